@@ -1,0 +1,63 @@
+/* What every Berth header shares: the version, statuses and the stream type.
+ *
+ * Conventions of the whole API:
+ * - Any thread may call any function, unless its contract says otherwise.
+ * - A function blocks only if its contract says so. A blocking call from a task's body or from a
+ *   release callback returns BERTH_ERROR_DEADLOCK.
+ * - Outputs come last and change only on success.
+ * - In a descriptor zero means the default, and a null descriptor is all defaults. Descriptors
+ *   grow at the end: an inline function passes their sizes to its `_sized` twin, which only
+ *   language bindings need to call. */
+#ifndef BERTH_BASE_H
+#define BERTH_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define BERTH_VERSION_MAJOR 0
+#define BERTH_VERSION_MINOR 1
+#define BERTH_VERSION_PATCH 0
+
+#ifdef __cplusplus
+#define BERTH_API extern "C" __attribute__((visibility("default")))
+#else
+#define BERTH_API __attribute__((visibility("default")))
+#endif
+
+typedef enum berth_status {
+    BERTH_OK = 0,
+    BERTH_NOT_READY = 1,           /* a test, timed wait or try would have had to wait longer */
+    BERTH_ERROR_INVALID = 2,       /* a bad argument or setting */
+    BERTH_ERROR_OUT_OF_MEMORY = 3, /* on the host or a device, or over the budget */
+    BERTH_ERROR_NO_DEVICE = 4,     /* the device asked for is absent or not in the context */
+    BERTH_ERROR_UNSUPPORTED = 5,   /* this machine or driver cannot do it */
+    BERTH_ERROR_UNINITIALIZED = 6, /* a read of data never written, or discarded */
+    BERTH_ERROR_DEADLOCK = 7,      /* the call would wait for the calling thread itself */
+    BERTH_ERROR_TASK = 8,          /* a task's body or status word reported a failure */
+    BERTH_ERROR_CANCELLED = 9,     /* the task's group was cancelled before it started */
+    BERTH_ERROR_DRIVER = 10,       /* a CUDA call failed */
+    BERTH_ERROR_DEVICE_FAULT = 11, /* sticky: the context can only be torn down */
+    BERTH_ERROR_CHECK = 12         /* the simulator found a race, a misuse or a leak */
+} berth_status;
+
+/* A switch in a descriptor. */
+typedef enum berth_switch {
+    BERTH_DEFAULT = 0,
+    BERTH_OFF = 1,
+    BERTH_ON = 2
+} berth_switch;
+
+/* The same type as cudaStream_t and CUstream. Null is the legacy default stream. */
+typedef struct CUstream_st *berth_stream;
+
+/* The version of the library in use, as "major.minor.patch". */
+BERTH_API const char *berth_version(void);
+
+/* A few static words for a status, such as "out of memory". */
+BERTH_API const char *berth_status_name(berth_status status);
+
+/* Describes the calling thread's last failed call. Valid until its next failure; never null. */
+BERTH_API const char *berth_last_error(void);
+
+#endif

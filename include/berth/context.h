@@ -1,0 +1,90 @@
+/* A context schedules tasks over its data. Contexts are independent and may coexist. */
+#ifndef BERTH_CONTEXT_H
+#define BERTH_CONTEXT_H
+
+#include <berth/machine.h>
+#include <berth/place.h>
+
+typedef struct berth_context berth_context;
+
+/* A field that is set wins over the environment variable beside it. */
+typedef struct berth_context_desc {
+    berth_machine *machine;
+    const int *devices; /* the devices to use; by default all */
+    uint64_t device_count;
+    uint64_t device_budget; /* BERTH_DEVICE_BUDGET: most bytes per device for data and scratch */
+    uint64_t window;        /* BERTH_WINDOW: most tasks pending at once; by default 32768 */
+    uint64_t workers;       /* BERTH_WORKERS: CPU workers; by default one a core */
+    uint64_t streams;       /* BERTH_STREAMS: streams per device for tasks, 1 to 8; by default 8 */
+} berth_context_desc;
+
+/* Totals since the context was created, but for the figures marked "now". */
+typedef struct berth_counters {
+    uint64_t tasks_submitted;
+    uint64_t tasks_on_host; /* bodies started, by where */
+    uint64_t tasks_on_device;
+    uint64_t tasks_failed;
+    uint64_t tasks_skipped; /* for a spoiled input or a cancelled group */
+    uint64_t copies;
+    uint64_t bytes_up; /* from host or managed memory to a device */
+    uint64_t bytes_down;
+    uint64_t bytes_peer;
+    uint64_t bytes_host;  /* between pageable, pinned and managed memory */
+    uint64_t allocations; /* that the caches could not serve */
+    uint64_t evictions;
+    uint64_t stream_waits;      /* of one stream for another */
+    uint64_t events;            /* created; they are reused */
+    uint64_t devices_used;      /* that ran a task */
+    uint64_t device_bytes;      /* now, over all devices, caches included */
+    uint64_t peak_device_bytes; /* the most that any one device held */
+} berth_counters;
+
+BERTH_API berth_status berth_context_create_sized(const berth_context_desc *desc, size_t desc_size,
+                                                  berth_context **context);
+BERTH_API berth_status berth_context_counters_sized(berth_context *context,
+                                                    berth_counters *counters, size_t counters_size);
+
+/* Starts the context's threads. A device is not touched until something needs it. */
+static inline berth_status berth_context_create(const berth_context_desc *desc,
+                                                berth_context **context)
+{
+    return berth_context_create_sized(desc, sizeof *desc, context);
+}
+
+/* Blocks until every task has finished, writes wrapped data home, and destroys the context with
+ * its data and groups. No other thread may be using it. Returns what a wait would have. The
+ * context is gone whatever the status, except BERTH_ERROR_DEADLOCK: a lease or task is still open,
+ * or the caller is a body. Null is ignored. */
+BERTH_API berth_status berth_context_destroy(berth_context *context);
+
+/* Blocks until everything submitted before the call has finished and wrapped memory holds the
+ * results. Leases and open tasks are waited for only by what depends on them.
+ *
+ * Returns the first failure, in submission order, that neither an earlier wait on the context nor
+ * a wait on the task's group has reported. */
+BERTH_API berth_status berth_context_wait(berth_context *context);
+
+/* Orders everything submitted from now on, copies and CPU tasks too, after the work that is in
+ * `stream` now. Does not wait, and does not keep the handle. */
+BERTH_API berth_status berth_context_after(berth_context *context, berth_stream stream);
+
+/* Makes `stream` wait for every task submitted before the call, and for wrapped device, pinned
+ * and managed memory to hold the results. Blocks until those tasks are issued and those on CPUs
+ * have finished. It waits for the GPU only where one of them cannot start otherwise: a CPU task or
+ * a copy of pageable memory that follows a kernel, or a task short of memory. Failures of tasks
+ * are left for a wait to report. */
+BERTH_API berth_status berth_context_fence(berth_context *context, berth_stream stream);
+
+/* Gives cached memory back to the system. Blocks until the last users of that memory finish. */
+BERTH_API berth_status berth_context_trim(berth_context *context);
+
+static inline berth_status berth_context_counters(berth_context *context, berth_counters *counters)
+{
+    return berth_context_counters_sized(context, counters, sizeof *counters);
+}
+
+/* The bytes copied so far from one place to another: host, managed or a device. */
+BERTH_API berth_status berth_context_link_bytes(berth_context *context, berth_place from,
+                                                berth_place to, uint64_t *bytes);
+
+#endif

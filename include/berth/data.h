@@ -1,0 +1,111 @@
+/* Logical data: one value, with an instance in each memory that uses it.
+ *
+ * Wrapped memory is the datum's home. It is used in place, never evicted, and outside the budget.
+ *
+ *   After                                    the caller may
+ *   wrapping, or submitting a writer         not touch it
+ *   a wait on the context or the datum       read it; device copies stay valid
+ *   an acquire, until the release            read or write it, as acquired
+ *   unwrapping, or destroying the context    do anything
+ *   destroying the datum                     do anything once the release callback has run, or
+ *                                            the context has been waited on */
+#ifndef BERTH_DATA_H
+#define BERTH_DATA_H
+
+#include <berth/context.h>
+#include <berth/shape.h>
+
+typedef struct berth_data berth_data;
+typedef struct berth_lease berth_lease;
+
+typedef enum berth_mode {
+    BERTH_READ = 1,
+    BERTH_WRITE = 2, /* sets every element, so the old value is not fetched */
+    BERTH_UPDATE = 3 /* reads and writes */
+} berth_mode;
+
+typedef struct berth_data_desc {
+    const char *name; /* for messages; copied */
+    berth_shape shape;
+    /* Memory to wrap: pageable, pinned, managed or on a device; Berth finds out which. Work of the
+     * caller's on it must have finished, or be ordered first with berth_context_after. Null makes
+     * shape-only data, which is allocated at first use and must be written before it is read. */
+    void *memory;
+    berth_switch read_only;  /* refuses writers, and may overlap other read-only wraps */
+    berth_switch write_back; /* off: results are not copied home, which may then hold anything */
+    /* Called once, on any thread, when the datum is gone and Berth has done with its memory. */
+    void (*release)(void *user);
+    void *user;
+} berth_data_desc;
+
+BERTH_API berth_status berth_data_define_sized(berth_context *context, const berth_data_desc *desc,
+                                               size_t desc_size, berth_data **data);
+
+/* The general constructor. Wrapped bytes may belong to one datum of the context only, unless all
+ * that share them are read-only; interleaved tiles of one matrix share none. */
+static inline berth_status berth_data_define(berth_context *context, const berth_data_desc *desc,
+                                             berth_data **data)
+{
+    return berth_data_define_sized(context, desc, sizeof *desc, data);
+}
+
+/* Wraps the caller's memory, which may be null only if the shape is empty. */
+BERTH_API berth_status berth_data_wrap(berth_context *context, void *memory, berth_shape shape,
+                                       berth_data **data);
+
+/* Shape-only data. */
+BERTH_API berth_status berth_data_create(berth_context *context, berth_shape shape,
+                                         berth_data **data);
+
+/* A datum with no bytes, which only orders tasks and carries their failures. */
+BERTH_API berth_status berth_data_create_token(berth_context *context, berth_data **data);
+
+/* Gives up the handle. Tasks already submitted still run, and wrapped data is then written home.
+ * Never blocks or fails. Null is ignored. */
+BERTH_API void berth_data_destroy(berth_data *data);
+
+/* Destroys the datum and blocks until its memory holds the result and is the caller's again.
+ * Waits for this datum's tasks alone. If the datum is spoiled, returns the cause. The handle is
+ * gone whatever the status, except BERTH_ERROR_DEADLOCK. */
+BERTH_API berth_status berth_data_unwrap(berth_data *data);
+
+/* Blocks until the datum's writers have finished and its wrapped memory, if any, holds the
+ * result. If the datum is spoiled, returns the cause. */
+BERTH_API berth_status berth_data_wait(berth_data *data);
+
+/* Declares, in task order, that the value is no longer needed: it is not written home, Berth's
+ * instances are freed, and it must be written before it is read again. Clears a failure. Blocks
+ * while the window is full. */
+BERTH_API berth_status berth_data_discard(berth_data *data);
+
+/* Copies the value to a place, in task order. It is a hint: one that finds the datum spoiled or
+ * memory short does nothing. Blocks while the window is full. */
+BERTH_API berth_status berth_data_prefetch(berth_data *data, berth_place place);
+
+/* Gives the datum an instance at the host, managed or a device place whose address stays fixed,
+ * and returns that address. Its contents are current only within a task or a lease there. Blocks
+ * until the datum's earlier writers are issued. Lasts until berth_data_let_go or destruction. */
+BERTH_API berth_status berth_data_keep(berth_data *data, berth_place place, void **address);
+BERTH_API berth_status berth_data_let_go(berth_data *data, berth_place place);
+
+/* Lends an instance to the caller, in task order. Blocks until it is current and conflicting
+ * tasks have finished; later ones wait for the release. The affine place is the host. Whatever the
+ * caller starts on the memory must finish before the release. If a datum to be read is spoiled,
+ * returns the cause. */
+BERTH_API berth_status berth_data_acquire(berth_data *data, berth_place place, berth_mode mode,
+                                          berth_lease **lease);
+
+/* The same for work in a caller's stream: the stream waits for the instance, and later tasks wait
+ * for what is in the stream at the release. The affine place is the stream's device. Blocks as
+ * berth_context_fence does, for this datum's tasks alone. */
+BERTH_API berth_status berth_data_acquire_on(berth_data *data, berth_place place, berth_mode mode,
+                                             berth_stream stream, berth_lease **lease);
+
+/* The lent instance: its first element, and its stride along an axis in elements. */
+BERTH_API void *berth_lease_data(const berth_lease *lease);
+BERTH_API uint64_t berth_lease_stride(const berth_lease *lease, unsigned axis);
+
+/* Ends the lease, whatever the status. A stream that it was acquired on must still exist. */
+BERTH_API berth_status berth_lease_release(berth_lease *lease);
+
+#endif

@@ -1,0 +1,55 @@
+/* A machine owns a driver, the topology and the default memory resources.
+ *
+ * Wherever a machine is asked for, null means the default one. That is made from the settings at
+ * first use and lasts for the program, so most programs never name a machine. */
+#ifndef BERTH_MACHINE_H
+#define BERTH_MACHINE_H
+
+#include <berth/base.h>
+
+typedef struct berth_machine berth_machine;
+
+/* A field that is set wins over the environment variable beside it. */
+typedef struct berth_machine_desc {
+    const char *driver;       /* BERTH_DRIVER: "auto", "cuda", "sim" or "none" */
+    const char *sim_machine;  /* BERTH_SIM_MACHINE: "h100x1", "h100x8" or "pciex4" */
+    uint64_t sim_seed;        /* BERTH_SIM_SEED: fixes the simulator's ordering */
+    berth_switch sim_threads; /* BERTH_SIM_THREADS: real threads drive the simulator */
+    uint32_t reserved;        /* zero */
+} berth_machine_desc;
+
+typedef struct berth_machine_info {
+    const char *driver;    /* "cuda", "sim" or "none" */
+    const char *no_device; /* why there is no GPU, or null if there is one */
+    int32_t devices;
+    int32_t cores; /* that this process may use */
+} berth_machine_info;
+
+BERTH_API berth_status berth_machine_create_sized(const berth_machine_desc *desc, size_t desc_size,
+                                                  berth_machine **machine);
+BERTH_API berth_status berth_machine_query_sized(berth_machine *machine, berth_machine_info *info,
+                                                 size_t info_size);
+
+/* Loads the driver and counts the devices. Creates no CUDA context. */
+static inline berth_status berth_machine_create(const berth_machine_desc *desc,
+                                                berth_machine **machine)
+{
+    return berth_machine_create_sized(desc, sizeof *desc, machine);
+}
+
+/* Refuses with BERTH_ERROR_INVALID while a context of the machine is alive. Otherwise the machine
+ * is gone, and BERTH_ERROR_CHECK passes on what the simulator found, leaks included. Null is
+ * ignored. May block. */
+BERTH_API berth_status berth_machine_destroy(berth_machine *machine);
+
+/* The strings in `info` last as long as the machine. */
+static inline berth_status berth_machine_query(berth_machine *machine, berth_machine_info *info)
+{
+    return berth_machine_query_sized(machine, info, sizeof *info);
+}
+
+/* Seconds on the machine's monotonic clock, which is virtual in the simulator. Zero if the
+ * default machine cannot be made. */
+BERTH_API double berth_machine_now(berth_machine *machine);
+
+#endif

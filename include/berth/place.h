@@ -1,0 +1,98 @@
+/* Places: where data lives and where a task runs. They are plain values; make them with the
+ * functions here. Devices are numbered as CUDA numbers them. */
+#ifndef BERTH_PLACE_H
+#define BERTH_PLACE_H
+
+#include <berth/base.h>
+
+typedef enum berth_place_kind {
+    BERTH_PLACE_AFFINE = 0,
+    BERTH_PLACE_AUTO = 1,
+    BERTH_PLACE_HOST = 2,
+    BERTH_PLACE_MANAGED = 3,
+    BERTH_PLACE_DEVICE = 4
+} berth_place_kind;
+
+typedef struct berth_place {
+    berth_place_kind kind;
+    int32_t device;
+    const void *detail; /* for places that a kind and a device do not describe; else null */
+} berth_place;
+
+/* The memory of wherever the task runs. This is the zero value. */
+static inline berth_place berth_place_affine(void)
+{
+    berth_place place = {BERTH_PLACE_AFFINE, 0, NULL};
+    return place;
+}
+
+/* The memory of a device that the scheduler picks; for a GPU task, the device it runs on. */
+static inline berth_place berth_place_auto(void)
+{
+    berth_place place = {BERTH_PLACE_AUTO, 0, NULL};
+    return place;
+}
+
+/* Host memory. A GPU task is given pinned memory, which its kernels reach over the bus. */
+static inline berth_place berth_place_host(void)
+{
+    berth_place place = {BERTH_PLACE_HOST, 0, NULL};
+    return place;
+}
+
+/* Unified memory, prefetched to the device of a task that uses it. With no GPU, host memory. */
+static inline berth_place berth_place_managed(void)
+{
+    berth_place place = {BERTH_PLACE_MANAGED, 0, NULL};
+    return place;
+}
+
+/* One device's memory. A task on another device needs peer access to it. */
+static inline berth_place berth_place_device(int device)
+{
+    berth_place place = {BERTH_PLACE_DEVICE, device, NULL};
+    return place;
+}
+
+typedef enum berth_exec_kind {
+    BERTH_EXEC_AUTO = 0,
+    BERTH_EXEC_HOST = 1,
+    BERTH_EXEC_DEVICE = 2,
+    BERTH_EXEC_STREAM = 3
+} berth_exec_kind;
+
+typedef struct berth_exec {
+    berth_exec_kind kind;
+    int32_t device;
+    void *detail;
+} berth_exec;
+
+/* A device that the scheduler picks, if the task can run on one and the context has one;
+ * otherwise a CPU worker. This is the zero value. */
+static inline berth_exec berth_exec_auto(void)
+{
+    berth_exec exec = {BERTH_EXEC_AUTO, 0, NULL};
+    return exec;
+}
+
+static inline berth_exec berth_exec_host(void)
+{
+    berth_exec exec = {BERTH_EXEC_HOST, 0, NULL};
+    return exec;
+}
+
+static inline berth_exec berth_exec_device(int device)
+{
+    berth_exec exec = {BERTH_EXEC_DEVICE, device, NULL};
+    return exec;
+}
+
+/* A stream of the caller's, in a primary context. Berth uses the handle only until the task has
+ * been handed to it, so the stream may be destroyed once that call returns. */
+static inline berth_exec berth_exec_stream(berth_stream stream)
+{
+    berth_exec exec = {BERTH_EXEC_STREAM, 0, stream};
+    return exec;
+}
+
+#endif

@@ -1,0 +1,26 @@
+/* The simulator's verdict, and faults on demand. On a machine that is not simulated, the
+ * functions that inject a fault return BERTH_ERROR_UNSUPPORTED. */
+#ifndef BERTH_SIM_H
+#define BERTH_SIM_H
+
+#include <berth/machine.h>
+
+/* BERTH_ERROR_CHECK, with the first finding as its message, if the simulator has seen a race or a
+ * misuse of memory or of a handle. BERTH_OK on a machine that is not simulated. */
+BERTH_API berth_status berth_sim_check(berth_machine *machine);
+
+/* Makes the n-th driver call from now fail, once; 1 is the next. Zero disarms. Calls that only
+ * release something, or that restore the caller's context, are not counted. */
+BERTH_API berth_status berth_sim_fail_call(berth_machine *machine, uint64_t nth);
+
+/* The same, counting only calls that allocate memory or create a stream, event or pool. They
+ * report that memory has run out. */
+BERTH_API berth_status berth_sim_fail_allocation(berth_machine *machine, uint64_t nth);
+
+/* Whether a failure asked for above is still to come. A loop over n ends when it is. */
+BERTH_API bool berth_sim_failure_pending(berth_machine *machine);
+
+/* The device's next kernel faults, as on an illegal address: a sticky error. */
+BERTH_API berth_status berth_sim_fault_device(berth_machine *machine, int device);
+
+#endif

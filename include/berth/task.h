@@ -1,0 +1,186 @@
+/* Describing and submitting tasks. Whatever runs where and when, the result is that of running
+ * the tasks one after another, in the order of submission. */
+#ifndef BERTH_TASK_H
+#define BERTH_TASK_H
+
+#include <berth/body.h>
+#include <berth/data.h>
+#include <berth/group.h>
+
+/* What tasks of one sort share. It is copied at submission, but its name is not.
+ *
+ * A body runs later, on any thread, and uses only what berth/body.h gives it. `cuda` enqueues its
+ * work on the task's stream, with the device's primary context current, and returns without
+ * waiting. `cpu` does the work itself; the simulator also runs it in place of `cuda`.
+ *
+ * A body that returns another status than BERTH_OK spoils what the task writes and whatever is
+ * computed from that. Tasks that would read spoiled data are skipped, and spoiled data is not
+ * written home. Overwriting it recovers. */
+typedef struct berth_kind {
+    const char *name;
+    berth_status (*cuda)(berth_task *task);
+    berth_status (*cpu)(berth_task *task);
+    berth_switch status_word; /* on: its tasks get a berth_task_status_word */
+    uint32_t reserved;        /* zero */
+} berth_kind;
+
+/* A kernel that Berth launches itself, in place of a `cuda` body. Its parameters are a pointer for
+ * each dependency that is not a token; then the arguments, as one parameter, if there are any;
+ * then a pointer to the scratch, if there is any; then one to the status word, if there is one. */
+typedef struct berth_kernel {
+    const void *function; /* a CUkernel or cudaKernel_t, or a CUfunction of the task's device */
+    uint32_t grid[3];     /* zero means one */
+    uint32_t block[3];
+    uint64_t shared_bytes;
+} berth_kernel;
+
+typedef struct berth_dep {
+    berth_data *data;
+    berth_mode mode;
+    uint32_t reserved; /* zero */
+    berth_place place;
+    /* The part that the task touches; null for all. Only that part is moved, and tasks on parts
+     * that do not overlap are independent. Copied at submission. */
+    const berth_box *box;
+} berth_dep;
+
+/* A hint of how long a task takes: `seconds`, plus the longer of its arithmetic and its memory
+ * traffic at the speed of wherever it runs. */
+typedef struct berth_cost {
+    double flops;
+    double bytes;
+    double seconds;
+} berth_cost;
+
+/* C++ wants designators in this order. */
+typedef struct berth_task_desc {
+    const berth_kind *kind;     /* may be null with a kernel, and in berth_task_begin */
+    const berth_kernel *kernel; /* copied */
+    berth_exec on;
+    const void *args; /* copied, to memory aligned to 16 bytes */
+    uint64_t args_size;
+    const berth_dep *deps; /* a datum may appear more than once */
+    uint64_t dep_count;
+    uint64_t scratch_bytes; /* in the memory of wherever the task runs */
+    berth_cost cost;
+    berth_group *group;
+    int32_t priority;  /* among tasks that are ready, higher goes first */
+    uint32_t reserved; /* zero */
+} berth_task_desc;
+
+static inline berth_dep berth_read(berth_data *data)
+{
+    berth_dep dep = {data, BERTH_READ, 0, berth_place_affine(), NULL};
+    return dep;
+}
+
+static inline berth_dep berth_write(berth_data *data)
+{
+    berth_dep dep = {data, BERTH_WRITE, 0, berth_place_affine(), NULL};
+    return dep;
+}
+
+static inline berth_dep berth_update(berth_data *data)
+{
+    berth_dep dep = {data, BERTH_UPDATE, 0, berth_place_affine(), NULL};
+    return dep;
+}
+
+/* berth_at(berth_read(x), berth_place_host()) */
+static inline berth_dep berth_at(berth_dep dep, berth_place place)
+{
+    dep.place = place;
+    return dep;
+}
+
+/* berth_within(berth_update(x), &box) */
+static inline berth_dep berth_within(berth_dep dep, const berth_box *box)
+{
+    dep.box = box;
+    return dep;
+}
+
+/* The sizes of the four structs, as the calling program was compiled. */
+typedef struct berth_task_sizes {
+    uint16_t desc, kind, kernel, dep;
+} berth_task_sizes;
+
+static inline berth_task_sizes berth_task_sizes_here(void)
+{
+    berth_task_sizes sizes = {sizeof(berth_task_desc), sizeof(berth_kind), sizeof(berth_kernel),
+                              sizeof(berth_dep)};
+    return sizes;
+}
+
+BERTH_API berth_status berth_task_submit_sized(berth_context *context, const berth_task_desc *desc,
+                                               berth_task_sizes sizes);
+BERTH_API berth_status berth_task_try_submit_sized(berth_context *context,
+                                                   const berth_task_desc *desc,
+                                                   berth_task_sizes sizes);
+BERTH_API berth_status berth_task_begin_sized(berth_context *context, const berth_task_desc *desc,
+                                              berth_task_sizes sizes, berth_task **task);
+
+/* Checks the task and queues it. Refuses at once one that reads data never written, has no body
+ * for where it must run, or can never fit the budget. Blocks while the window is full; in a body
+ * that is BERTH_ERROR_DEADLOCK. A task on a caller's stream is issued before the call returns, as
+ * if between berth_task_begin and berth_task_end. */
+static inline berth_status berth_task_submit(berth_context *context, const berth_task_desc *desc)
+{
+    return berth_task_submit_sized(context, desc, berth_task_sizes_here());
+}
+
+/* The same, but returns BERTH_NOT_READY where that would block, and takes no caller's stream. */
+static inline berth_status berth_task_try_submit(berth_context *context,
+                                                 const berth_task_desc *desc)
+{
+    return berth_task_try_submit_sized(context, desc, berth_task_sizes_here());
+}
+
+/* Opens a task whose body is the caller's own code, up to berth_task_end; the kind's bodies are
+ * not called. On a device it blocks as berth_context_fence does, for the task's predecessors
+ * alone, and the caller enqueues work on berth_task_stream, making berth_task_device current if it
+ * needs to. On the host it blocks until they have finished. If an input is spoiled, returns the
+ * cause, and the task counts as skipped. */
+static inline berth_status berth_task_begin(berth_context *context, const berth_task_desc *desc,
+                                            berth_task **task)
+{
+    return berth_task_begin_sized(context, desc, berth_task_sizes_here(), task);
+}
+
+/* Closes the task, whatever the status. `outcome` is what a body would have returned. */
+BERTH_API berth_status berth_task_end(berth_task *task, berth_status outcome);
+
+/* BERTH_SUBMIT(context, .kind = &axpy, BERTH_ARGS(alpha),
+ *              BERTH_DEPS(berth_read(x), berth_update(y)));
+ *
+ * BERTH_ARGS takes one lvalue, often a struct. BERTH_BEGIN(context, &task, ...) is alike. */
+#define BERTH_ARGS(value) .args = &(value), .args_size = sizeof(value)
+
+#ifdef __cplusplus
+/* C++ has no compound literals, but a temporary lasts until its statement ends. */
+extern "C++" template <typename T> inline const T *berth_address_of(const T &value)
+{
+    return &value;
+}
+extern "C++" template <size_t Count>
+inline const berth_dep *berth_first_dep(const berth_dep (&deps)[Count])
+{
+    return deps;
+}
+extern "C++" template <size_t Count> char (&berth_char_per_dep(const berth_dep (&)[Count]))[Count];
+
+#define BERTH_TASK(...) berth_address_of(berth_task_desc{__VA_ARGS__})
+#define BERTH_DEPS(...) \
+    .deps = berth_first_dep({__VA_ARGS__}), .dep_count = sizeof(berth_char_per_dep({__VA_ARGS__}))
+#else
+#define BERTH_TASK(...) (&(const berth_task_desc){__VA_ARGS__})
+#define BERTH_DEPS(...)                       \
+    .deps = (const berth_dep[]){__VA_ARGS__}, \
+    .dep_count = sizeof((berth_dep[]){__VA_ARGS__}) / sizeof(berth_dep)
+#endif
+
+#define BERTH_SUBMIT(context, ...) berth_task_submit(context, BERTH_TASK(__VA_ARGS__))
+#define BERTH_TRY_SUBMIT(context, ...) berth_task_try_submit(context, BERTH_TASK(__VA_ARGS__))
+#define BERTH_BEGIN(context, task, ...) berth_task_begin(context, BERTH_TASK(__VA_ARGS__), task)
+
+#endif

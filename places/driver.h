@@ -1,0 +1,112 @@
+/* The one table through which every CUDA call goes. `cuda` fills it from libcuda and `sim` with a
+ * simulated machine, so the code above it is the same for both. */
+#ifndef BERTH_PLACES_DRIVER_H
+#define BERTH_PLACES_DRIVER_H
+
+#include "support/footprint.h"
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+
+/* Each name, less its "cu", with the version whose ABI Berth was written against. */
+#define DRIVER_FUNCTIONS(X)           \
+    X(GetErrorName, 6000)             \
+    X(DeviceGetCount, 2000)           \
+    X(DeviceGet, 2000)                \
+    X(DeviceGetAttribute, 2000)       \
+    X(DeviceGetPCIBusId, 4010)        \
+    X(DeviceTotalMem, 3020)           \
+    X(DeviceCanAccessPeer, 4000)      \
+    X(DevicePrimaryCtxRetain, 7000)   \
+    X(DevicePrimaryCtxRelease, 11000) \
+    X(CtxPushCurrent, 4000)           \
+    X(CtxPopCurrent, 4000)            \
+    X(CtxGetCurrent, 4000)            \
+    X(CtxGetDevice, 2000)             \
+    X(CtxEnablePeerAccess, 4000)      \
+    X(StreamCreate, 2000)             \
+    X(StreamDestroy, 4000)            \
+    X(StreamGetCtx, 9020)             \
+    X(StreamIsCapturing, 10000)       \
+    X(StreamSynchronize, 2000)        \
+    X(StreamWaitEvent, 3020)          \
+    X(EventCreate, 2000)              \
+    X(EventDestroy, 4000)             \
+    X(EventRecord, 2000)              \
+    X(EventQuery, 2000)               \
+    X(EventSynchronize, 2000)         \
+    X(MemAlloc, 3020)                 \
+    X(MemAllocManaged, 6000)          \
+    X(MemFree, 3020)                  \
+    X(MemHostAlloc, 2020)             \
+    X(MemFreeHost, 2000)              \
+    X(MemGetInfo, 3020)               \
+    X(MemPoolCreate, 11020)           \
+    X(MemPoolDestroy, 11020)          \
+    X(MemPoolSetAttribute, 11020)     \
+    X(MemPoolSetAccess, 11020)        \
+    X(MemPoolTrimTo, 11020)           \
+    X(MemAllocFromPoolAsync, 11020)   \
+    X(MemFreeAsync, 11020)            \
+    X(MemPrefetchAsync, 12020)        \
+    X(MemcpyAsync, 4000)              \
+    X(Memcpy2DAsync, 3020)            \
+    X(PointerGetAttributes, 7000)     \
+    X(LaunchKernel, 4000)
+
+/* A C function that stands in for a task's kernels. It runs in stream order, on whichever thread
+ * is in the driver then, and makes no driver call. */
+struct twin {
+    const char *name;
+    void (*run)(void *argument);
+    void *argument;
+    double seconds; /* that it takes with the device to itself */
+};
+
+/* What CUDA has no call for. Every entry is null under `cuda`. Names are copied. */
+struct driver_hooks {
+    /* Declares bytes that the stream's next twin touches. */
+    void (*twin_touches)(CUstream stream, const struct footprint *bytes, bool writes);
+    CUresult (*launch_twin)(CUstream stream, const struct twin *twin);
+
+    /* Declares bytes that host code touches from now until `host_done` for the same owner. */
+    void (*host_touches)(const void *owner, const char *name, const struct footprint *bytes,
+                         bool writes);
+    void (*host_done)(const void *owner);
+
+    /* The virtual clock, in seconds. */
+    double (*now)(void);
+    /* Lets time pass until some stream finishes an operation or the clock reads `deadline`.
+     * Returns false, with no time passed, if nothing is queued and the deadline is infinite. */
+    bool (*pass_time)(double deadline);
+};
+
+struct driver {
+#define DRIVER_FIELD(name, version) PFN_cu##name##_v##version name;
+    DRIVER_FUNCTIONS(DRIVER_FIELD)
+#undef DRIVER_FIELD
+    struct driver_hooks hooks;
+    /* Frees the driver. BERTH_ERROR_CHECK passes on the simulator's findings and leaks. */
+    berth_status (*close)(struct driver *driver);
+};
+
+/* CUDA's functions take no driver, so a simulated one learns here which machine is meant. */
+extern _Thread_local struct driver *driver_called;
+
+static inline struct driver *driver_select(struct driver *driver)
+{
+    driver_called = driver;
+    return driver;
+}
+
+/* CU(driver, EventRecord)(event, stream) and HOOK(driver, now)() */
+#define CU(driver, name) (driver_select(driver)->name)
+#define HOOK(driver, name) (driver_select(driver)->hooks.name)
+
+/* Classifies a result. For a failure it sets the message: `action`, then CUDA's name for it. */
+berth_status driver_check(struct driver *driver, CUresult result, const char *action);
+
+/* Loads libcuda. BERTH_ERROR_NO_DEVICE, with the reason, if no GPU answers. */
+berth_status cuda_driver_open(struct driver **driver);
+
+#endif

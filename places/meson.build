@@ -1,0 +1,2 @@
+sources += files('driver.c')
+subdir('sim')

@@ -1,0 +1,27 @@
+/* The simulated driver, as the rest of the library sees it. */
+#ifndef BERTH_PLACES_SIM_SIM_H
+#define BERTH_PLACES_SIM_SIM_H
+
+#include "places/driver.h"
+
+struct sim_options {
+    const char *preset;
+    uint64_t seed;
+    /* Real threads will poll and never call `pass_time`, so polling must move the clock on. */
+    bool threaded;
+};
+
+/* BERTH_ERROR_INVALID, naming BERTH_SIM_MACHINE and the presets, for an unknown one. */
+berth_status sim_open(const struct sim_options *options, struct driver **driver);
+
+/* The simulated host's cores. */
+int sim_cores(struct driver *driver);
+
+/* The contracts of these are in berth/sim.h. */
+berth_status sim_check(struct driver *driver);
+void sim_fail_call(struct driver *driver, uint64_t nth);
+void sim_fail_allocation(struct driver *driver, uint64_t nth);
+bool sim_failure_pending(struct driver *driver);
+void sim_fault_device(struct driver *driver, int device);
+
+#endif

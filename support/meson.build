@@ -1,0 +1,1 @@
+sources += files('footprint.c', 'status.c')

@@ -1,0 +1,55 @@
+#include "support/status.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define QUOTE(text) #text
+#define NUMBER(macro) QUOTE(macro)
+
+static _Thread_local char message[MESSAGE_BYTES];
+
+void set_message_va(const char *format, va_list arguments)
+{
+    char draft[MESSAGE_BYTES];
+    (void)vsnprintf(draft, sizeof draft, format, arguments);
+    memcpy(message, draft, strlen(draft) + 1);
+}
+
+void set_message(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    set_message_va(format, arguments);
+    va_end(arguments);
+}
+
+const char *berth_last_error(void)
+{
+    return message;
+}
+
+const char *berth_status_name(berth_status status)
+{
+    static const char *const names[] = {
+        [BERTH_OK] = "ok",
+        [BERTH_NOT_READY] = "not ready",
+        [BERTH_ERROR_INVALID] = "invalid argument",
+        [BERTH_ERROR_OUT_OF_MEMORY] = "out of memory",
+        [BERTH_ERROR_NO_DEVICE] = "no device",
+        [BERTH_ERROR_UNSUPPORTED] = "unsupported",
+        [BERTH_ERROR_UNINITIALIZED] = "uninitialised data",
+        [BERTH_ERROR_DEADLOCK] = "deadlock",
+        [BERTH_ERROR_TASK] = "task failed",
+        [BERTH_ERROR_CANCELLED] = "cancelled",
+        [BERTH_ERROR_DRIVER] = "driver error",
+        [BERTH_ERROR_DEVICE_FAULT] = "device fault",
+        [BERTH_ERROR_CHECK] = "simulator check failed",
+    };
+    return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
+}
+
+const char *berth_version(void)
+{
+    return NUMBER(BERTH_VERSION_MAJOR) "." NUMBER(BERTH_VERSION_MINOR) "." NUMBER(
+        BERTH_VERSION_PATCH);
+}
