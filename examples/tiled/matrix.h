@@ -1,0 +1,63 @@
+/* The lower half of a symmetric matrix, as square tiles in host memory.
+ *
+ * Each tile is contiguous and column-major, and its leading dimension is its number of rows. The
+ * last row and column of tiles are narrower where the tile size does not divide n. Above the
+ * diagonal, the diagonal tiles hold nothing of meaning. */
+#ifndef EXAMPLES_TILED_MATRIX_H
+#define EXAMPLES_TILED_MATRIX_H
+
+#include <berth/resource.h>
+
+#include "examples/common/failure.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct tiled_matrix {
+    uint64_t n;
+    uint64_t tile; /* at most n */
+    uint64_t side; /* tiles along a side */
+    double *values;
+    uint64_t bytes;
+    berth_machine *machine;
+    berth_resource *resource;
+} tiled_matrix;
+
+/* Allocates the tiles, uninitialised, from the machine's host resource: pinned where there is a
+ * GPU. Refuses at once a matrix that is too big for memory. Both sizes are at least 1. */
+bool tiled_matrix_create(berth_machine *machine, uint64_t n, uint64_t tile, tiled_matrix *matrix,
+                         failure *why);
+void tiled_matrix_destroy(tiled_matrix *matrix);
+
+/* Sets a(i,j) = 1 / (1 + |i - j|), plus n on the diagonal. */
+void tiled_matrix_generate(tiled_matrix *matrix);
+
+/* The rows of the tiles in row i, which is also the columns of those in column i. */
+static inline uint64_t tiled_matrix_extent(const tiled_matrix *matrix, uint64_t i)
+{
+    return i + 1 < matrix->side ? matrix->tile : matrix->n - i * matrix->tile;
+}
+
+/* Tile (i, j), for i >= j. Tiles lie column by column. */
+static inline double *tiled_matrix_tile(const tiled_matrix *matrix, uint64_t i, uint64_t j)
+{
+    uint64_t rows_to_the_left = j * matrix->n - j * (j - 1) / 2 * matrix->tile;
+    return matrix->values +
+           matrix->tile * (rows_to_the_left + (i - j) * tiled_matrix_extent(matrix, j));
+}
+
+/* Element (row, column), for row >= column. */
+static inline double *tiled_matrix_element(const tiled_matrix *matrix, uint64_t row,
+                                           uint64_t column)
+{
+    uint64_t i = row / matrix->tile;
+    return tiled_matrix_tile(matrix, i, column / matrix->tile) + row % matrix->tile +
+           column % matrix->tile * tiled_matrix_extent(matrix, i);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
