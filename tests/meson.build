@@ -1,0 +1,25 @@
+# Each folder builds its programs and adds them, by name, to one of these.
+criterion_programs = {}
+plain_programs = {} # exit 0 to pass, or print a reason and exit 77 to skip
+tap_programs = {}
+# Plain and TAP programs that are also run under ThreadSanitizer, where Criterion cannot run.
+thread_programs = {}
+
+foreach folder : ['fixtures', 'support', 'places', 'scheduler', 'runtime', 'examples', 'benchmarks', 'install']
+  if fs.exists(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach
+
+foreach name, program : criterion_programs
+  test(name, program, timeout: 300)
+endforeach
+foreach name, program : plain_programs + tap_programs
+  test(
+    name,
+    program,
+    protocol: name in tap_programs ? 'tap' : 'exitcode',
+    suite: name in thread_programs ? 'threads' : [],
+    timeout: 300,
+  )
+endforeach
