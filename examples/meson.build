@@ -1,0 +1,35 @@
+# What the examples share with the benchmarks. Its headers are named from the root.
+source_root = include_directories('..')
+
+program_common = static_library(
+  'program-common',
+  'common/command.c',
+  'common/failure.c',
+  'common/memory_limit.c',
+  'common/report.c',
+  include_directories: source_root,
+  dependencies: berth_dep,
+  c_args: '-Wconversion',
+)
+program_common_dep = declare_dependency(
+  link_with: program_common,
+  include_directories: source_root,
+  dependencies: berth_dep,
+)
+
+cholesky_dep = dependency('', required: false)
+if blas_dep.found()
+  tiled_deps = [program_common_dep, blas_dep, cuda_math_dep]
+  tiled = static_library(
+    'tiled',
+    'tiled/algorithm.c',
+    'tiled/bodies_cpu.c',
+    cuda_math_dep.found() ? 'tiled/bodies_cuda.c' : 'tiled/bodies_no_cuda.c',
+    'tiled/check.c',
+    'tiled/factor.c',
+    'tiled/matrix.c',
+    dependencies: tiled_deps,
+    c_args: '-Wconversion',
+  )
+  cholesky_dep = declare_dependency(link_with: tiled, dependencies: tiled_deps)
+endif
