@@ -17,9 +17,26 @@ program_common_dep = declare_dependency(
   dependencies: berth_dep,
 )
 
+matrix_market = static_library(
+  'matrix-market',
+  'matrix_market/assemble.c',
+  'matrix_market/lines.c',
+  'matrix_market/matrix_market.c',
+  dependencies: program_common_dep,
+  c_args: '-Wconversion',
+)
+matrix_market_dep = declare_dependency(link_with: matrix_market, dependencies: program_common_dep)
+
+axpy_example = executable(
+  'axpy',
+  'axpy.c',
+  dependencies: [program_common_dep, cuda_math_dep],
+  c_args: ['-Wconversion'] + (cuda_math_dep.found() ? ['-DHAVE_CUBLAS'] : []),
+)
+
 cholesky_dep = dependency('', required: false)
 if blas_dep.found()
-  tiled_deps = [program_common_dep, blas_dep, cuda_math_dep]
+  tiled_deps = [matrix_market_dep, blas_dep, cuda_math_dep]
   tiled = static_library(
     'tiled',
     'tiled/algorithm.c',
@@ -32,4 +49,10 @@ if blas_dep.found()
     c_args: '-Wconversion',
   )
   cholesky_dep = declare_dependency(link_with: tiled, dependencies: tiled_deps)
+  cholesky_example = executable(
+    'cholesky',
+    'cholesky.c',
+    dependencies: cholesky_dep,
+    c_args: '-Wconversion',
+  )
 endif

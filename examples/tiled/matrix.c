@@ -3,17 +3,40 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "examples/common/memory_limit.h"
+#include "examples/matrix_market/matrix_market.h"
+
+/* About what a context keeps for each datum. It matters only for tiny tiles. */
+static const double bookkeeping_per_tile = 512;
+
+/* By default a dozen or more tiles a side keep the processors busy, within the sizes that BLAS
+ * runs well. */
+static uint64_t choose_tile(uint64_t n, uint64_t tile)
+{
+    if (tile == 0)
+        for (tile = 2048; tile > 256 && n / tile < 12;)
+            tile /= 2;
+    return tile < n ? tile : n;
+}
+
+/* In floating point, because the products may overflow. */
+static bool fits(uint64_t n, uint64_t tile, failure *why)
+{
+    char what[96];
+    (void)snprintf(what, sizeof what, "a dense matrix of order %" PRIu64 " in tiles of %" PRIu64, n,
+                   tile);
+    double side = (double)n / (double)tile;
+    double tile_bytes = (double)tile * (double)tile * sizeof(double) + bookkeeping_per_tile;
+    return fits_in_memory(side * (side + 1) / 2 * tile_bytes, what, why);
+}
 
 bool tiled_matrix_create(berth_machine *machine, uint64_t n, uint64_t tile, tiled_matrix *matrix,
                          failure *why)
 {
-    tile = tile < n ? tile : n;
-    char what[64];
-    (void)snprintf(what, sizeof what, "a dense matrix of order %" PRIu64, n);
-    /* A bound, in floating point because the product may overflow. */
-    if (!fits_in_memory((double)n * ((double)n + (double)tile) / 2 * sizeof(double), what, why))
+    tile = choose_tile(n, tile);
+    if (!fits(n, tile, why))
         return false;
 
     /* Half of the square, and the other half of the diagonal tiles. */
@@ -30,7 +53,7 @@ bool tiled_matrix_create(berth_machine *machine, uint64_t n, uint64_t tile, tile
     if (!succeeded(berth_place_resource(machine, berth_place_host(), &made.resource), why))
         return false;
     if (berth_resource_allocate(made.resource, made.bytes, 0, &values) != BERTH_OK)
-        return FAIL(why, "cannot allocate %s: %s", what, berth_last_error());
+        return FAIL(why, "the matrix is too big for memory: %s", berth_last_error());
     made.values = values;
     *matrix = made;
     return true;
@@ -63,4 +86,26 @@ void tiled_matrix_generate(tiled_matrix *matrix)
     for (uint64_t j = 0; j < matrix->side; j++)
         for (uint64_t i = j; i < matrix->side; i++)
             generate_tile(matrix, i, j);
+}
+
+static bool order_fits(uint64_t n, const void *tile, failure *why)
+{
+    return fits(n, choose_tile(n, *(const uint64_t *)tile), why);
+}
+
+bool tiled_matrix_read(berth_machine *machine, const char *path, uint64_t tile,
+                       tiled_matrix *matrix, failure *why)
+{
+    sparse_matrix sparse;
+    if (!matrix_market_read(path, &(order_filter){order_fits, &tile}, &sparse, why))
+        return false;
+    bool created = tiled_matrix_create(machine, sparse.n, tile, matrix, why);
+    if (created) {
+        memset(matrix->values, 0, matrix->bytes);
+        for (const sparse_entry *entry = sparse.entries; entry < sparse.entries + sparse.count;
+             entry++)
+            *tiled_matrix_element(matrix, entry->row, entry->column) = entry->value;
+    }
+    sparse_matrix_destroy(&sparse);
+    return created;
 }

@@ -25,9 +25,15 @@ typedef struct tiled_matrix {
 } tiled_matrix;
 
 /* Allocates the tiles, uninitialised, from the machine's host resource: pinned where there is a
- * GPU. Refuses at once a matrix that is too big for memory. Both sizes are at least 1. */
+ * GPU. Refuses at once a matrix that is too big for memory. n is at least 1, and a tile size of
+ * zero picks one to suit n. */
 bool tiled_matrix_create(berth_machine *machine, uint64_t n, uint64_t tile, tiled_matrix *matrix,
                          failure *why);
+
+/* The same, with the size and values of a Matrix Market file. */
+bool tiled_matrix_read(berth_machine *machine, const char *path, uint64_t tile,
+                       tiled_matrix *matrix, failure *why);
+
 void tiled_matrix_destroy(tiled_matrix *matrix);
 
 /* Sets a(i,j) = 1 / (1 + |i - j|), plus n on the diagonal. */
