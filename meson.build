@@ -20,7 +20,10 @@ if nvcc.found()
   toolkit = fs.parent(fs.parent(nvcc_path))
 endif
 
-cuda_header_dir = get_option('driver_headers') == '' ? toolkit / 'include' : get_option('driver_headers')
+cuda_header_dir = get_option('driver_headers')
+if cuda_header_dir == ''
+  cuda_header_dir = toolkit / 'include'
+endif
 cuda_headers = declare_dependency(
   compile_args: '-isystem' + meson.project_source_root() / cuda_header_dir,
 )
@@ -35,6 +38,21 @@ assert(
 )
 
 use_toolkit = get_option('cuda').require(nvcc.found(), error_message: 'nvcc was not found')
+if use_toolkit.allowed()
+  release = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
+  use_toolkit = use_toolkit.require(
+    release.version_compare('>=12.2'),
+    error_message: f'nvcc is of CUDA @release@, not 12.2 or later',
+  )
+endif
+if use_toolkit.allowed()
+  # Each nvcc refuses host compilers that are newer than itself.
+  trial = run_command(nvcc, '--preprocess', '--x=cu', '/dev/null', check: false)
+  if trial.returncode() != 0
+    warning('nvcc does not work, so programs will have no kernels:\n' + trial.stderr())
+  endif
+  use_toolkit = use_toolkit.require(trial.returncode() == 0, error_message: 'nvcc does not work')
+endif
 toolkit_libs = [toolkit / 'lib64', toolkit / 'lib']
 cudart = cc.find_library('cudart', dirs: toolkit_libs, required: use_toolkit)
 have_nvcc = cudart.found()
@@ -56,11 +74,15 @@ cuda_math_dep = dependency('', required: false)
 if have_nvcc
   nvcc_object = generator(
     nvcc,
-    arguments: nvcc_args + ['@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+    arguments: nvcc_args
+    + ['@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
     output: '@PLAINNAME@.o',
     depfile: '@PLAINNAME@.d',
   )
-  cudart_dep = declare_dependency(dependencies: [cuda_headers, cudart, cc.find_library('stdc++')])
+  cudart_dep = declare_dependency(
+    compile_args: '-isystem' + toolkit / 'include',
+    dependencies: [cudart, cc.find_library('stdc++')],
+  )
 
   math_libs = []
   have_math_libs = true

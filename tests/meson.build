@@ -11,8 +11,10 @@ foreach folder : ['fixtures', 'support', 'places', 'scheduler', 'runtime', 'exam
   endif
 endforeach
 
+# Named as a file, since Criterion prints no diagnostics when it is given "-".
+criterion_args = ['--tap=/dev/stdout']
 foreach name, program : criterion_programs
-  test(name, program, timeout: 300)
+  test(name, program, args: criterion_args, protocol: 'tap', timeout: 300)
 endforeach
 foreach name, program : plain_programs + tap_programs
   test(
@@ -23,3 +25,5 @@ foreach name, program : plain_programs + tap_programs
     timeout: 300,
   )
 endforeach
+
+subdir('faults')

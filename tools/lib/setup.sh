@@ -1,0 +1,130 @@
+# shellcheck shell=bash
+# Installs what a build needs, configures it and compiles it. For the project's scripts to source.
+# Everything here reports on stderr, so that stdout is left to the program that is run afterwards.
+
+root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+deps=$root/.deps
+
+library_packages=(gcc libc6-dev meson ninja-build pkg-config libhwloc-dev)
+example_packages=("${library_packages[@]}" libopenblas-dev liblapacke-dev)
+# hwloc's pkg-config file names libudev for static links.
+# shellcheck disable=SC2034
+test_packages=("${example_packages[@]}" g++ libcriterion-dev libudev-dev)
+
+say() {
+    echo "${0##*/}: $*" >&2
+}
+
+die() {
+    say "$@"
+    exit 1
+}
+
+have() {
+    command -v "$1" >/dev/null
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || {
+        echo "$output" >&2
+        return 1
+    }
+}
+
+# Whether what a Debian package provides is here, however it was installed.
+provided() {
+    case $1 in
+    gcc) have "${CC:-cc}" ;;
+    libc6-dev) echo '#include <stdio.h>' | "${CC:-cc}" -E - ;;
+    ninja-build) have ninja ;;
+    python3-pip) python3 -m pip --version ;;
+    python3-venv) python3 -c 'import ensurepip' ;;
+    libhwloc-dev) pkg-config --exists hwloc ;;
+    libopenblas-dev) pkg-config --exists openblas ;;
+    liblapacke-dev) pkg-config --exists lapacke ;;
+    libcriterion-dev) pkg-config --exists criterion ;;
+    libudev-dev) pkg-config --exists libudev ;;
+    lib*) [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1") == installed ]] ;;
+    *) have "$1" ;;
+    esac &>/dev/null
+}
+
+# need PACKAGE...: installs those that are missing.
+need() {
+    local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+    for package; do
+        provided "$package" || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    have apt-get || die "install the equivalents of these Debian packages: ${missing[*]}"
+    if ((EUID != 0)); then
+        have sudo || die "as root, run: apt-get install ${missing[*]}"
+        apt=(sudo "${apt[@]}")
+    fi
+    say "installing with apt-get: ${missing[*]}"
+    # One unreachable source fails the update, though the install may not need that source.
+    quietly "${apt[@]}" update || say "could not update every package list; trying anyway"
+    quietly "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" ||
+        die "could not install: ${missing[*]}"
+}
+
+# Prints the folder of headers of the CUDA toolkit. Fails if there is none of 12.2 or later.
+toolkit_headers() {
+    local nvcc folder version
+    for nvcc in "$(command -v nvcc)" /usr/local/cuda/bin/nvcc; do
+        [[ -x $nvcc ]] || continue
+        folder=$(dirname "$(dirname "$(realpath "$nvcc")")")/include
+        version=$(awk '/^#define CUDA_VERSION / { print $3 }' "$folder/cuda.h" 2>/dev/null)
+        if ((${version:-0} >= 12020)); then
+            echo "$folder"
+            return
+        fi
+    done
+    return 1
+}
+
+# Prints the folder of headers of NVIDIA's Python package, which is fetched the first time.
+packaged_headers() {
+    local package=$deps/cuda-headers
+    if [[ ! -d $package ]]; then
+        need python3-pip
+        say "fetching CUDA's headers (NVIDIA's nvidia-cuda-runtime, 2 MB) from PyPI into $package"
+        # Under another name at first, so that an interrupted fetch is not taken for a whole one.
+        rm -rf "$package.part"
+        quietly python3 -m pip install --no-deps --only-binary :all: --target "$package.part" \
+            --requirement "$root/tools/lib/cuda-headers.txt" || die "could not fetch CUDA's headers"
+        mv "$package.part" "$package"
+    fi
+    echo "$package/nvidia/cu13/include"
+}
+
+# configure FOLDER [OPTION]...: runs `meson setup`, unless the last one was given the same.
+configure() {
+    local folder=$1 headers again=()
+    shift
+    if headers=$(toolkit_headers); then
+        need g++ # for nvcc
+    else
+        headers=$(packaged_headers) || return
+    fi
+    local options=("-Ddriver_headers=$headers" "$@") record=$folder/setup-options
+    [[ -f $record && $(<"$record") == "${options[*]}" ]] && return
+
+    say "configuring $folder"
+    [[ -f $folder/meson-private/coredata.dat ]] && again=(--reconfigure)
+    quietly meson setup "${again[@]}" "${options[@]}" "$folder" "$root" || return
+    echo "${options[*]}" >"$record"
+}
+
+# compile FOLDER [TARGET]...
+compile() {
+    ninja -C "$@" >&2
+}
+
+# run_tests FOLDER [ARGUMENT]...: the arguments are those of `meson test`.
+run_tests() {
+    python3 "$root/tools/lib/run_tests.py" "$@"
+}
