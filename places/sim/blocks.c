@@ -1,0 +1,259 @@
+#include "places/sim/blocks.h"
+
+#include "places/sim/call.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    ALIGNMENT = 256,
+    GUARD_BYTES = 64,
+    /* Larger blocks are mapped, and cost nothing past this many bytes until they are used. */
+    POISONED_BYTES = 1 << 20,
+    FRESH_POISON = 0xff, /* reads as NaN */
+    FREED_POISON = 0xdd,
+    QUARANTINE_BYTES = 8 << 20,
+    PAGE_BYTES = 4096
+};
+
+static const char *const kind_names[] = {
+    [MEMORY_DEVICE] = "device",
+    [MEMORY_POOL] = "pool",
+    [MEMORY_PINNED] = "pinned",
+    [MEMORY_MANAGED] = "managed",
+};
+
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static bool is_mapped(const struct block *block)
+{
+    return block->bytes > POISONED_BYTES;
+}
+
+static void *base_of(const struct block *block)
+{
+    return (void *)block->range.start;
+}
+
+static void poison(const struct block *block, int value)
+{
+    memset(base_of(block), value, smaller(block->bytes, POISONED_BYTES));
+}
+
+static void *back(const struct block *block)
+{
+    size_t bytes;
+    void *base;
+    if (__builtin_add_overflow(block->bytes, GUARD_BYTES, &bytes))
+        return NULL;
+    if (!is_mapped(block))
+        return posix_memalign(&base, ALIGNMENT, bytes) == 0 ? base : NULL;
+    base = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+                -1, 0);
+    return base == MAP_FAILED ? NULL : base;
+}
+
+static void destroy(struct sim *sim, struct block *block)
+{
+    sim_intervals_remove(&sim->blocks, &block->range);
+    if (is_mapped(block))
+        munmap(base_of(block), block->bytes + GUARD_BYTES);
+    else
+        free(base_of(block));
+    free(block);
+}
+
+/* The bytes that the device must find for a new block. */
+static uint64_t growth(const struct block *block)
+{
+    const struct pool *pool = block->pool;
+    return block->charge - (pool ? smaller(block->charge, pool->reserved - pool->used) : 0);
+}
+
+struct block *sim_block_create(struct sim *sim, struct block plan)
+{
+    plan.charge = sim_on_device(&plan) ? plan.bytes : 0;
+    plan.resident = SIM_HOST;
+    uint64_t grown = growth(&plan);
+    if (grown > sim->model.capacity - plan.device->used)
+        return NULL;
+    struct block *block = malloc(sizeof *block);
+    uintptr_t base = block ? (uintptr_t)back(&plan) : 0;
+    if (!base) {
+        free(block);
+        return NULL;
+    }
+
+    *block = plan;
+    sim_intervals_insert(&sim->blocks, &block->range, base, base + block->bytes + GUARD_BYTES);
+    poison(block, FRESH_POISON);
+    block->device->used += grown;
+    if (block->pool) {
+        block->pool->references++;
+        block->pool->reserved += grown;
+        block->pool->used += block->charge;
+    }
+    return block;
+}
+
+struct block *sim_block_at(const struct sim *sim, uintptr_t address)
+{
+    return (struct block *)sim_intervals_next(&sim->blocks, NULL, address, address + 1);
+}
+
+CUresult sim_block_to_free(struct sim *sim, const char *call, uintptr_t address, bool pinned,
+                           struct block **block)
+{
+    struct block *found = sim_block_at(sim, address);
+    const char *flaw = NULL;
+    if (!found || found->range.start != address)
+        flaw = "is not the start of an allocation";
+    else if (found->freed)
+        flaw = "was already freed";
+    else if (pinned != (found->kind == MEMORY_PINNED))
+        flaw = pinned ? "is not pinned memory" : "is pinned memory";
+    if (flaw)
+        return REFUSE(sim, CUDA_ERROR_INVALID_VALUE, "bad free: %s of %p, which %s", call,
+                      (void *)address, flaw);
+    *block = found;
+    return CUDA_SUCCESS;
+}
+
+void sim_block_free(struct sim *sim, struct block *block, const char *call,
+                    const struct stream *stream)
+{
+    struct access unfinished;
+    block->freed = true;
+    block->lingers = !sim_forget_range(sim, &block->range, stream, &unfinished);
+    /* After a fault, the calls that would have ordered the free are refused. */
+    if (block->device->faulted || (stream && stream->device->faulted))
+        return;
+    if (block->lingers)
+        sim_report(sim, "freed too early: %s of %p is not ordered after %s", call, base_of(block),
+                   sim_describe(&unfinished).text);
+    else if (!sim_ordered(block->birth, stream))
+        sim_report(sim, "freed too early: %s of %p is not ordered after its allocation", call,
+                   base_of(block));
+}
+
+/* What a quarantined block is taken to cost. A byte for each page bounds the address space. */
+static uint64_t weight(const struct block *block)
+{
+    return sizeof *block + ALIGNMENT + smaller(block->bytes, POISONED_BYTES) +
+           block->bytes / PAGE_BYTES;
+}
+
+/* Keeps the addresses from being reused for a while, so that a use of them is recognised. */
+static void quarantine(struct sim *sim, struct block *block)
+{
+    poison(block, FREED_POISON);
+    if (is_mapped(block))
+        madvise((char *)base_of(block) + POISONED_BYTES, block->bytes - POISONED_BYTES,
+                MADV_DONTNEED);
+    while (sim->quarantined > QUARANTINE_BYTES) {
+        struct block *oldest = STAILQ_FIRST(&sim->quarantine);
+        STAILQ_REMOVE_HEAD(&sim->quarantine, quarantine);
+        sim->quarantined -= weight(oldest);
+        destroy(sim, oldest);
+    }
+    STAILQ_INSERT_TAIL(&sim->quarantine, block, quarantine);
+    sim->quarantined += weight(block);
+}
+
+void sim_pool_trim(struct pool *pool, uint64_t keep)
+{
+    uint64_t reserved = smaller(pool->reserved, keep > pool->used ? keep : pool->used);
+    pool->device->used -= pool->reserved - reserved;
+    pool->reserved = reserved;
+}
+
+void sim_pool_release(struct pool *pool)
+{
+    sim_pool_trim(pool, pool->release_threshold);
+    if (--pool->references == 0)
+        free(pool);
+}
+
+void sim_block_retire(struct sim *sim, struct block *block)
+{
+    if (block->pool) {
+        block->pool->used -= block->charge;
+        sim_pool_release(block->pool);
+        block->pool = NULL;
+    } else {
+        block->device->used -= block->charge;
+    }
+    if (!block->lingers)
+        quarantine(sim, block);
+}
+
+static bool in_reach(const struct block *block, const struct stream *stream)
+{
+    if (!sim_on_device(block))
+        return true;
+    if (!stream)
+        return false;
+    const struct device *device = stream->device;
+    if (block->pool)
+        return block->pool->readers >> device->ordinal & 1;
+    return device == block->device || device->peers >> block->device->ordinal & 1;
+}
+
+static const char *misuse(const struct block *block, const struct access *access)
+{
+    if (block->freed)
+        return "use after free";
+    if (access->range.start < block->range.start ||
+        access->range.end > block->range.start + block->bytes)
+        return "out of bounds";
+    if (!in_reach(block, access->end.stream))
+        return access->end.stream ? "unreachable without peer access" : "unreachable from the host";
+    if (!sim_ordered(block->birth, access->end.stream))
+        return "use not ordered after allocation";
+    return NULL;
+}
+
+bool sim_can_access(struct sim *sim, const struct access *access, bool reaches_pageable)
+{
+    const struct block *block = (const struct block *)sim_intervals_next(
+        &sim->blocks, NULL, access->range.start, access->range.end);
+    if (!block) {
+        if (!reaches_pageable)
+            sim_report(sim, "unreachable from a kernel: %s, in pageable memory",
+                       sim_describe(access).text);
+        return reaches_pageable;
+    }
+    const char *flaw = misuse(block, access);
+    if (flaw)
+        sim_report(sim, "%s: %s, in %" PRIu64 " bytes of %s memory at %p (device %d)", flaw,
+                   sim_describe(access).text, block->bytes, kind_names[block->kind], base_of(block),
+                   block->device->ordinal);
+    return !flaw;
+}
+
+void sim_report_leaked_blocks(struct sim *sim, const struct device *device, const char *when)
+{
+    for (const struct interval *each = NULL;
+         (each = sim_intervals_next(&sim->blocks, each, 0, UINTPTR_MAX));) {
+        const struct block *block = (const struct block *)each;
+        if (!block->freed && (!device || (block->device == device && !block->pool)))
+            sim_report(sim, "leak: %" PRIu64 " bytes of %s memory at %p (device %d) %s",
+                       block->bytes, kind_names[block->kind], base_of(block),
+                       block->device->ordinal, when);
+    }
+}
+
+void sim_blocks_close(struct sim *sim)
+{
+    while (sim->blocks.root) {
+        struct block *block = (struct block *)sim->blocks.root;
+        if (block->pool)
+            sim_pool_release(block->pool);
+        destroy(sim, block);
+    }
+}

@@ -1,0 +1,70 @@
+/* The simulated address space. Any address outside its blocks is pageable host memory. */
+#ifndef BERTH_PLACES_SIM_BLOCKS_H
+#define BERTH_PLACES_SIM_BLOCKS_H
+
+#include "places/sim/checker.h"
+
+enum memory_kind {
+    MEMORY_DEVICE,
+    MEMORY_POOL,
+    MEMORY_PINNED,
+    MEMORY_MANAGED
+};
+
+/* Lasts until it has been destroyed and its last block has retired. */
+struct pool {
+    struct device *device;
+    uint64_t references;
+    uint64_t readers; /* a bit for each device with access */
+    uint64_t used, reserved, release_threshold;
+};
+
+struct block {
+    struct interval range; /* first; takes in a guard after the bytes */
+    uint64_t bytes;
+    enum memory_kind kind;
+    struct device *device; /* that holds it, or whose context allocated it */
+    struct pool *pool;
+    uint64_t charge;    /* against its device or pool */
+    struct point birth; /* of pool memory */
+    int resident;       /* where managed memory was last prefetched to */
+    bool freed;         /* the call has been made, though a stream may not have got there */
+    bool lingers;       /* freed under work that may yet run, so kept until the machine closes */
+    STAILQ_ENTRY(block) quarantine;
+};
+
+static inline bool sim_on_device(const struct block *block)
+{
+    return block && (block->kind == MEMORY_DEVICE || block->kind == MEMORY_POOL);
+}
+
+/* Makes a block as `plan` gives its bytes, kind, device and pool. Null if either the device or the
+ * real host is short of memory. */
+struct block *sim_block_create(struct sim *sim, struct block plan);
+
+/* The block, freed or not, that the address falls in or just after. */
+struct block *sim_block_at(const struct sim *sim, uintptr_t address);
+
+/* Finds the live block that starts at the address, for a call that frees it. */
+CUresult sim_block_to_free(struct sim *sim, const char *call, uintptr_t address, bool pinned,
+                           struct block **block);
+
+/* The two halves of a free: the call, by the host or in a stream, and the moment it takes effect.
+ */
+void sim_block_free(struct sim *sim, struct block *block, const char *call,
+                    const struct stream *stream);
+void sim_block_retire(struct sim *sim, struct block *block);
+
+/* Whether the access is to live memory, in bounds and in reach; a finding if not. */
+bool sim_can_access(struct sim *sim, const struct access *access, bool reaches_pageable);
+
+/* Gives the device back what the pool has reserved, down to `keep` bytes or what is in use. */
+void sim_pool_trim(struct pool *pool, uint64_t keep);
+void sim_pool_release(struct pool *pool);
+
+/* Reports the live blocks of a device's context or, for no device, all of them. */
+void sim_report_leaked_blocks(struct sim *sim, const struct device *device, const char *when);
+
+void sim_blocks_close(struct sim *sim);
+
+#endif

@@ -1,0 +1,53 @@
+#include "places/sim/call.h"
+
+#include "places/sim/timeline.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+
+struct sim *sim_lock(struct driver *driver)
+{
+    struct sim *sim = (struct sim *)driver;
+    pthread_mutex_lock(&sim->lock);
+    return sim;
+}
+
+void sim_unlock(struct sim **sim)
+{
+    pthread_mutex_unlock(&(*sim)->lock);
+}
+
+static bool expires(uint64_t *countdown)
+{
+    return *countdown > 0 && --*countdown == 0;
+}
+
+CUresult sim_begin_call(struct sim *sim, enum call_kind kind, double seconds)
+{
+    sim_spend(sim, seconds);
+    if (kind == CALL_RELEASE)
+        return CUDA_SUCCESS;
+    bool fails = expires(&sim->calls_to_failure);
+    if (kind == CALL_PLAIN)
+        return fails ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS;
+    return expires(&sim->allocations_to_failure) || fails ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
+void sim_report(struct sim *sim, const char *format, ...)
+{
+    if (sim->findings++ > 0)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(sim->first_finding, sizeof sim->first_finding, format, arguments);
+    va_end(arguments);
+}
+
+uint64_t sim_thread(void)
+{
+    static _Atomic uint64_t threads;
+    static _Thread_local uint64_t thread;
+    if (thread == 0)
+        thread = ++threads;
+    return thread;
+}

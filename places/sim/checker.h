@@ -1,0 +1,54 @@
+/* The race checker: which accesses conflict, and whether anything orders them.
+ *
+ * It remembers an access only while a later one could race with it: until the host has seen it
+ * finish, or another that is ordered after it covers the same bytes as strongly. */
+#ifndef BERTH_PLACES_SIM_CHECKER_H
+#define BERTH_PLACES_SIM_CHECKER_H
+
+#include "places/sim/state.h"
+
+enum {
+    NAME_BYTES = 64
+};
+
+struct access {
+    struct interval range; /* first, so that a range leads to its access */
+    struct footprint bytes;
+    bool writes;
+    struct point end;  /* of its operation; of no stream for the host's */
+    const void *owner; /* of a host access */
+    char name[NAME_BYTES];
+    TAILQ_ENTRY(access) siblings; /* of the same stream or owner */
+};
+
+struct access sim_access(const char *name, const struct footprint *bytes, bool writes);
+void sim_access_name(struct access *access, const char *name);
+
+/* Words such as `"axpy" (stream 2, device 0) writes 64 bytes at 0x1000`. */
+struct description {
+    char text[NAME_BYTES + 128];
+};
+struct description sim_describe(const struct access *access);
+
+/* Whether the point comes before a stream's next operation or, for no stream, the host's code. */
+bool sim_ordered(struct point point, const struct stream *before);
+
+/* Checks and remembers an access by the operation that was last enqueued on its stream. */
+void sim_stream_accesses(struct sim *sim, const struct access *access);
+
+/* Checks and remembers an access that lasts until its owner is done. */
+void sim_host_accesses(struct sim *sim, const struct access *access);
+void sim_host_done(struct sim *sim, const void *owner);
+
+/* Forgets the accesses to memory that a stream, or else the host, is freeing. Returns false if one
+ * may still be under way, and copies it to `unfinished`. */
+bool sim_forget_range(struct sim *sim, const struct interval *range, const struct stream *stream,
+                      struct access *unfinished);
+
+/* The host has seen the point pass, or all that a clock counts. */
+void sim_host_sees(struct sim *sim, struct point point);
+void sim_host_sees_clock(struct sim *sim, const struct clock *clock);
+
+void sim_checker_close(struct sim *sim);
+
+#endif

@@ -1,0 +1,24 @@
+/* Primary contexts, and each thread's stack of them. */
+#ifndef BERTH_PLACES_SIM_CONTEXTS_H
+#define BERTH_PLACES_SIM_CONTEXTS_H
+
+#include "places/sim/state.h"
+
+static inline CUresult sim_valid_device(const struct sim *sim, int ordinal)
+{
+    return ordinal >= 0 && ordinal < sim->model.devices ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+/* The device whose context is current on this thread, or null. */
+struct device *sim_current(const struct sim *sim);
+
+/* The same, for a call that needs a live one: anything else is a finding. */
+CUresult sim_need_context(struct sim *sim, const char *call, struct device **device);
+
+/* Also fails if that device has faulted. */
+CUresult sim_need_healthy_context(struct sim *sim, const char *call, struct device **device);
+
+/* Reports whatever is still alive, and frees the stacks. */
+void sim_contexts_close(struct sim *sim);
+
+#endif

@@ -1,0 +1,175 @@
+/* Copies and prefetches. */
+#include "places/sim/blocks.h"
+#include "places/sim/call.h"
+#include "places/sim/contexts.h"
+#include "places/sim/links.h"
+#include "places/sim/streams.h"
+
+/* One end of a copy. */
+struct side {
+    struct access access;
+    const struct block *block; /* null for pageable memory */
+};
+
+static struct side side_at(const struct sim *sim, const char *call, const char *base,
+                           const struct copy *copy, bool writes)
+{
+    struct footprint bytes = footprint_linear(base, copy->width);
+    footprint_add_axis(&bytes, copy->rows, writes ? copy->to_pitch : copy->from_pitch);
+    return (struct side){sim_access(call, &bytes, writes), sim_block_at(sim, (uintptr_t)base)};
+}
+
+static bool on_host(const struct side *side)
+{
+    return !side->block || side->block->kind == MEMORY_PINNED;
+}
+
+/* Managed memory is taken to be across the host link from the other end. */
+static int location(const struct side *side, const struct side *other, const struct stream *stream)
+{
+    if (sim_on_device(side->block))
+        return side->block->device->ordinal;
+    return on_host(side) || sim_on_device(other->block) ? SIM_HOST : stream->device->ordinal;
+}
+
+static bool is_sound(struct sim *sim, const struct side *from, const struct side *to)
+{
+    if (!sim_can_access(sim, &from->access, true) || !sim_can_access(sim, &to->access, true))
+        return false;
+    if (!from->access.bytes.base || !to->access.bytes.base)
+        return REFUSE(sim, false, "bad copy: %s with a null address", to->access.name);
+    if (footprints_overlap(&from->access.bytes, &to->access.bytes))
+        return REFUSE(sim, false, "bad copy: %s, which overlap its source",
+                      sim_describe(&to->access).text);
+    return true;
+}
+
+/* CUDA promises only that a pageable source has been read when the call returns. So this blocks,
+ * but the host does not get to see that the data has landed. */
+static CUresult upload_pageable(struct sim *sim, struct access *source, struct point end)
+{
+    source->end = (struct point){0};
+    source->owner = source;
+    sim_host_accesses(sim, source);
+    sim_wait_for(sim, end);
+    sim_host_done(sim, source);
+    return sim_sticky_error(end.stream->device);
+}
+
+static CUresult enqueue_copy(struct sim *sim, const char *call, struct copy copy, CUstream handle)
+{
+    struct stream *stream;
+    CU_TRY(sim_use_current_stream(sim, call, handle, &stream));
+    if (copy.width == 0 || copy.rows == 0)
+        return CUDA_SUCCESS;
+    struct side from = side_at(sim, call, copy.from, &copy, false);
+    struct side to = side_at(sim, call, copy.to, &copy, true);
+    from.access.end.stream = to.access.end.stream = stream;
+    if (!is_sound(sim, &from, &to))
+        return CUDA_ERROR_INVALID_VALUE;
+
+    struct operation *operation = sim_operation_create((struct operation){
+        .kind = OPERATION_COPY,
+        .work = (double)copy.width * (double)copy.rows,
+        .route = sim_route(sim, location(&from, &to, stream), location(&to, &from, stream),
+                           !from.block || !to.block),
+        .copy = copy,
+    });
+    if (!operation)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    struct point end = from.access.end = to.access.end = sim_enqueue(sim, stream, operation);
+    sim_stream_accesses(sim, &to.access);
+    if (!from.block && !on_host(&to))
+        return upload_pageable(sim, &from.access, end);
+    sim_stream_accesses(sim, &from.access);
+    if (!to.block || (on_host(&from) && on_host(&to)))
+        return sim_synchronize(sim, end, &stream->clock);
+    sim_wait_for_room(sim, stream);
+    return CUDA_SUCCESS;
+}
+
+static CUresult copy_linear(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)
+{
+    ENTER(CALL_PLAIN, COST_COPY);
+    struct copy copy = {.to = (char *)to, .from = (const char *)from, .width = bytes, .rows = 1};
+    return enqueue_copy(sim, "cuMemcpyAsync", copy, stream);
+}
+
+static char *address_of(CUmemorytype type, const void *host, CUdeviceptr device, size_t offset)
+{
+    return (char *)((type == CU_MEMORYTYPE_HOST ? (uintptr_t)host : device) + offset);
+}
+
+static bool is_linear(CUmemorytype type)
+{
+    return type == CU_MEMORYTYPE_HOST || type == CU_MEMORYTYPE_DEVICE ||
+           type == CU_MEMORYTYPE_UNIFIED;
+}
+
+static bool fits_pitch(size_t pitch, size_t x, size_t width)
+{
+    return pitch <= SIM_MAX_PITCH && x <= pitch && width <= pitch - x;
+}
+
+static CUresult copy_2d(const CUDA_MEMCPY2D *box, CUstream stream)
+{
+    ENTER(CALL_PLAIN, COST_COPY);
+    if (!is_linear(box->srcMemoryType) || !is_linear(box->dstMemoryType) ||
+        !fits_pitch(box->srcPitch, box->srcXInBytes, box->WidthInBytes) ||
+        !fits_pitch(box->dstPitch, box->dstXInBytes, box->WidthInBytes))
+        return CUDA_ERROR_INVALID_VALUE;
+    struct copy copy = {
+        .to = address_of(box->dstMemoryType, box->dstHost, box->dstDevice,
+                         box->dstY * box->dstPitch + box->dstXInBytes),
+        .from = address_of(box->srcMemoryType, box->srcHost, box->srcDevice,
+                           box->srcY * box->srcPitch + box->srcXInBytes),
+        .width = box->WidthInBytes,
+        .rows = box->Height,
+        .to_pitch = box->dstPitch,
+        .from_pitch = box->srcPitch,
+    };
+    return enqueue_copy(sim, "cuMemcpy2DAsync", copy, stream);
+}
+
+/* A hint, so it races with nothing. It takes time if the block was last sent somewhere else. */
+static CUresult prefetch(CUdeviceptr address, size_t bytes, CUmemLocation target, unsigned flags,
+                         CUstream handle)
+{
+    ENTER(CALL_PLAIN, COST_COPY);
+    struct stream *stream;
+    CU_TRY(sim_use_current_stream(sim, "cuMemPrefetchAsync", handle, &stream));
+    int to = SIM_HOST;
+    if (target.type == CU_MEM_LOCATION_TYPE_DEVICE) {
+        CU_TRY(sim_valid_device(sim, target.id));
+        to = target.id;
+    }
+    struct footprint range = footprint_linear((const void *)address, bytes);
+    struct access access = sim_access("cuMemPrefetchAsync", &range, false);
+    access.end.stream = stream;
+    struct block *block = sim_block_at(sim, address);
+    if (flags != 0 || bytes == 0 || target.type == CU_MEM_LOCATION_TYPE_INVALID || !block ||
+        block->kind != MEMORY_MANAGED || !sim_can_access(sim, &access, false))
+        return CUDA_ERROR_INVALID_VALUE;
+    if (block->resident == to)
+        return CUDA_SUCCESS;
+
+    bool direct = to == SIM_HOST || sim_model_has_peer(&sim->model, to, block->resident);
+    struct operation *operation = sim_operation_create((struct operation){
+        .kind = OPERATION_COPY,
+        .work = (double)bytes,
+        .route = sim_route(sim, direct ? block->resident : SIM_HOST, to, false),
+        .copy = {.rows = 0},
+    });
+    if (!operation)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    block->resident = to;
+    sim_enqueue(sim, stream, operation);
+    return CUDA_SUCCESS;
+}
+
+void sim_install_copies(struct driver *driver)
+{
+    driver->MemcpyAsync = copy_linear;
+    driver->Memcpy2DAsync = copy_2d;
+    driver->MemPrefetchAsync = prefetch;
+}

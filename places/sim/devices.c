@@ -1,0 +1,93 @@
+/* The calls that describe the machine. None needs a context. */
+#include "places/sim/call.h"
+#include "places/sim/contexts.h"
+
+#include <stdio.h>
+
+static CUresult get_error_name(CUresult error, const char **name)
+{
+    switch (error) {
+#define NAME(result)     \
+    case result:         \
+        *name = #result; \
+        return CUDA_SUCCESS
+        NAME(CUDA_SUCCESS);
+        NAME(CUDA_ERROR_CONTEXT_IS_DESTROYED);
+        NAME(CUDA_ERROR_ILLEGAL_ADDRESS);
+        NAME(CUDA_ERROR_INVALID_CONTEXT);
+        NAME(CUDA_ERROR_INVALID_DEVICE);
+        NAME(CUDA_ERROR_INVALID_HANDLE);
+        NAME(CUDA_ERROR_INVALID_VALUE);
+        NAME(CUDA_ERROR_NOT_READY);
+        NAME(CUDA_ERROR_NOT_SUPPORTED);
+        NAME(CUDA_ERROR_OUT_OF_MEMORY);
+        NAME(CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
+        NAME(CUDA_ERROR_PEER_ACCESS_UNSUPPORTED);
+        NAME(CUDA_ERROR_UNKNOWN);
+#undef NAME
+    default:
+        *name = NULL;
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+}
+
+static CUresult get_count(int *count)
+{
+    ENTER(CALL_PLAIN, COST_CALL);
+    *count = sim->model.devices;
+    return CUDA_SUCCESS;
+}
+
+static CUresult get_device(CUdevice *device, int ordinal)
+{
+    ENTER(CALL_PLAIN, COST_CALL);
+    CU_TRY(sim_valid_device(sim, ordinal));
+    *device = ordinal;
+    return CUDA_SUCCESS;
+}
+
+static CUresult get_attribute(int *value, CUdevice_attribute attribute, CUdevice device)
+{
+    ENTER(CALL_PLAIN, COST_CALL);
+    CU_TRY(sim_valid_device(sim, device));
+    bool known = sim_model_attribute(&sim->model, device, attribute, value);
+    return known ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+static CUresult get_bus_id(char *text, int size, CUdevice device)
+{
+    ENTER(CALL_PLAIN, COST_CALL);
+    CU_TRY(sim_valid_device(sim, device));
+    if (size <= 0)
+        return CUDA_ERROR_INVALID_VALUE;
+    (void)snprintf(text, (size_t)size, "%04X:%02X:00.0", SIM_PCI_DOMAIN, (unsigned)device);
+    return CUDA_SUCCESS;
+}
+
+static CUresult total_memory(size_t *bytes, CUdevice device)
+{
+    ENTER(CALL_PLAIN, COST_CALL);
+    CU_TRY(sim_valid_device(sim, device));
+    *bytes = sim->model.capacity;
+    return CUDA_SUCCESS;
+}
+
+static CUresult can_access_peer(int *can, CUdevice device, CUdevice peer)
+{
+    ENTER(CALL_PLAIN, COST_CALL);
+    CU_TRY(sim_valid_device(sim, device));
+    CU_TRY(sim_valid_device(sim, peer));
+    *can = sim_model_has_peer(&sim->model, device, peer);
+    return CUDA_SUCCESS;
+}
+
+void sim_install_devices(struct driver *driver)
+{
+    driver->GetErrorName = get_error_name;
+    driver->DeviceGetCount = get_count;
+    driver->DeviceGet = get_device;
+    driver->DeviceGetAttribute = get_attribute;
+    driver->DeviceGetPCIBusId = get_bus_id;
+    driver->DeviceTotalMem = total_memory;
+    driver->DeviceCanAccessPeer = can_access_peer;
+}

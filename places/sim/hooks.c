@@ -1,0 +1,178 @@
+/* What CUDA has no call for: twins, the host's accesses and the clock. */
+#include "places/sim/blocks.h"
+#include "places/sim/call.h"
+#include "places/sim/streams.h"
+#include "places/sim/timeline.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define LONGEST_TWIN 1e6
+
+/* Bytes that a twin will touch. They go by thread too, as threads may share a stream. */
+struct declaration {
+    uint64_t thread;
+    CUstream stream;
+    struct access access;
+    SLIST_ENTRY(declaration) others;
+};
+
+static void twin_touches(CUstream stream, const struct footprint *bytes, bool writes)
+{
+    LOCK(driver_called);
+    struct declaration *declaration = bytes->width ? malloc(sizeof *declaration) : NULL;
+    if (!declaration)
+        return;
+    declaration->thread = sim_thread();
+    declaration->stream = stream;
+    declaration->access = sim_access(NULL, bytes, writes);
+    SLIST_INSERT_HEAD(&sim->declarations, declaration, others);
+}
+
+/* Unlinks what this thread has declared for the stream, and returns it oldest first. */
+static struct declaration *take_declarations(struct sim *sim, CUstream stream)
+{
+    struct declaration *taken = NULL;
+    for (struct declaration **link = &SLIST_FIRST(&sim->declarations), *each; (each = *link);) {
+        if (each->thread == sim_thread() && each->stream == stream) {
+            *link = SLIST_NEXT(each, others);
+            SLIST_NEXT(each, others) = taken;
+            taken = each;
+        } else {
+            link = &SLIST_NEXT(each, others);
+        }
+    }
+    return taken;
+}
+
+static void free_declarations(struct declaration *first)
+{
+    for (struct declaration *next; first; first = next) {
+        next = SLIST_NEXT(first, others);
+        free(first);
+    }
+}
+
+void sim_hooks_close(struct sim *sim)
+{
+    free_declarations(SLIST_FIRST(&sim->declarations));
+}
+
+/* Like a real launch, it succeeds whatever the kernel will touch. A twin that would touch bad
+ * memory takes its turn but does not run. */
+static CUresult enqueue_twin(struct sim *sim, CUstream handle, const struct twin *twin,
+                             struct declaration *declared)
+{
+    struct stream *stream;
+    CU_TRY(sim_begin_call(sim, CALL_PLAIN, COST_LAUNCH));
+    CU_TRY(sim_use_current_stream(sim, twin->name ? twin->name : "a launch", handle, &stream));
+    struct operation *operation = sim_operation_create((struct operation){
+        .kind = OPERATION_TWIN,
+        .work = fmin(fmax(twin->seconds, 0), LONGEST_TWIN),
+        .route = {{&stream->device->processors}},
+        .twin = {.run = twin->run, .argument = twin->argument},
+    });
+    if (!operation)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+
+    struct point end = sim_enqueue(sim, stream, operation);
+    for (struct declaration *each = declared; each; each = SLIST_NEXT(each, others)) {
+        each->access.end = end;
+        sim_access_name(&each->access, twin->name);
+        if (sim_can_access(sim, &each->access, false))
+            sim_stream_accesses(sim, &each->access);
+        else
+            operation->twin.run = NULL;
+    }
+    sim_wait_for_room(sim, stream);
+    return CUDA_SUCCESS;
+}
+
+static CUresult launch_twin(CUstream stream, const struct twin *twin)
+{
+    LOCK(driver_called);
+    struct declaration *declared = take_declarations(sim, stream);
+    CUresult result = enqueue_twin(sim, stream, twin, declared);
+    free_declarations(declared);
+    return result;
+}
+
+// NOLINTBEGIN(misc-unused-parameters): the signature is CUDA's
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+static CUresult launch_kernel(CUfunction function, unsigned grid_x, unsigned grid_y,
+                              unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z,
+                              unsigned shared_bytes, CUstream stream, void **parameters,
+                              void **extra)
+{
+    ENTER(CALL_PLAIN, COST_CALL);
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+#pragma GCC diagnostic pop
+// NOLINTEND(misc-unused-parameters)
+
+static void host_touches(const void *owner, const char *name, const struct footprint *bytes,
+                         bool writes)
+{
+    LOCK(driver_called);
+    struct access access = sim_access(name, bytes, writes);
+    access.owner = owner;
+    if (bytes->width > 0 && sim_can_access(sim, &access, true))
+        sim_host_accesses(sim, &access);
+}
+
+static void host_done(const void *owner)
+{
+    LOCK(driver_called);
+    sim_host_done(sim, owner);
+}
+
+/* Between two readings by real threads, at least as much time passes as really did. */
+static double now(void)
+{
+    LOCK(driver_called);
+    if (sim->threaded) {
+        struct timespec time;
+        clock_gettime(CLOCK_MONOTONIC, &time);
+        double real_time = (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+        if (sim->real_time > 0)
+            sim->now += real_time - sim->real_time;
+        sim->real_time = real_time;
+    }
+    return sim->now;
+}
+
+/* An operation that finished after a query said "not ready" counts as finishing here. Otherwise
+ * the caller would sleep through it, or take an idle machine for a deadlock. */
+static bool pass_time(double deadline)
+{
+    LOCK(driver_called);
+    uint64_t finished = sim->polled ? sim->finished_at_poll : sim->operations_finished;
+    sim->polled = false;
+    while (sim->operations_finished == finished) {
+        if (sim_step(sim, deadline))
+            continue;
+        if (deadline < INFINITY) {
+            sim->now = fmax(sim->now, deadline);
+            break;
+        }
+        if (TAILQ_EMPTY(&sim->busy))
+            return false;
+        pthread_cond_wait(&sim->progress, &sim->lock);
+    }
+    return true;
+}
+
+void sim_install_hooks(struct driver *driver)
+{
+    driver->LaunchKernel = launch_kernel;
+    driver->hooks = (struct driver_hooks){
+        .twin_touches = twin_touches,
+        .launch_twin = launch_twin,
+        .host_touches = host_touches,
+        .host_done = host_done,
+        .now = now,
+        .pass_time = pass_time,
+    };
+}

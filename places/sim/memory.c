@@ -1,0 +1,156 @@
+/* The memory calls that take no stream. */
+#include "places/sim/blocks.h"
+#include "places/sim/call.h"
+#include "places/sim/contexts.h"
+#include "places/sim/timeline.h"
+
+static CUresult allocate(const char *call, enum memory_kind kind, size_t bytes,
+                         CUdeviceptr *address)
+{
+    ENTER(CALL_ALLOCATION, COST_CALL);
+    struct block plan = {.bytes = bytes, .kind = kind};
+    CU_TRY(sim_need_healthy_context(sim, call, &plan.device));
+    if (bytes == 0)
+        return CUDA_ERROR_INVALID_VALUE;
+    const struct block *block = sim_block_create(sim, plan);
+    if (!block)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    *address = block->range.start;
+    if (kind == MEMORY_PINNED)
+        sim_spend(sim, COST_PINNING_A_BYTE * (double)bytes);
+    return CUDA_SUCCESS;
+}
+
+static CUresult allocate_device(CUdeviceptr *address, size_t bytes)
+{
+    return allocate("cuMemAlloc", MEMORY_DEVICE, bytes, address);
+}
+
+static CUresult allocate_managed(CUdeviceptr *address, size_t bytes, unsigned flags)
+{
+    if (flags != CU_MEM_ATTACH_GLOBAL && flags != CU_MEM_ATTACH_HOST)
+        return CUDA_ERROR_INVALID_VALUE;
+    return allocate("cuMemAllocManaged", MEMORY_MANAGED, bytes, address);
+}
+
+static CUresult allocate_pinned(void **memory, size_t bytes, unsigned flags)
+{
+    (void)flags; /* under unified addressing, all pinned memory is portable and mapped */
+    CUdeviceptr address;
+    CU_TRY(allocate("cuMemHostAlloc", MEMORY_PINNED, bytes, &address));
+    *memory = (void *)address;
+    return CUDA_SUCCESS;
+}
+
+/* CUDA may wait for all work here, but does not promise to. So this waits, and still holds
+ * unfinished work against the caller. */
+static CUresult free_now(const char *call, uintptr_t address, bool pinned)
+{
+    ENTER(CALL_RELEASE, COST_CALL);
+    struct block *block;
+    if (address == 0)
+        return CUDA_SUCCESS;
+    CU_TRY(sim_block_to_free(sim, call, address, pinned, &block));
+    const struct device *device = block->device;
+    sim_block_free(sim, block, call, NULL);
+    if (block->kind != MEMORY_POOL)
+        sim_drain(sim);
+    sim_block_retire(sim, block);
+    return sim_sticky_error(device);
+}
+
+static CUresult free_device(CUdeviceptr address)
+{
+    return free_now("cuMemFree", address, false);
+}
+
+static CUresult free_pinned(void *memory)
+{
+    return free_now("cuMemFreeHost", (uintptr_t)memory, true);
+}
+
+static CUresult get_info(size_t *available, size_t *total)
+{
+    ENTER(CALL_PLAIN, COST_CALL);
+    struct device *device;
+    CU_TRY(sim_need_healthy_context(sim, "cuMemGetInfo", &device));
+    if (available)
+        *available = sim->model.capacity - device->used;
+    if (total)
+        *total = sim->model.capacity;
+    return CUDA_SUCCESS;
+}
+
+struct pointer_facts {
+    unsigned type, managed;
+    int ordinal;
+    CUdeviceptr address, start;
+    size_t bytes;
+    CUcontext context;
+};
+
+static struct pointer_facts facts_about(const struct sim *sim, CUdeviceptr address)
+{
+    const struct block *block = sim_block_at(sim, address);
+    if (!block || block->freed || address - block->range.start >= block->bytes)
+        return (struct pointer_facts){0};
+    return (struct pointer_facts){
+        .type = block->kind == MEMORY_PINNED ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
+        .managed = block->kind == MEMORY_MANAGED,
+        .ordinal = block->device->ordinal,
+        .address = address,
+        .start = block->range.start,
+        .bytes = block->bytes,
+        .context = block->pool ? NULL : (CUcontext)block->device,
+    };
+}
+
+static CUresult tell(const struct pointer_facts *facts, CUpointer_attribute attribute, void *value)
+{
+    switch (attribute) {
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+        *(unsigned *)value = facts->type;
+        return CUDA_SUCCESS;
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+        *(unsigned *)value = facts->managed;
+        return CUDA_SUCCESS;
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+        *(int *)value = facts->ordinal;
+        return CUDA_SUCCESS;
+    case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
+        *(CUdeviceptr *)value = facts->address;
+        return CUDA_SUCCESS;
+    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+        *(CUdeviceptr *)value = facts->start;
+        return CUDA_SUCCESS;
+    case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+        *(size_t *)value = facts->bytes;
+        return CUDA_SUCCESS;
+    case CU_POINTER_ATTRIBUTE_CONTEXT:
+        *(CUcontext *)value = facts->context;
+        return CUDA_SUCCESS;
+    default:
+        return CUDA_ERROR_NOT_SUPPORTED;
+    }
+}
+
+static CUresult get_pointer_attributes(unsigned count, CUpointer_attribute *attributes,
+                                       void **values, CUdeviceptr address)
+{
+    ENTER(CALL_PLAIN, COST_CALL);
+    struct pointer_facts facts = facts_about(sim, address);
+    for (unsigned i = 0; i < count; i++)
+        CU_TRY(tell(&facts, attributes[i], values[i]));
+    return CUDA_SUCCESS;
+}
+
+void sim_install_memory(struct driver *driver)
+{
+    driver->MemAlloc = allocate_device;
+    driver->MemAllocManaged = allocate_managed;
+    driver->MemHostAlloc = allocate_pinned;
+    driver->MemFree = free_device;
+    driver->MemFreeHost = free_pinned;
+    driver->MemGetInfo = get_info;
+    driver->PointerGetAttributes = get_pointer_attributes;
+}

@@ -1,0 +1,196 @@
+/* Memory pools, and allocation in stream order. */
+#include "places/sim/blocks.h"
+#include "places/sim/call.h"
+#include "places/sim/contexts.h"
+#include "places/sim/streams.h"
+#include "places/sim/timeline.h"
+
+#include <stdlib.h>
+
+static CUresult find_pool(struct sim *sim, const char *call, CUmemoryPool handle,
+                          struct pool **pool)
+{
+    *pool = sim_handles_find(&sim->pool_handles, handle);
+    if (!*pool)
+        return REFUSE(sim, CUDA_ERROR_INVALID_VALUE,
+                      "stale handle: %s with a pool that is destroyed or not this machine's", call);
+    return CUDA_SUCCESS;
+}
+
+static CUresult valid_location(const struct sim *sim, CUmemLocation location)
+{
+    if (location.type != CU_MEM_LOCATION_TYPE_DEVICE)
+        return CUDA_ERROR_NOT_SUPPORTED;
+    return sim_valid_device(sim, location.id);
+}
+
+static CUresult create(CUmemoryPool *handle, const CUmemPoolProps *properties)
+{
+    ENTER(CALL_ALLOCATION, COST_CALL);
+    if (properties->allocType != CU_MEM_ALLOCATION_TYPE_PINNED)
+        return CUDA_ERROR_INVALID_VALUE;
+    CU_TRY(valid_location(sim, properties->location));
+    struct device *device = &sim->devices[properties->location.id];
+    CU_TRY(sim_sticky_error(device));
+    struct pool *pool = malloc(sizeof *pool);
+    CUmemoryPool added = pool ? sim_handles_add(&sim->pool_handles, pool) : NULL;
+    if (!added) {
+        free(pool);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    uint64_t readers = UINT64_C(1) << device->ordinal;
+    *pool = (struct pool){.device = device, .references = 1, .readers = readers};
+    *handle = added;
+    return CUDA_SUCCESS;
+}
+
+static CUresult destroy(CUmemoryPool handle)
+{
+    ENTER(CALL_RELEASE, COST_CALL);
+    struct pool *pool;
+    CU_TRY(find_pool(sim, "cuMemPoolDestroy", handle, &pool));
+    const struct device *device = pool->device;
+    sim_handles_remove(&sim->pool_handles, handle);
+    pool->release_threshold = 0;
+    sim_pool_release(pool);
+    return sim_sticky_error(device);
+}
+
+void sim_pools_close(struct sim *sim)
+{
+    for (uint32_t i = 0; i < sim->pool_handles.count; i++)
+        if (sim->pool_handles.slots[i].object)
+            sim_pool_release(sim->pool_handles.slots[i].object);
+    free(sim->pool_handles.slots);
+}
+
+static CUresult set_attribute(CUmemoryPool handle, CUmemPool_attribute attribute, void *value)
+{
+    ENTER(CALL_PLAIN, COST_CALL);
+    struct pool *pool;
+    CU_TRY(find_pool(sim, "cuMemPoolSetAttribute", handle, &pool));
+    CU_TRY(sim_sticky_error(pool->device));
+    switch (attribute) {
+    case CU_MEMPOOL_ATTR_RELEASE_THRESHOLD:
+        pool->release_threshold = *(const cuuint64_t *)value;
+        return CUDA_SUCCESS;
+    case CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES:
+    case CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC:
+    case CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES:
+        return CUDA_SUCCESS; /* each permits reuse, and none promises it */
+    default:
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+}
+
+static CUresult set_access(CUmemoryPool handle, const CUmemAccessDesc *grants, size_t count)
+{
+    ENTER(CALL_PLAIN, COST_CALL);
+    struct pool *pool;
+    CU_TRY(find_pool(sim, "cuMemPoolSetAccess", handle, &pool));
+    CU_TRY(sim_sticky_error(pool->device));
+    uint64_t readers = pool->readers;
+    for (const CUmemAccessDesc *grant = grants; grant < grants + count; grant++) {
+        CU_TRY(valid_location(sim, grant->location));
+        int ordinal = grant->location.id;
+        bool is_home = ordinal == pool->device->ordinal;
+        if (!is_home && !sim_model_has_peer(&sim->model, ordinal, pool->device->ordinal))
+            return CUDA_ERROR_INVALID_DEVICE;
+        if (grant->flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE)
+            readers |= UINT64_C(1) << ordinal;
+        else if (grant->flags == CU_MEM_ACCESS_FLAGS_PROT_NONE && !is_home)
+            readers &= ~(UINT64_C(1) << ordinal);
+        else
+            return CUDA_ERROR_INVALID_VALUE;
+    }
+    pool->readers = readers;
+    return CUDA_SUCCESS;
+}
+
+static CUresult trim(CUmemoryPool handle, size_t keep)
+{
+    ENTER(CALL_RELEASE, COST_CALL);
+    struct pool *pool;
+    CU_TRY(find_pool(sim, "cuMemPoolTrimTo", handle, &pool));
+    sim_pool_trim(pool, keep);
+    return sim_sticky_error(pool->device);
+}
+
+/* A stream can reuse what it has freed, before it gets there. Other streams must wait for that. */
+static struct block *create_from_pending_frees(struct sim *sim, const struct stream *stream,
+                                               struct block plan)
+{
+    struct block *block = NULL;
+    for (const struct operation *each = STAILQ_FIRST(&stream->queue); each && !block;
+         each = STAILQ_NEXT(each, queue)) {
+        if (each->kind != OPERATION_FREE || each->freed->pool != plan.pool)
+            continue;
+        plan.pool->used -= each->freed->charge;
+        each->freed->charge = 0;
+        block = sim_block_create(sim, plan);
+    }
+    return block;
+}
+
+static CUresult allocate(CUdeviceptr *address, size_t bytes, CUmemoryPool handle,
+                         CUstream stream_handle)
+{
+    ENTER(CALL_ALLOCATION, COST_POOL_CALL);
+    struct pool *pool;
+    struct stream *stream;
+    CU_TRY(find_pool(sim, "cuMemAllocFromPoolAsync", handle, &pool));
+    CU_TRY(sim_use_stream(sim, "cuMemAllocFromPoolAsync", stream_handle, &stream));
+    CU_TRY(sim_sticky_error(pool->device));
+    if (bytes == 0) {
+        *address = 0;
+        return CUDA_SUCCESS;
+    }
+    struct operation *birth = sim_operation_create((struct operation){.kind = OPERATION_ALLOCATE});
+    if (!birth)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    struct block plan = {.bytes = bytes, .kind = MEMORY_POOL, .device = pool->device, .pool = pool};
+    struct block *block = sim_block_create(sim, plan);
+    if (!block && !(block = create_from_pending_frees(sim, stream, plan))) {
+        free(birth);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    block->birth = sim_enqueue(sim, stream, birth);
+    *address = block->range.start;
+    return CUDA_SUCCESS;
+}
+
+static CUresult free_in_stream(CUdeviceptr address, CUstream stream_handle)
+{
+    ENTER(CALL_RELEASE, COST_POOL_CALL);
+    struct block *block;
+    struct stream *stream;
+    if (address == 0)
+        return CUDA_SUCCESS;
+    CU_TRY(sim_find_stream(sim, "cuMemFreeAsync", stream_handle, &stream));
+    CU_TRY(sim_block_to_free(sim, "cuMemFreeAsync", address, false, &block));
+    if (block->kind == MEMORY_MANAGED)
+        return REFUSE(sim, CUDA_ERROR_NOT_SUPPORTED, "bad free: cuMemFreeAsync of managed memory");
+    CU_TRY(sim_pass_barrier(sim, stream));
+
+    sim_block_free(sim, block, "cuMemFreeAsync", stream);
+    struct operation *death =
+        sim_operation_create((struct operation){.kind = OPERATION_FREE, .freed = block});
+    if (death) {
+        sim_enqueue(sim, stream, death);
+    } else {
+        block->lingers = true;
+        sim_block_retire(sim, block);
+    }
+    return sim_sticky_error(stream->device);
+}
+
+void sim_install_pools(struct driver *driver)
+{
+    driver->MemPoolCreate = create;
+    driver->MemPoolDestroy = destroy;
+    driver->MemPoolSetAttribute = set_attribute;
+    driver->MemPoolSetAccess = set_access;
+    driver->MemPoolTrimTo = trim;
+    driver->MemAllocFromPoolAsync = allocate;
+    driver->MemFreeAsync = free_in_stream;
+}

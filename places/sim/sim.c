@@ -1,0 +1,115 @@
+#include "places/sim/sim.h"
+
+#include "places/sim/blocks.h"
+#include "places/sim/call.h"
+#include "places/sim/contexts.h"
+#include "places/sim/links.h"
+#include "places/sim/streams.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static berth_status verdict(const struct sim *sim)
+{
+    if (sim->findings == 0)
+        return BERTH_OK;
+    if (sim->findings == 1)
+        return FAIL(BERTH_ERROR_CHECK, "%s", sim->first_finding);
+    return FAIL(BERTH_ERROR_CHECK, "%s (the first of %" PRIu64 " findings)", sim->first_finding,
+                sim->findings);
+}
+
+/* Work that is still queued never runs: what its twins point to may be gone. */
+static berth_status close_sim(struct driver *driver)
+{
+    struct sim *sim = (struct sim *)driver;
+    sim_contexts_close(sim);
+    berth_status status = verdict(sim);
+    sim_hooks_close(sim);
+    sim_checker_close(sim);
+    sim_blocks_close(sim);
+    sim_pools_close(sim);
+    sim_events_close(sim);
+    sim_streams_close(sim);
+    pthread_cond_destroy(&sim->progress);
+    pthread_mutex_destroy(&sim->lock);
+    free(sim);
+    return status;
+}
+
+static void fill_table(struct driver *driver)
+{
+    sim_install_devices(driver);
+    sim_install_contexts(driver);
+    sim_install_streams(driver);
+    sim_install_events(driver);
+    sim_install_memory(driver);
+    sim_install_pools(driver);
+    sim_install_copies(driver);
+    sim_install_hooks(driver);
+    driver->close = close_sim;
+}
+
+berth_status sim_open(const struct sim_options *options, struct driver **driver)
+{
+    struct model model;
+    TRY(sim_model_find(options->preset, &model));
+    struct sim *sim = malloc(sizeof *sim + (size_t)model.devices * sizeof *sim->devices);
+    if (!sim)
+        return FAIL(BERTH_ERROR_OUT_OF_MEMORY, "no host memory for the simulated machine");
+    *sim = (struct sim){
+        .model = model,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .progress = PTHREAD_COND_INITIALIZER,
+        .threaded = options->threaded,
+        .perturbed = options->seed != 0,
+        .random = options->seed,
+        .stream_handles = sim_handles_make(true),
+        .event_handles = sim_handles_make(false),
+        .pool_handles = sim_handles_make(false),
+        .quarantine = STAILQ_HEAD_INITIALIZER(sim->quarantine),
+        .busy = TAILQ_HEAD_INITIALIZER(sim->busy),
+    };
+    for (int ordinal = 0; ordinal < model.devices; ordinal++)
+        sim->devices[ordinal] = (struct device){.ordinal = ordinal};
+    sim_links_init(sim);
+    fill_table(&sim->driver);
+    *driver = &sim->driver;
+    return BERTH_OK;
+}
+
+int sim_cores(struct driver *driver)
+{
+    return ((struct sim *)driver)->model.cores;
+}
+
+berth_status sim_check(struct driver *driver)
+{
+    LOCK(driver);
+    return verdict(sim);
+}
+
+void sim_fail_call(struct driver *driver, uint64_t nth)
+{
+    LOCK(driver);
+    sim->calls_to_failure = nth;
+}
+
+void sim_fail_allocation(struct driver *driver, uint64_t nth)
+{
+    LOCK(driver);
+    sim->allocations_to_failure = nth;
+}
+
+bool sim_failure_pending(struct driver *driver)
+{
+    LOCK(driver);
+    return sim->calls_to_failure > 0 || sim->allocations_to_failure > 0;
+}
+
+void sim_fault_device(struct driver *driver, int device)
+{
+    LOCK(driver);
+    if (sim_valid_device(sim, device) == CUDA_SUCCESS)
+        sim->devices[device].doomed = true;
+}

@@ -1,0 +1,124 @@
+/* A simulated machine. One lock guards all of it.
+ *
+ * What is ordered before what is settled as work is enqueued, so the checker judges it then, and
+ * its verdict does not depend on the seed. The timeline runs the work later, in virtual time. */
+#ifndef BERTH_PLACES_SIM_STATE_H
+#define BERTH_PLACES_SIM_STATE_H
+
+#include "places/driver.h"
+#include "places/sim/clock.h"
+#include "places/sim/handles.h"
+#include "places/sim/intervals.h"
+#include "places/sim/model.h"
+#include "support/status.h"
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+/* Bandwidth, or a device's processors, shared by the operations that run through it. */
+struct link {
+    double capacity;
+    double spare; /* these two matter only while it is being divided */
+    unsigned claimants;
+};
+
+/* The moment when the first `count` operations of a stream have finished. */
+struct point {
+    struct stream *stream;
+    uint64_t count;
+};
+
+/* Where the operation at the head of a stream stands. */
+enum phase {
+    PHASE_WAITING,      /* for a point of another stream */
+    PHASE_STARTING,     /* until it is due */
+    PHASE_NEEDS_ENGINE, /* a copy, while all engines are taken */
+    PHASE_RUNNING,      /* until it is due */
+    PHASE_PERFORMING    /* some thread is doing the real work, with the lock dropped */
+};
+
+TAILQ_HEAD(accesses, access);
+
+/* Lasts as long as the machine, so that points stay valid. Once it has been destroyed and the host
+ * has seen its work finish, a new stream may take it over, counts and all. */
+struct stream {
+    struct device *device;
+    uint32_t index; /* in vector clocks */
+    bool blocking;  /* forms a barrier with its device's legacy stream */
+    bool destroyed;
+
+    uint64_t enqueued, finished;
+    uint64_t last_work;      /* the count just after its last operation that is not a wait */
+    uint64_t known;          /* how many the host has seen finish: its part of the host's clock */
+    struct clock clock;      /* what its next operation follows, besides what the host has seen */
+    struct accesses history; /* what the host has not seen finish, oldest first */
+
+    STAILQ_HEAD(, operation) queue;
+    TAILQ_ENTRY(stream) busy; /* while the queue is not empty */
+    enum phase phase;
+    double due;  /* when the phase ends; infinite if that is up to others */
+    double rate; /* of work, while running */
+    SLIST_ENTRY(stream) claimant;
+};
+
+struct event {
+    struct device *device;
+    struct point point; /* of no stream until it is recorded */
+    struct clock clock; /* what comes before the point */
+    double patience;    /* how far the next poll moves the clock, in threaded mode */
+};
+
+/* Also stands for its primary context, whose handle is its address. */
+struct device {
+    int ordinal;
+    uint64_t retains;
+    uint64_t peers; /* a bit for each device whose memory the context has enabled access to */
+    uint64_t used;  /* bytes */
+    struct stream *legacy;
+    bool doomed; /* its next kernel faults */
+    bool faulted;
+    int idle_engines;
+    unsigned performing;
+    struct link processors, memory, up, down, host_link, peer_in, peer_out;
+};
+
+struct sim {
+    struct driver driver;
+    struct model model;
+    pthread_mutex_t lock;
+    pthread_cond_t progress; /* an operation has finished */
+    bool threaded;
+    bool perturbed;
+    uint64_t random;
+
+    uint64_t calls_to_failure, allocations_to_failure;
+    uint64_t findings;
+    char first_finding[MESSAGE_BYTES];
+
+    SLIST_HEAD(, context_frame) frames; /* all threads' context stacks, newest first */
+    struct handles stream_handles, event_handles, pool_handles;
+    struct stream **streams;
+    uint32_t stream_count;
+
+    struct intervals blocks;
+    STAILQ_HEAD(, block) quarantine;
+    uint64_t quarantined; /* bytes */
+
+    struct intervals reads, writes; /* accesses that later ones can still race with */
+    struct intervals owners;        /* of open host accesses, by address */
+    SLIST_HEAD(, declaration) declarations;
+
+    double now;         /* the host's time */
+    double device_time; /* of the last change on any device; never after `now` */
+    double real_time;   /* when `now` was last read, in threaded mode */
+    TAILQ_HEAD(, stream) busy;
+    uint64_t operations_enqueued, operations_finished;
+    /* The count of finished operations when a query first said "not ready" since `pass_time`. */
+    uint64_t finished_at_poll;
+    bool polled;
+    struct link host_out, host_in, pageable_up, pageable_down, host_to_host;
+
+    struct device devices[];
+};
+
+#endif

@@ -1,0 +1,241 @@
+#include "places/sim/streams.h"
+
+#include "places/sim/call.h"
+#include "places/sim/checker.h"
+#include "places/sim/contexts.h"
+#include "places/sim/timeline.h"
+
+#include <stdlib.h>
+
+static struct stream *add_stream(struct sim *sim)
+{
+    size_t bytes = (sim->stream_count + 1) * sizeof(struct stream *);
+    struct stream **streams = realloc(sim->streams, bytes);
+    if (!streams)
+        return NULL;
+    sim->streams = streams;
+    struct stream *stream = calloc(1, sizeof *stream);
+    if (!stream)
+        return NULL;
+    TAILQ_INIT(&stream->history);
+    STAILQ_INIT(&stream->queue);
+    stream->index = sim->stream_count++;
+    return streams[stream->index] = stream;
+}
+
+/* Taking over a stream whose work the host has not seen finish would invent an order. */
+static struct stream *spent_stream(const struct sim *sim, const struct device *device)
+{
+    for (uint32_t i = 0; i < sim->stream_count; i++) {
+        struct stream *stream = sim->streams[i];
+        if (stream->destroyed && stream->device == device && STAILQ_EMPTY(&stream->queue) &&
+            stream->known >= stream->last_work)
+            return stream;
+    }
+    return NULL;
+}
+
+static struct stream *open_stream(struct sim *sim, struct device *device, bool blocking)
+{
+    struct stream *stream = spent_stream(sim, device);
+    if (!stream && !(stream = add_stream(sim)))
+        return NULL;
+    sim_clock_reset(&stream->clock);
+    stream->device = device;
+    stream->blocking = blocking;
+    stream->destroyed = false;
+    return stream;
+}
+
+void sim_streams_close(struct sim *sim)
+{
+    for (uint32_t i = 0; i < sim->stream_count; i++) {
+        struct stream *stream = sim->streams[i];
+        for (struct operation *first; (first = STAILQ_FIRST(&stream->queue)); free(first))
+            STAILQ_REMOVE_HEAD(&stream->queue, queue);
+        free(stream->clock.counts);
+        free(stream);
+    }
+    free(sim->streams);
+    free(sim->stream_handles.slots);
+}
+
+static bool is_default(CUstream handle)
+{
+    return !handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD;
+}
+
+static CUresult find_created(struct sim *sim, const char *call, CUstream handle,
+                             struct stream **stream)
+{
+    *stream = sim_handles_find(&sim->stream_handles, handle);
+    if (!*stream)
+        return REFUSE(sim, CUDA_ERROR_INVALID_HANDLE,
+                      "stale handle: %s with a stream that is destroyed or not this machine's",
+                      call);
+    return CUDA_SUCCESS;
+}
+
+CUresult sim_find_stream(struct sim *sim, const char *call, CUstream handle, struct stream **stream)
+{
+    if (!is_default(handle))
+        return find_created(sim, call, handle, stream);
+    struct device *device;
+    CU_TRY(sim_need_context(sim, call, &device));
+    if (!device->legacy)
+        device->legacy = open_stream(sim, device, false);
+    *stream = device->legacy;
+    return *stream ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult sim_order_after(struct sim *sim, struct stream *stream, struct point point,
+                         const struct clock *clock)
+{
+    if (!point.stream)
+        return CUDA_SUCCESS;
+    if (!sim_clock_widen(&stream->clock, sim->stream_count))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    bool implied = point.stream == stream ||
+                   point.count <= sim_clock_read(&stream->clock, point.stream->index);
+    if (!implied && !sim_reached(point)) {
+        struct operation *wait =
+            sim_operation_create((struct operation){.kind = OPERATION_WAIT, .awaited = point});
+        if (!wait)
+            return CUDA_ERROR_OUT_OF_MEMORY;
+        sim_enqueue(sim, stream, wait);
+    }
+    sim_clock_join(&stream->clock, clock);
+    sim_clock_raise(&stream->clock, point.stream->index, point.count);
+    return CUDA_SUCCESS;
+}
+
+static CUresult follow(struct sim *sim, struct stream *stream, struct stream *leader)
+{
+    return sim_order_after(sim, stream, sim_stream_end(leader), &leader->clock);
+}
+
+CUresult sim_pass_barrier(struct sim *sim, struct stream *stream)
+{
+    struct stream *legacy = stream->device->legacy;
+    if (stream != legacy)
+        return stream->blocking && legacy ? follow(sim, stream, legacy) : CUDA_SUCCESS;
+    for (uint32_t i = 0; i < sim->stream_count; i++)
+        if (sim->streams[i]->blocking && sim->streams[i]->device == stream->device)
+            CU_TRY(follow(sim, stream, sim->streams[i]));
+    return CUDA_SUCCESS;
+}
+
+CUresult sim_use_stream(struct sim *sim, const char *call, CUstream handle, struct stream **stream)
+{
+    CU_TRY(sim_find_stream(sim, call, handle, stream));
+    CU_TRY(sim_sticky_error((*stream)->device));
+    return sim_pass_barrier(sim, *stream);
+}
+
+CUresult sim_use_current_stream(struct sim *sim, const char *call, CUstream handle,
+                                struct stream **stream)
+{
+    struct device *current;
+    CU_TRY(sim_use_stream(sim, call, handle, stream));
+    CU_TRY(sim_need_context(sim, call, &current));
+    if (current != (*stream)->device)
+        return REFUSE(sim, CUDA_ERROR_INVALID_HANDLE,
+                      "wrong context: %s on a stream of device %d, with device %d current", call,
+                      (*stream)->device->ordinal, current->ordinal);
+    return CUDA_SUCCESS;
+}
+
+CUresult sim_synchronize(struct sim *sim, struct point point, const struct clock *clock)
+{
+    /* Other threads may change the clock during the wait. */
+    struct clock before = {0};
+    if (!sim_clock_widen(&before, clock->width))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    sim_clock_join(&before, clock);
+    sim_wait_for(sim, point);
+    CUresult result = sim_sticky_error(point.stream->device);
+    if (result == CUDA_SUCCESS) {
+        sim_host_sees(sim, point);
+        sim_host_sees_clock(sim, &before);
+    }
+    free(before.counts);
+    return result;
+}
+
+static CUresult create(CUstream *handle, unsigned flags)
+{
+    ENTER(CALL_ALLOCATION, COST_CALL);
+    struct device *device;
+    CU_TRY(sim_need_healthy_context(sim, "cuStreamCreate", &device));
+    if (flags > CU_STREAM_NON_BLOCKING)
+        return CUDA_ERROR_INVALID_VALUE;
+    struct stream *stream = open_stream(sim, device, flags != CU_STREAM_NON_BLOCKING);
+    if (!stream)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    CUstream added = sim_handles_add(&sim->stream_handles, stream);
+    if (!added) {
+        stream->destroyed = true;
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    *handle = added;
+    return CUDA_SUCCESS;
+}
+
+static CUresult destroy(CUstream handle)
+{
+    ENTER(CALL_RELEASE, COST_CALL);
+    struct stream *stream;
+    CU_TRY(find_created(sim, "cuStreamDestroy", handle, &stream));
+    sim_handles_remove(&sim->stream_handles, handle);
+    stream->destroyed = true;
+    return sim_sticky_error(stream->device);
+}
+
+/* Asking about a default stream with no context is a fair question, and so no finding. */
+static CUresult inspect(struct sim *sim, const char *call, CUstream handle, struct device **device)
+{
+    if (is_default(handle)) {
+        *device = sim_current(sim);
+        return *device ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+    }
+    struct stream *stream;
+    CU_TRY(find_created(sim, call, handle, &stream));
+    *device = stream->device;
+    return CUDA_SUCCESS;
+}
+
+static CUresult get_context(CUstream handle, CUcontext *context)
+{
+    ENTER(CALL_PLAIN, COST_CALL);
+    struct device *device;
+    CU_TRY(inspect(sim, "cuStreamGetCtx", handle, &device));
+    *context = (CUcontext)device;
+    return CUDA_SUCCESS;
+}
+
+static CUresult is_capturing(CUstream handle, CUstreamCaptureStatus *status)
+{
+    ENTER(CALL_PLAIN, COST_CALL);
+    struct device *device;
+    CU_TRY(inspect(sim, "cuStreamIsCapturing", handle, &device));
+    CU_TRY(sim_sticky_error(device));
+    *status = CU_STREAM_CAPTURE_STATUS_NONE;
+    return CUDA_SUCCESS;
+}
+
+static CUresult synchronize(CUstream handle)
+{
+    ENTER(CALL_PLAIN, COST_QUERY);
+    struct stream *stream;
+    CU_TRY(sim_use_stream(sim, "cuStreamSynchronize", handle, &stream));
+    return sim_synchronize(sim, sim_stream_end(stream), &stream->clock);
+}
+
+void sim_install_streams(struct driver *driver)
+{
+    driver->StreamCreate = create;
+    driver->StreamDestroy = destroy;
+    driver->StreamGetCtx = get_context;
+    driver->StreamIsCapturing = is_capturing;
+    driver->StreamSynchronize = synchronize;
+}

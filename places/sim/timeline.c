@@ -1,0 +1,249 @@
+#include "places/sim/timeline.h"
+
+#include "places/sim/blocks.h"
+#include "places/sim/checker.h"
+#include "places/sim/links.h"
+#include "support/random.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define JITTER 8e-6
+#define STRETCH 0.5
+#define STALL_ODDS (1.0 / 16)
+#define SHORTEST_STALL 10e-6
+#define STALL_DOUBLINGS 10
+#define STALL_LENGTHS 4
+
+double sim_chance(struct sim *sim)
+{
+    return sim->perturbed ? (double)(random_next(&sim->random) >> 11) * 0x1p-53 : 0;
+}
+
+static struct operation *head(const struct stream *stream)
+{
+    return STAILQ_FIRST(&stream->queue);
+}
+
+/* Stalls come at every scale, so that a stream can fall behind work of any length. */
+static double hostile_delay(struct sim *sim, const struct operation *operation)
+{
+    double delay = JITTER * sim_chance(sim);
+    if (sim_chance(sim) < 1 - STALL_ODDS)
+        return delay;
+    delay += SHORTEST_STALL * exp2(STALL_DOUBLINGS * sim_chance(sim));
+    return delay + STALL_LENGTHS * sim_chance(sim) * sim_time_alone(operation);
+}
+
+static void set_phase(struct stream *stream, enum phase phase, double due)
+{
+    stream->phase = phase;
+    stream->due = due;
+}
+
+static void begin_head(struct sim *sim, struct stream *stream)
+{
+    const struct operation *operation = head(stream);
+    if (operation->kind == OPERATION_WAIT && !sim_reached(operation->awaited)) {
+        set_phase(stream, PHASE_WAITING, INFINITY);
+        return;
+    }
+    double due = fmax(sim->device_time, operation->arrival);
+    if (operation->kind == OPERATION_TWIN || operation->kind == OPERATION_COPY)
+        due += START_LATENCY;
+    if (!stream->device->faulted)
+        due += hostile_delay(sim, operation);
+    set_phase(stream, PHASE_STARTING, due);
+}
+
+struct operation *sim_operation_create(struct operation plan)
+{
+    struct operation *operation = malloc(sizeof *operation);
+    if (operation)
+        *operation = plan;
+    return operation;
+}
+
+struct point sim_enqueue(struct sim *sim, struct stream *stream, struct operation *operation)
+{
+    operation->serial = sim->operations_enqueued++;
+    operation->arrival = sim->now + ARRIVAL_LATENCY;
+    operation->work *= 1 + STRETCH * sim_chance(sim);
+    STAILQ_INSERT_TAIL(&stream->queue, operation, queue);
+    stream->enqueued++;
+    if (operation->kind != OPERATION_WAIT)
+        stream->last_work = stream->enqueued;
+    if (head(stream) == operation) {
+        TAILQ_INSERT_TAIL(&sim->busy, stream, busy);
+        begin_head(sim, stream);
+    }
+    return sim_stream_end(stream);
+}
+
+static void finish_head(struct sim *sim, struct stream *stream)
+{
+    struct operation *operation = head(stream);
+    STAILQ_REMOVE_HEAD(&stream->queue, queue);
+    stream->finished++;
+    sim->operations_finished++;
+    if (head(stream))
+        begin_head(sim, stream);
+    else
+        TAILQ_REMOVE(&sim->busy, stream, busy);
+
+    for (struct stream *other = TAILQ_FIRST(&sim->busy); other; other = TAILQ_NEXT(other, busy))
+        if (other->phase == PHASE_WAITING && sim_reached(head(other)->awaited))
+            begin_head(sim, other);
+    pthread_cond_broadcast(&sim->progress);
+    free(operation);
+}
+
+/* A faulted device's operations still pass in order, but do nothing. So whatever waits for them is
+ * released, and still follows what they waited for. */
+static void fault(struct sim *sim, struct device *device)
+{
+    device->doomed = false;
+    /* Whoever hears of the fault may free what a twin is using. */
+    while (device->performing > 0)
+        pthread_cond_wait(&sim->progress, &sim->lock);
+    device->faulted = true;
+
+    for (uint32_t i = 0; i < sim->stream_count; i++) {
+        struct stream *stream = sim->streams[i];
+        if (stream->device != device)
+            continue;
+        sim_host_sees(sim, sim_stream_end(stream));
+        if (head(stream) && isfinite(stream->due))
+            stream->due = sim->device_time;
+    }
+}
+
+static void do_real_work(const struct operation *operation)
+{
+    if (operation->kind == OPERATION_COPY) {
+        const struct copy *copy = &operation->copy;
+        for (size_t row = 0; row < copy->rows; row++)
+            memcpy(copy->to + row * copy->to_pitch, copy->from + row * copy->from_pitch,
+                   copy->width);
+    } else if (operation->twin.run) {
+        operation->twin.run(operation->twin.argument);
+    }
+}
+
+/* With the lock dropped, a twin may wait for a thread that is making calls. */
+static void perform(struct sim *sim, struct device *device, const struct operation *operation)
+{
+    if (operation->kind == OPERATION_TWIN && device->doomed)
+        fault(sim, device);
+    if (device->faulted)
+        return;
+    device->performing++;
+    pthread_mutex_unlock(&sim->lock);
+    do_real_work(operation);
+    pthread_mutex_lock(&sim->lock);
+    device->performing--;
+}
+
+static void complete(struct sim *sim, struct stream *stream)
+{
+    const struct operation *operation = head(stream);
+    set_phase(stream, PHASE_PERFORMING, INFINITY);
+    if (operation->kind == OPERATION_FREE)
+        sim_block_retire(sim, operation->freed);
+    else if (operation->kind == OPERATION_TWIN || operation->kind == OPERATION_COPY)
+        perform(sim, stream->device, operation);
+    finish_head(sim, stream);
+}
+
+static void start(struct sim *sim, struct stream *stream)
+{
+    const struct operation *operation = head(stream);
+    if (operation->work == 0 || stream->device->faulted) {
+        complete(sim, stream);
+        return;
+    }
+    if (operation->kind == OPERATION_COPY) {
+        if (stream->device->idle_engines == 0) {
+            set_phase(stream, PHASE_NEEDS_ENGINE, INFINITY);
+            return;
+        }
+        stream->device->idle_engines--;
+    }
+    set_phase(stream, PHASE_RUNNING, sim->device_time + operation->work);
+    stream->rate = 1; /* so far, `due` only records the work that is left */
+    sim_links_divide(sim);
+}
+
+static void stop(struct sim *sim, struct stream *stream)
+{
+    set_phase(stream, PHASE_PERFORMING, INFINITY);
+    sim_links_divide(sim);
+    if (head(stream)->kind == OPERATION_COPY) {
+        stream->device->idle_engines++;
+        for (struct stream *other = TAILQ_FIRST(&sim->busy); other; other = TAILQ_NEXT(other, busy))
+            if (other->phase == PHASE_NEEDS_ENGINE && other->device == stream->device)
+                set_phase(other, PHASE_STARTING, sim->device_time);
+    }
+    complete(sim, stream);
+}
+
+static bool goes_before(struct sim *sim, const struct stream *a, const struct stream *b)
+{
+    if (a->due != b->due)
+        return a->due < b->due;
+    return sim->perturbed ? sim_chance(sim) < 0.5 : head(a)->serial < head(b)->serial;
+}
+
+bool sim_step(struct sim *sim, double deadline)
+{
+    struct stream *next = NULL;
+    for (struct stream *stream = TAILQ_FIRST(&sim->busy); stream; stream = TAILQ_NEXT(stream, busy))
+        if (isfinite(stream->due) && stream->due <= deadline &&
+            (!next || goes_before(sim, stream, next)))
+            next = stream;
+    if (!next)
+        return false;
+
+    sim->device_time = next->due;
+    sim->now = fmax(sim->now, sim->device_time);
+    if (next->phase == PHASE_STARTING)
+        start(sim, next);
+    else
+        stop(sim, next);
+    return true;
+}
+
+bool sim_anything_due(const struct sim *sim)
+{
+    const struct stream *stream = TAILQ_FIRST(&sim->busy);
+    while (stream && !isfinite(stream->due))
+        stream = TAILQ_NEXT(stream, busy);
+    return stream != NULL;
+}
+
+void sim_spend(struct sim *sim, double seconds)
+{
+    sim->now += seconds;
+    for (double deadline = sim->now; sim_step(sim, deadline);)
+        continue;
+}
+
+void sim_wait_for(struct sim *sim, struct point point)
+{
+    while (!sim_reached(point))
+        if (!sim_step(sim, INFINITY))
+            pthread_cond_wait(&sim->progress, &sim->lock);
+}
+
+void sim_wait_for_room(struct sim *sim, struct stream *stream)
+{
+    if (stream->enqueued > SIM_QUEUE_DEPTH)
+        sim_wait_for(sim, (struct point){stream, stream->enqueued - SIM_QUEUE_DEPTH});
+}
+
+void sim_drain(struct sim *sim)
+{
+    for (uint32_t i = 0; i < sim->stream_count; i++)
+        sim_wait_for(sim, sim_stream_end(sim->streams[i]));
+}

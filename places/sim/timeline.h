@@ -1,0 +1,82 @@
+/* Virtual time, and the operations that streams run in it.
+ *
+ * Whatever lets time pass may drop the lock, so only streams and devices are sure to outlast it. */
+#ifndef BERTH_PLACES_SIM_TIMELINE_H
+#define BERTH_PLACES_SIM_TIMELINE_H
+
+#include "places/sim/state.h"
+
+enum operation_kind {
+    OPERATION_WAIT,
+    OPERATION_ALLOCATE,
+    OPERATION_FREE,
+    OPERATION_TWIN,
+    OPERATION_COPY
+};
+
+enum {
+    ROUTE_LINKS = 4
+};
+
+struct route {
+    struct link *links[ROUTE_LINKS]; /* the unused ones are null, and last */
+};
+
+/* Rows of bytes. A prefetch is a copy of no rows. */
+struct copy {
+    char *to;
+    const char *from;
+    size_t width, rows, to_pitch, from_pitch;
+};
+
+struct operation {
+    enum operation_kind kind;
+    double work; /* bytes of a copy, or seconds of a twin */
+    struct route route;
+    union {
+        struct point awaited;
+        struct block *freed;
+        struct twin twin; /* its `run` may be null */
+        struct copy copy;
+    };
+
+    STAILQ_ENTRY(operation) queue;
+    uint64_t serial;
+    double arrival;
+};
+
+/* A copy of `plan` on the heap, or null. */
+struct operation *sim_operation_create(struct operation plan);
+
+/* Takes over the operation, and returns the point just after it. Lets no time pass. */
+struct point sim_enqueue(struct sim *sim, struct stream *stream, struct operation *operation);
+
+static inline struct point sim_stream_end(struct stream *stream)
+{
+    return (struct point){stream, stream->enqueued};
+}
+
+static inline bool sim_reached(struct point point)
+{
+    return !point.stream || point.stream->finished >= point.count;
+}
+
+/* Makes the next change on any device, if one is due by the deadline. */
+bool sim_step(struct sim *sim, double deadline);
+
+/* Whether letting time pass would change anything. */
+bool sim_anything_due(const struct sim *sim);
+
+void sim_spend(struct sim *sim, double seconds);
+void sim_wait_for(struct sim *sim, struct point point);
+
+/* Waits until the stream can take another launch. */
+void sim_wait_for_room(struct sim *sim, struct stream *stream);
+
+/* Waits for the work now queued on all streams. The checker gives no credit for it. */
+void sim_drain(struct sim *sim);
+
+/* A number in [0, 1) drawn from the seed; always zero for seed zero. */
+double sim_chance(struct sim *sim);
+
+#endif
