@@ -1,8 +1,8 @@
 /* y += alpha x: on a GPU if there is one and cuBLAS was found at build time, else on a CPU. */
 #include <berth/berth.h>
+#include <stdio.h>
 
 #include "examples/common/command.h"
-#include "examples/common/report.h"
 
 #define N 1000000
 
@@ -48,13 +48,14 @@ int main(int argc, char **argv)
     const double alpha = 2;
     command_check(BERTH_SUBMIT(context, .kind = &axpy, BERTH_ARGS(alpha),
                                BERTH_DEPS(berth_read(x), berth_update(y))));
-    command_check(berth_context_destroy(context)); /* waits, and brings the result home */
+    command_check(berth_context_wait(context));
 
     for (int i = 0; i < N; i++)
         if (ys[i] != 3.0 * i)
             command_fail("y[%d] is %g, not %g", i, ys[i], 3.0 * i);
-    report out = report_begin(json);
-    report_count(&out, "elements_checked", N);
-    report_end(&out);
-    return 0;
+    berth_counters counters;
+    command_check(berth_context_counters(context, &counters));
+    printf(json ? "{\"n\": %d, \"ran_on\": \"%s\"}\n" : "%d elements are right; it ran on the %s\n",
+           N, counters.tasks_on_device ? "device" : "host");
+    command_check(berth_context_destroy(context));
 }

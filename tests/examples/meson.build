@@ -1,0 +1,47 @@
+criterion_programs += {
+  'matrix_market': executable(
+    'matrix_market',
+    'matrix_market.c',
+    dependencies: [matrix_market_dep, criterion_dep],
+  ),
+}
+
+shell = find_program('sh')
+skip = ['-c', 'echo "built without $0"; exit 77']
+
+if cholesky_dep.found()
+  criterion_programs += {
+    'tiled': executable('tiled', 'tiled.c', dependencies: [cholesky_dep, criterion_dep]),
+  }
+  test(
+    'examples',
+    find_program('programs.py'),
+    args: ['--examples', fs.parent(cholesky_example.full_path())]
+    + (cuda_math_dep.found() ? [] : ['--no-cuda-bodies']),
+    depends: [cholesky_example, axpy_example],
+    protocol: 'tap',
+    timeout: 300,
+  )
+else
+  test('examples', shell, args: skip + ['OpenBLAS and LAPACKE'])
+endif
+
+if cuda_math_dep.found()
+  criterion_programs += {
+    'cuda_libraries': executable(
+      'cuda_libraries',
+      'cuda_libraries.c',
+      nvcc_object.process('second_file.cu'),
+      dependencies: [program_common_dep, cuda_math_dep, criterion_dep],
+    ),
+  }
+  # A program that uses only cuBLAS links without the others, even with no optimiser to drop them.
+  executable(
+    'cublas_alone',
+    meson.project_source_root() / 'examples/axpy.c',
+    c_args: ['-DHAVE_CUBLAS', '-O0'],
+    dependencies: [program_common_dep, cudart_dep, cc.find_library('cublas', dirs: toolkit_libs)],
+  )
+else
+  test('cuda_libraries', shell, args: skip + ['cuBLAS, cuSOLVER and cuSPARSE'])
+endif

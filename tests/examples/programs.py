@@ -1,0 +1,226 @@
+#!/usr/bin/env python3
+"""Runs the example programs on every back end, as a user would, and prints TAP."""
+
+import argparse
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+SIMULATED_DEVICES = {"h100x1": 1, "h100x8": 8, "pciex4": 4}
+BACKENDS = ["none", *SIMULATED_DEVICES, "cuda"]
+
+# Public matrices: the order, a tile size that does not divide it, and LAPACK's log-determinant or
+# the words of the error.
+MATRICES: dict[str, tuple[int, int, float | str]] = {
+    "LFAT5": (14, 3, 73.5327761432799),
+    "494_bus": (494, 60, 1628.4060326072067),
+    "bcsstk13": (2003, 300, 38330.04461650227),
+    "ani1": (36, 5, -11.416408343307342),
+    "bcspwr10": (5300, 777, "not positive definite"),
+    "cryg2500": (2500, 333, "not symmetric"),
+}
+BANNER = "%%MatrixMarket matrix coordinate real symmetric\n"
+
+
+class SkipError(Exception):
+    """The test cannot run here."""
+
+
+def expect(condition: bool, evidence: object) -> None:
+    if not condition:
+        raise AssertionError(evidence)
+
+
+@dataclass
+class Backend:
+    """The examples, as they run on one back end."""
+
+    name: str
+    folder: Path
+    has_cuda_bodies: bool
+
+    @property
+    def driver(self) -> str:
+        return "sim" if self.name in SIMULATED_DEVICES else self.name
+
+    @cached_property
+    def is_absent(self) -> bool:
+        if self.name != "cuda":
+            return False
+        probe = Backend("auto", self.folder, self.has_cuda_bodies)
+        return bool(probe.report("cholesky", "--size=1")["driver"] == "none")
+
+    def run(self, program: str, *words: object, status: int = 0) -> str:
+        """Returns stdout, or after a failure stderr. The other must be empty."""
+        if self.is_absent:
+            raise SkipError("no GPU")
+        settings = {"BERTH_DRIVER": self.driver}
+        if self.driver == "sim":
+            settings["BERTH_SIM_MACHINE"] = self.name
+        done = subprocess.run(
+            [self.folder / program, *map(str, words)],
+            env=os.environ | settings,
+            capture_output=True,
+            text=True,
+            timeout=120,
+            check=False,
+        )
+        said, silent = (done.stderr, done.stdout) if status else (done.stdout, done.stderr)
+        expect(done.returncode == status and not silent, done)
+        return said
+
+    def report(self, program: str, *words: object) -> dict[str, Any]:
+        return dict(json.loads(self.run(program, *words, "--json")))
+
+    def expect_error(self, phrase: str, *words: object, status: int = 1) -> None:
+        message = self.run("cholesky", *words, status=status)
+        expect(message.startswith("cholesky: ") and phrase in message, message)
+
+    def expect_bad_file(self, phrase: str, text: str, *words: object) -> None:
+        with tempfile.NamedTemporaryFile("w", suffix=".mtx") as file:
+            print(text, file=file, flush=True)
+            self.expect_error(phrase, file.name, *words)
+
+
+def expect_factor(on: Backend, n: int, logdet: float, *words: object) -> dict[str, Any]:
+    got = on.report("cholesky", *words)
+    expect(got["driver"] == on.driver and got["simulated"] == (on.driver == "sim"), got)
+    expect(got["n"] == n and math.isclose(got["logdet"], logdet, rel_tol=1e-9), got)
+    expect(0 <= got["residual"] < 1e-13 and got["seconds"] >= 0, got)
+    side = math.ceil(n / got["tile"])
+    expect(got["tasks"] == side * (side + 1) * (side + 2) // 6, got)
+
+    traffic = [got["bytes_up"], got["bytes_down"], got["peak_device_bytes"]]
+    if on.driver == "sim" or (on.driver == "cuda" and on.has_cuda_bodies):
+        expect(got["devices"] >= 1 and got["tasks_on_host"] == 0, got)
+        expect(min(traffic[:2]) >= 4 * n * n and traffic[2] > 0, got)
+    else:
+        expect(got["devices"] == 0 and not any(traffic) and got["bytes_peer"] == 0, got)
+    return got
+
+
+def public_matrix(path: Path, ragged: bool, on: Backend) -> None:
+    if not path.exists():
+        raise SkipError(f"{path} is absent")
+    n, tile, outcome = MATRICES[path.stem]
+    words = [path, "--tile", tile] if ragged else [path]
+    if isinstance(outcome, str):
+        on.expect_error(outcome, *words)
+    else:
+        expect_factor(on, n, outcome, *words)
+
+
+def toeplitz_logdet(n: int) -> float:
+    """The generated matrix's, by Durbin's recursion, which shares nothing with the example."""
+    column = [n + 1, *(1 / (1 + distance) for distance in range(1, n))]
+    pivot = column[0]
+    logdet = math.log(pivot)
+    weights: list[float] = []
+    for k in range(1, n):
+        reflection = (column[k] - sum(w * column[k - 1 - i] for i, w in enumerate(weights))) / pivot
+        weights = [w - reflection * weights[-1 - i] for i, w in enumerate(weights)] + [reflection]
+        pivot *= 1 - reflection**2
+        logdet += math.log(pivot)
+    return logdet
+
+
+def generated_matrix(on: Backend) -> None:
+    expect_factor(on, 1, math.log(2), "--size=1", "--tile=9")
+    got = expect_factor(on, 600, toeplitz_logdet(600), "--size", 600, "--tile", 64)
+    if on.driver == "sim":
+        expect(got["seconds"] > 0 and got["devices"] <= SIMULATED_DEVICES[on.name], got)
+        expect((got["devices"] > 1) == (SIMULATED_DEVICES[on.name] > 1), got)
+
+
+def indefinite_matrix(on: Backend) -> None:
+    text = BANNER + "7 7 8\n6 1 2\n" + "".join(f"{i} {i} 1\n" for i in range(1, 8))
+    for tile in (2, 7):
+        on.expect_bad_file("definite: its leading minor of order 6 ", text, "--tile", tile)
+
+
+def text_for_a_person(on: Backend) -> None:
+    rows = dict(line.split(maxsplit=1) for line in on.run("cholesky", "--size=50").splitlines())
+    expect(rows["driver"] == on.driver and rows["n"] == "50", rows)
+    expect(("simulated" in rows["seconds"]) == (on.driver == "sim"), rows)
+
+
+def axpy(on: Backend) -> None:
+    place = "device" if on.driver != "none" and on.has_cuda_bodies else "host"
+    got = on.report("axpy")
+    expect(got["ran_on"] == place, got)
+
+
+def too_big_for_memory(on: Backend) -> None:
+    for n in (10**7, 2**32, 2**64 - 1):
+        on.expect_error("too big for memory", "--size", n)
+    on.expect_bad_file("line 2: a dense matrix of order 9999999", BANNER + "9999999 9999999 1")
+
+
+def usage(on: Backend) -> None:
+    for program in ("cholesky", "axpy"):
+        text = on.run(program, "--help")
+        expect(text.startswith(f"Usage: {program}") and "--json" in text, text)
+    for phrase, *words in [
+        ("unknown option '--siz'", "--siz", "4"),
+        ("--tile needs a value", "--tile"),
+        ("--tile takes a whole number", "--tile", "0"),
+        ("--size takes a whole number", "--size", "-4"),
+        ("--size takes a whole number", "--size=4k"),
+        ("too large", "--size", str(2**64)),
+        ("unexpected argument 'b.mtx'", "a.mtx", "b.mtx"),
+        ("cannot go with a file", "a.mtx", "--size=4"),
+    ]:
+        on.expect_error(phrase, *words, status=2)
+    on.expect_error("--odd.mtx: cannot open", "--", "--odd.mtx")
+
+
+def tests_for(backend: str, matrices: Path) -> Iterator[tuple[str, Callable[[Backend], None]]]:
+    anywhere = [generated_matrix, indefinite_matrix, text_for_a_person, axpy]
+    for test in anywhere + ([too_big_for_memory, usage] if backend == "none" else []):
+        yield test.__name__, test
+    for name in MATRICES:
+        yield name, partial(public_matrix, matrices / f"{name}.mtx", False)
+        yield f"{name}_ragged", partial(public_matrix, matrices / f"{name}.mtx", True)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog="BERTH_TEST_BACKENDS picks back ends, as in `none,h100*`."
+    )
+    parser.add_argument("--examples", type=Path, default=ROOT / "build/examples")
+    parser.add_argument("--matrices", type=Path, default=ROOT.parent / "shared/data/matrices")
+    parser.add_argument("--no-cuda-bodies", action="store_true", help="built without cuBLAS")
+    options = parser.parse_args()
+    patterns = (os.environ.get("BERTH_TEST_BACKENDS") or "*").split(",")
+
+    count = failures = 0
+    for name in BACKENDS:
+        if not any(fnmatch(name, pattern) for pattern in patterns):
+            continue
+        backend = Backend(name, options.examples.resolve(), not options.no_cuda_bodies)
+        for title, test in tests_for(name, options.matrices):
+            count += 1
+            try:
+                test(backend)
+                print(f"ok {count} - {title}/{name}", flush=True)
+            except SkipError as reason:
+                print(f"ok {count} - {title}/{name} # SKIP {reason}")
+            except (AssertionError, KeyError, ValueError, subprocess.TimeoutExpired) as error:
+                failures += 1
+                print(f"not ok {count} - {title}/{name}\n# {error!r}", flush=True)
+    print(f"1..{count}")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
