@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,26 +41,30 @@ void lines_close(line_reader *lines)
     (void)fclose(lines->file);
 }
 
-/* Only comments may go beyond ASCII, so UTF-16 needs no real decoding. */
+/* Only comments and the no-break space may go beyond ASCII, so no real decoding is needed. */
 static int read_unit(line_reader *lines)
 {
     int first = getc_unlocked(lines->file);
-    if (lines->encoding == TEXT_UTF8 || first == EOF)
+    if (first == EOF || (lines->encoding == TEXT_UTF8 && first != 0xc2))
         return first;
     int second = getc_unlocked(lines->file);
     if (second == EOF)
         return EOF;
+    if (lines->encoding == TEXT_UTF8) /* 0xc2 leads a character that equals its second byte */
+        return second;
     int unit = lines->encoding == TEXT_UTF16_BIG ? first << 8 | second : second << 8 | first;
-    return unit < 0x80 ? unit : '?';
+    return unit <= UCHAR_MAX ? unit : '?';
 }
 
-/* Gives '\n' for each LF, CR or CRLF. */
+/* Gives '\n' for each LF, CR or CRLF, and ' ' for the no-break spaces of text from a web page. */
 static int read_character(line_reader *lines)
 {
     int unit = read_unit(lines);
     if (unit == '\n' && lines->after_return)
         unit = read_unit(lines);
     lines->after_return = unit == '\r';
+    if (unit == 0xa0)
+        return ' ';
     return unit == '\r' ? '\n' : unit;
 }
 
@@ -88,7 +93,7 @@ static bool read_line(line_reader *lines, failure *why)
         if (!in_word && lines->word_count++ < LINE_WORDS)
             lines->words[lines->word_count - 1] = lines->text + length;
         in_word = true;
-        lines->text[length++] = iscntrl(c) ? '?' : (char)c;
+        lines->text[length++] = isprint(c) ? (char)c : '?';
         lines->text[length] = '\0';
     }
     lines->unterminated = c == EOF;

@@ -54,7 +54,8 @@ static bool parse_banner(parser *in)
         return FAIL(in->why, "the file is empty");
     /* A careless printf leaves one percent sign of the two. */
     if (!is(words[0] + strspn(words[0], "%"), "MatrixMarket"))
-        return REFUSE(in, "not a Matrix Market file: it must begin with '%%%%MatrixMarket'");
+        return REFUSE(in, "not a Matrix Market file: it begins '%.40s', not '%%%%MatrixMarket'",
+                      words[0]);
     if (in->lines.word_count != 5 || !is(words[1], "matrix"))
         return REFUSE(
             in, "the banner must be like '%%%%MatrixMarket matrix coordinate real symmetric'");

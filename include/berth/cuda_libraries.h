@@ -95,8 +95,10 @@ BERTH_SHARED_KIND berth_workspace_kind;
 static inline berth_status berth_shared_state(berth_task *task, const berth_state_kind **shared,
                                               const berth_state_kind *offer, void **state)
 {
-    if (berth_task_device(task) < 0)
-        return berth_task_fail(task, "a task on the host has no CUDA handle or workspace");
+    if (berth_task_device(task) < 0) {
+        (void)berth_task_fail(task, "a task on the host has no CUDA handle or workspace");
+        return BERTH_ERROR_TASK; /* spelt out for static analysers */
+    }
     const berth_state_kind *kind = __atomic_load_n(shared, __ATOMIC_ACQUIRE);
     if (!kind && __atomic_compare_exchange_n(shared, &kind, offer, false, __ATOMIC_ACQ_REL,
                                              __ATOMIC_ACQUIRE))

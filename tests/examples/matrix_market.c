@@ -117,6 +117,7 @@ Test(spelling, blanks_and_comments)
     expect_usual("\n " SYMMETRIC
                  "%\n\n % caf\xc3\xa9 \xe9\n\t3\t3  5 \n\n1 1 4 % first\n2 1 -1\n%\n"
                  "2 2 5%\n3 2 2\n \t\n3 3 6\n\n% the end");
+    expect_usual(SYMMETRIC "3\u00a03\u00a05\n" LOWER);
     char text[9000];
     snprintf(text, sizeof text, "%s%%%04000d\n3 3%4000d\n%s", SYMMETRIC, 0, 5, LOWER);
     expect_usual(text);
@@ -236,6 +237,7 @@ Test(errors, values)
     expect_refused(SYMMETRIC "1 1 1\n1 1 -Inf\n", "line 3: '-Inf' is infinite");
     expect_refused(SYMMETRIC "1 1 1\n1 1 1D999\n", "line 3: '1D999' is infinite");
     expect_refused(SYMMETRIC "1 1 1\n1 1 1,5\n", "line 3: '1,5' is not a number; write decimals");
+    expect_refused(SYMMETRIC "1 1 1\n1 1 \u22121\n", "line 3: '???1' is not a number");
     expect_refused(SYMMETRIC "1 1 1\n1 1 0x1d\n", "line 3: '0x1d' is not a number");
     expect_refused(SYMMETRIC "1 1 2\n1 1 1e308\n1 1 1e308\n", "line 4: this entry repeats");
 }
