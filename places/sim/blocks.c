@@ -1,6 +1,7 @@
 #include "places/sim/blocks.h"
 
 #include "places/sim/call.h"
+#include "support/bits.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -19,16 +20,11 @@ enum {
 };
 
 static const char *const kind_names[] = {
-    [MEMORY_DEVICE] = "device",
-    [MEMORY_POOL] = "pool",
-    [MEMORY_PINNED] = "pinned",
-    [MEMORY_MANAGED] = "managed",
+    [BLOCK_DEVICE] = "device",
+    [BLOCK_POOL] = "pool",
+    [BLOCK_PINNED] = "pinned",
+    [BLOCK_MANAGED] = "managed",
 };
-
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
 
 static bool is_mapped(const struct block *block)
 {
@@ -37,12 +33,12 @@ static bool is_mapped(const struct block *block)
 
 static void *base_of(const struct block *block)
 {
-    return (void *)block->range.start;
+    return (void *)block->range.begin;
 }
 
 static void poison(const struct block *block, int value)
 {
-    memset(base_of(block), value, smaller(block->bytes, POISONED_BYTES));
+    memset(base_of(block), value, min_u64(block->bytes, POISONED_BYTES));
 }
 
 static void *back(const struct block *block)
@@ -60,7 +56,7 @@ static void *back(const struct block *block)
 
 static void destroy(struct sim *sim, struct block *block)
 {
-    sim_intervals_remove(&sim->blocks, &block->range);
+    interval_remove(&sim->blocks, &block->range);
     if (is_mapped(block))
         munmap(base_of(block), block->bytes + GUARD_BYTES);
     else
@@ -68,19 +64,21 @@ static void destroy(struct sim *sim, struct block *block)
     free(block);
 }
 
-/* The bytes that the device must find for a new block. */
-static uint64_t growth(const struct block *block)
+static uint64_t spare_in(const struct sim_pool *pool)
 {
-    const struct pool *pool = block->pool;
-    return block->charge - (pool ? smaller(block->charge, pool->reserved - pool->used) : 0);
+    return pool ? pool->reserved - pool->used : 0;
+}
+
+uint64_t sim_room_for(const struct sim *sim, const struct block *plan)
+{
+    return sim->model.capacity - plan->device->used + spare_in(plan->pool);
 }
 
 struct block *sim_block_create(struct sim *sim, struct block plan)
 {
     plan.charge = sim_on_device(&plan) ? plan.bytes : 0;
     plan.resident = SIM_HOST;
-    uint64_t grown = growth(&plan);
-    if (grown > sim->model.capacity - plan.device->used)
+    if (plan.charge > sim_room_for(sim, &plan))
         return NULL;
     struct block *block = malloc(sizeof *block);
     uintptr_t base = block ? (uintptr_t)back(&plan) : 0;
@@ -90,8 +88,10 @@ struct block *sim_block_create(struct sim *sim, struct block plan)
     }
 
     *block = plan;
-    sim_intervals_insert(&sim->blocks, &block->range, base, base + block->bytes + GUARD_BYTES);
+    block->range = (struct interval){.begin = base, .end = base + block->bytes + GUARD_BYTES};
+    interval_insert(&sim->blocks, &block->range);
     poison(block, FRESH_POISON);
+    uint64_t grown = block->charge - min_u64(block->charge, spare_in(block->pool));
     block->device->used += grown;
     if (block->pool) {
         block->pool->references++;
@@ -101,9 +101,14 @@ struct block *sim_block_create(struct sim *sim, struct block plan)
     return block;
 }
 
+static struct block *block_of(const struct interval *range)
+{
+    return CONTAINER(range, struct block, range);
+}
+
 struct block *sim_block_at(const struct sim *sim, uintptr_t address)
 {
-    return (struct block *)sim_intervals_next(&sim->blocks, NULL, address, address + 1);
+    return block_of(sim_range_at(sim->blocks, address, address + 1));
 }
 
 CUresult sim_block_to_free(struct sim *sim, const char *call, uintptr_t address, bool pinned,
@@ -111,11 +116,11 @@ CUresult sim_block_to_free(struct sim *sim, const char *call, uintptr_t address,
 {
     struct block *found = sim_block_at(sim, address);
     const char *flaw = NULL;
-    if (!found || found->range.start != address)
+    if (!found || found->range.begin != address)
         flaw = "is not the start of an allocation";
     else if (found->freed)
         flaw = "was already freed";
-    else if (pinned != (found->kind == MEMORY_PINNED))
+    else if (pinned != (found->kind == BLOCK_PINNED))
         flaw = pinned ? "is not pinned memory" : "is pinned memory";
     if (flaw)
         return REFUSE(sim, CUDA_ERROR_INVALID_VALUE, "bad free: %s of %p, which %s", call,
@@ -144,7 +149,7 @@ void sim_block_free(struct sim *sim, struct block *block, const char *call,
 /* What a quarantined block is taken to cost. A byte for each page bounds the address space. */
 static uint64_t weight(const struct block *block)
 {
-    return sizeof *block + ALIGNMENT + smaller(block->bytes, POISONED_BYTES) +
+    return sizeof *block + ALIGNMENT + min_u64(block->bytes, POISONED_BYTES) +
            block->bytes / PAGE_BYTES;
 }
 
@@ -156,23 +161,22 @@ static void quarantine(struct sim *sim, struct block *block)
         madvise((char *)base_of(block) + POISONED_BYTES, block->bytes - POISONED_BYTES,
                 MADV_DONTNEED);
     while (sim->quarantined > QUARANTINE_BYTES) {
-        struct block *oldest = STAILQ_FIRST(&sim->quarantine);
-        STAILQ_REMOVE_HEAD(&sim->quarantine, quarantine);
+        struct block *oldest = CONTAINER(queue_pop(&sim->quarantine), struct block, quarantine);
         sim->quarantined -= weight(oldest);
         destroy(sim, oldest);
     }
-    STAILQ_INSERT_TAIL(&sim->quarantine, block, quarantine);
+    queue_push(&sim->quarantine, &block->quarantine);
     sim->quarantined += weight(block);
 }
 
-void sim_pool_trim(struct pool *pool, uint64_t keep)
+void sim_pool_trim(struct sim_pool *pool, uint64_t keep)
 {
-    uint64_t reserved = smaller(pool->reserved, keep > pool->used ? keep : pool->used);
+    uint64_t reserved = min_u64(pool->reserved, max_u64(keep, pool->used));
     pool->device->used -= pool->reserved - reserved;
     pool->reserved = reserved;
 }
 
-void sim_pool_release(struct pool *pool)
+void sim_pool_release(struct sim_pool *pool)
 {
     sim_pool_trim(pool, pool->release_threshold);
     if (--pool->references == 0)
@@ -198,18 +202,18 @@ static bool in_reach(const struct block *block, const struct stream *stream)
         return true;
     if (!stream)
         return false;
-    const struct device *device = stream->device;
+    const struct sim_device *device = stream->device;
     if (block->pool)
-        return block->pool->readers >> device->ordinal & 1;
-    return device == block->device || device->peers >> block->device->ordinal & 1;
+        return block->pool->readers & BIT(device->ordinal);
+    return device == block->device || device->peers & BIT(block->device->ordinal);
 }
 
 static const char *misuse(const struct block *block, const struct access *access)
 {
     if (block->freed)
         return "use after free";
-    if (access->range.start < block->range.start ||
-        access->range.end > block->range.start + block->bytes)
+    if (access->range.begin < block->range.begin ||
+        access->range.end > block->range.begin + block->bytes)
         return "out of bounds";
     if (!in_reach(block, access->end.stream))
         return access->end.stream ? "unreachable without peer access" : "unreachable from the host";
@@ -220,8 +224,8 @@ static const char *misuse(const struct block *block, const struct access *access
 
 bool sim_can_access(struct sim *sim, const struct access *access, bool reaches_pageable)
 {
-    const struct block *block = (const struct block *)sim_intervals_next(
-        &sim->blocks, NULL, access->range.start, access->range.end);
+    const struct block *block =
+        block_of(sim_range_at(sim->blocks, access->range.begin, access->range.end));
     if (!block) {
         if (!reaches_pageable)
             sim_report(sim, "unreachable from a kernel: %s, in pageable memory",
@@ -236,11 +240,15 @@ bool sim_can_access(struct sim *sim, const struct access *access, bool reaches_p
     return !flaw;
 }
 
-void sim_report_leaked_blocks(struct sim *sim, const struct device *device, const char *when)
+static struct block *block_from(const struct sim *sim, uintptr_t address)
 {
-    for (const struct interval *each = NULL;
-         (each = sim_intervals_next(&sim->blocks, each, 0, UINTPTR_MAX));) {
-        const struct block *block = (const struct block *)each;
+    return block_of(sim_range_at(sim->blocks, address, UINTPTR_MAX));
+}
+
+void sim_report_leaked_blocks(struct sim *sim, const struct sim_device *device, const char *when)
+{
+    for (const struct block *block = block_from(sim, 0); block;
+         block = block_from(sim, block->range.end)) {
         if (!block->freed && (!device || (block->device == device && !block->pool)))
             sim_report(sim, "leak: %" PRIu64 " bytes of %s memory at %p (device %d) %s",
                        block->bytes, kind_names[block->kind], base_of(block),
@@ -250,8 +258,8 @@ void sim_report_leaked_blocks(struct sim *sim, const struct device *device, cons
 
 void sim_blocks_close(struct sim *sim)
 {
-    while (sim->blocks.root) {
-        struct block *block = (struct block *)sim->blocks.root;
+    while (sim->blocks) {
+        struct block *block = block_of(sim->blocks);
         if (block->pool)
             sim_pool_release(block->pool);
         destroy(sim, block);

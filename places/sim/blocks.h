@@ -4,39 +4,42 @@
 
 #include "places/sim/checker.h"
 
-enum memory_kind {
-    MEMORY_DEVICE,
-    MEMORY_POOL,
-    MEMORY_PINNED,
-    MEMORY_MANAGED
+enum block_kind {
+    BLOCK_DEVICE,
+    BLOCK_POOL,
+    BLOCK_PINNED,
+    BLOCK_MANAGED
 };
 
 /* Lasts until it has been destroyed and its last block has retired. */
-struct pool {
-    struct device *device;
+struct sim_pool {
+    struct sim_device *device;
     uint64_t references;
     uint64_t readers; /* a bit for each device with access */
     uint64_t used, reserved, release_threshold;
 };
 
 struct block {
-    struct interval range; /* first; takes in a guard after the bytes */
+    struct interval range; /* takes in a guard after the bytes */
     uint64_t bytes;
-    enum memory_kind kind;
-    struct device *device; /* that holds it, or whose context allocated it */
-    struct pool *pool;
+    enum block_kind kind;
+    struct sim_device *device; /* that holds it, or whose context allocated it */
+    struct sim_pool *pool;
     uint64_t charge;    /* against its device or pool */
     struct point birth; /* of pool memory */
     int resident;       /* where managed memory was last prefetched to */
     bool freed;         /* the call has been made, though a stream may not have got there */
     bool lingers;       /* freed under work that may yet run, so kept until the machine closes */
-    STAILQ_ENTRY(block) quarantine;
+    struct node quarantine;
 };
 
 static inline bool sim_on_device(const struct block *block)
 {
-    return block && (block->kind == MEMORY_DEVICE || block->kind == MEMORY_POOL);
+    return block && (block->kind == BLOCK_DEVICE || block->kind == BLOCK_POOL);
 }
+
+/* The most bytes that the plan's device, and its pool if any, could give. */
+uint64_t sim_room_for(const struct sim *sim, const struct block *plan);
 
 /* Makes a block as `plan` gives its bytes, kind, device and pool. Null if either the device or the
  * real host is short of memory. */
@@ -59,11 +62,11 @@ void sim_block_retire(struct sim *sim, struct block *block);
 bool sim_can_access(struct sim *sim, const struct access *access, bool reaches_pageable);
 
 /* Gives the device back what the pool has reserved, down to `keep` bytes or what is in use. */
-void sim_pool_trim(struct pool *pool, uint64_t keep);
-void sim_pool_release(struct pool *pool);
+void sim_pool_trim(struct sim_pool *pool, uint64_t keep);
+void sim_pool_release(struct sim_pool *pool);
 
 /* Reports the live blocks of a device's context or, for no device, all of them. */
-void sim_report_leaked_blocks(struct sim *sim, const struct device *device, const char *when);
+void sim_report_leaked_blocks(struct sim *sim, const struct sim_device *device, const char *when);
 
 void sim_blocks_close(struct sim *sim);
 

@@ -39,7 +39,7 @@ void sim_report(struct sim *sim, const char *format, ...)
 /* Identifies the calling thread. Unlike a pthread_t, it is never reused. */
 uint64_t sim_thread(void);
 
-static inline CUresult sim_sticky_error(const struct device *device)
+static inline CUresult sim_sticky_error(const struct sim_device *device)
 {
     return device->faulted ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
 }

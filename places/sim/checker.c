@@ -9,9 +9,20 @@
 #include <string.h>
 
 struct owner {
-    struct interval key; /* first; the owner's address */
-    struct accesses accesses;
+    struct interval address;
+    struct list accesses;
 };
+
+static bool any(const struct interval *found, const struct interval *probe)
+{
+    (void)found, (void)probe;
+    return true;
+}
+
+struct interval *sim_range_at(struct interval *root, uintptr_t begin, uintptr_t end)
+{
+    return interval_find(root, &(struct interval){.begin = begin, .end = end}, any);
+}
 
 void sim_access_name(struct access *access, const char *name)
 {
@@ -21,8 +32,8 @@ void sim_access_name(struct access *access, const char *name)
 struct access sim_access(const char *name, const struct footprint *bytes, bool writes)
 {
     struct access access = {.bytes = *bytes, .writes = writes};
-    access.range.start = (uintptr_t)bytes->base;
-    if (__builtin_add_overflow(access.range.start, footprint_span(bytes), &access.range.end))
+    access.range.begin = (uintptr_t)bytes->base;
+    if (__builtin_add_overflow(access.range.begin, footprint_span(bytes), &access.range.end))
         access.range.end = UINTPTR_MAX;
     sim_access_name(&access, name);
     return access;
@@ -58,112 +69,115 @@ static bool finishes_before(const struct access *access, const struct stream *st
 static bool covers(const struct access *a, const struct access *b)
 {
     if (a->bytes.rank == 0)
-        return a->range.start <= b->range.start && b->range.end <= a->range.end;
+        return a->range.begin <= b->range.begin && b->range.end <= a->range.end;
     size_t axes = a->bytes.rank * sizeof *a->bytes.extent;
     return a->bytes.base == b->bytes.base && a->bytes.width == b->bytes.width &&
            a->bytes.rank == b->bytes.rank && memcmp(a->bytes.extent, b->bytes.extent, axes) == 0 &&
            memcmp(a->bytes.stride, b->bytes.stride, axes) == 0;
 }
 
-static struct intervals *set_of(struct sim *sim, const struct access *access)
+static struct interval **tree_of(struct sim *sim, const struct access *access)
 {
     return access->writes ? &sim->writes : &sim->reads;
 }
 
-static struct access *next_within(const struct intervals *set, const struct interval *after,
-                                  const struct interval *range)
+static struct owner *find_owner(const struct sim *sim, const void *owner)
 {
-    return (struct access *)sim_intervals_next(set, after, range->start, range->end);
+    uintptr_t address = (uintptr_t)owner;
+    return CONTAINER(sim_range_at(sim->owners, address, address + 1), struct owner, address);
 }
 
-static struct owner *find_owner(const struct sim *sim, const void *address)
+static struct list *siblings_of(const struct sim *sim, const struct access *access)
 {
-    uintptr_t key = (uintptr_t)address;
-    return (struct owner *)sim_intervals_next(&sim->owners, NULL, key, key + 1);
+    struct stream *stream = access->end.stream;
+    return stream ? &stream->history : &find_owner(sim, access->owner)->accesses;
 }
 
 /* Short of memory the checker can miss a race, but the simulated program runs on. */
-static void remember(struct sim *sim, struct accesses *list, const struct access *access)
+static void remember(struct sim *sim, const struct access *access)
 {
     struct access *copy = malloc(sizeof *copy);
     if (!copy)
         return;
     *copy = *access;
-    sim_intervals_insert(set_of(sim, copy), &copy->range, access->range.start, access->range.end);
-    TAILQ_INSERT_TAIL(list, copy, siblings);
+    interval_insert(tree_of(sim, copy), &copy->range);
+    list_append(siblings_of(sim, copy), &copy->siblings);
 }
 
-static void forget(struct sim *sim, struct access *access)
+static void forget(struct sim *sim, struct list *list, struct access *access)
 {
-    struct stream *stream = access->end.stream;
-    struct accesses *list = stream ? &stream->history : &find_owner(sim, access->owner)->accesses;
-    TAILQ_REMOVE(list, access, siblings);
-    sim_intervals_remove(set_of(sim, access), &access->range);
+    list_remove(list, &access->siblings);
+    interval_remove(tree_of(sim, access), &access->range);
     free(access);
 }
 
-static void forget_through(struct sim *sim, struct accesses *list, uint64_t count)
+static void forget_through(struct sim *sim, struct list *list, uint64_t count)
 {
-    for (struct access *old = TAILQ_FIRST(list), *next; old && old->end.count <= count;
-         old = next) {
-        next = TAILQ_NEXT(old, siblings);
-        forget(sim, old);
+    for (struct link *link = list->first, *next; link; link = next) {
+        struct access *old = CONTAINER(link, struct access, siblings);
+        if (old->end.count > count)
+            break;
+        next = link->next;
+        forget(sim, list, old);
     }
 }
 
-static void compare(struct sim *sim, struct access *old, const struct access *new)
+struct sweep {
+    struct interval probe;
+    struct sim *sim;
+    const struct access *access;
+    struct list replaced;
+};
+
+/* Accepts nothing, so that the search goes on to every access under the probe. */
+static bool compare(const struct interval *found, const struct interval *probe)
 {
-    if (finishes_before(old, new->end.stream)) {
-        if ((new->writes || !old->writes) && covers(new, old))
-            forget(sim, old);
-        return;
-    }
+    struct sweep *sweep = CONTAINER(probe, struct sweep, probe);
+    struct access *old = CONTAINER(found, struct access, range);
+    const struct access *new = sweep->access;
     bool same_owner = !old->end.stream && !new->end.stream && old->owner == new->owner;
-    if ((old->writes || new->writes) && !same_owner && footprints_overlap(&old->bytes, &new->bytes))
-        sim_report(sim, "race: %s, and %s, with nothing to order them", sim_describe(old).text,
-                   sim_describe(new).text);
-}
-
-static void compare_all(struct sim *sim, const struct intervals *set, const struct interval *after,
-                        const struct interval *range, const struct access *new)
-{
-    for (struct access *old = next_within(set, after, range), *next; old; old = next) {
-        next = next_within(set, &old->range, range);
-        compare(sim, old, new);
+    if (finishes_before(old, new->end.stream)) {
+        if ((new->writes || !old->writes) && covers(new, old)) {
+            list_remove(siblings_of(sweep->sim, old), &old->siblings);
+            list_append(&sweep->replaced, &old->siblings);
+        }
+    } else if ((old->writes || new->writes) && !same_owner &&
+               footprints_overlap(&old->bytes, &new->bytes)) {
+        sim_report(sweep->sim, "race: %s, and %s, with nothing to order them",
+                   sim_describe(old).text, sim_describe(new).text);
     }
+    return false;
 }
 
 static void check(struct sim *sim, const struct access *access)
 {
-    compare_all(sim, &sim->writes, NULL, &access->range, access);
-    if (access->writes) {
-        compare_all(sim, &sim->reads, NULL, &access->range, access);
-    } else if (access->end.stream) {
-        /* A read races with no read, so look only for ones to replace: those that start with it. */
-        struct interval first_byte = {.start = access->range.start, .end = access->range.start + 1};
-        compare_all(sim, &sim->reads, &first_byte, &first_byte, access);
-    }
+    struct sweep sweep = {.probe = access->range, .sim = sim, .access = access};
+    interval_find(sim->writes, &sweep.probe, compare);
+    /* A read races with no read, and one byte is enough to find those that it repeats. */
+    if (!access->writes)
+        sweep.probe.end = sweep.probe.begin + 1;
+    interval_find(sim->reads, &sweep.probe, compare);
+    forget_through(sim, &sweep.replaced, UINT64_MAX);
 }
 
 void sim_stream_accesses(struct sim *sim, const struct access *access)
 {
     check(sim, access);
-    remember(sim, &access->end.stream->history, access);
+    remember(sim, access);
 }
 
 void sim_host_accesses(struct sim *sim, const struct access *access)
 {
     check(sim, access);
-    struct owner *owner = find_owner(sim, access->owner);
-    if (!owner) {
-        owner = malloc(sizeof *owner);
+    if (!find_owner(sim, access->owner)) {
+        struct owner *owner = malloc(sizeof *owner);
         if (!owner)
             return;
-        uintptr_t key = (uintptr_t)access->owner;
-        TAILQ_INIT(&owner->accesses);
-        sim_intervals_insert(&sim->owners, &owner->key, key, key + 1);
+        uintptr_t address = (uintptr_t)access->owner;
+        *owner = (struct owner){.address = {.begin = address, .end = address + 1}};
+        interval_insert(&sim->owners, &owner->address);
     }
-    remember(sim, &owner->accesses, access);
+    remember(sim, access);
 }
 
 void sim_host_done(struct sim *sim, const void *owner)
@@ -172,21 +186,26 @@ void sim_host_done(struct sim *sim, const void *owner)
     if (!found)
         return;
     forget_through(sim, &found->accesses, UINT64_MAX);
-    sim_intervals_remove(&sim->owners, &found->key);
+    interval_remove(&sim->owners, &found->address);
     free(found);
+}
+
+static struct access *access_within(const struct sim *sim, const struct interval *range)
+{
+    struct interval *found = interval_find(sim->reads, range, any);
+    return CONTAINER(found ? found : interval_find(sim->writes, range, any), struct access, range);
 }
 
 bool sim_forget_range(struct sim *sim, const struct interval *range, const struct stream *stream,
                       struct access *unfinished)
 {
     bool finished = true;
-    for (struct access *old; (old = next_within(&sim->reads, NULL, range)) ||
-                             (old = next_within(&sim->writes, NULL, range));) {
+    for (struct access *old; (old = access_within(sim, range));) {
         if (!finishes_before(old, stream)) {
             *unfinished = *old;
             finished = false;
         }
-        forget(sim, old);
+        forget(sim, siblings_of(sim, old), old);
     }
     return finished;
 }
@@ -209,6 +228,6 @@ void sim_checker_close(struct sim *sim)
 {
     for (uint32_t index = 0; index < sim->stream_count; index++)
         sim_host_sees(sim, sim_stream_end(sim->streams[index]));
-    while (sim->owners.root)
-        sim_host_done(sim, (const void *)sim->owners.root->start);
+    while (sim->owners)
+        sim_host_done(sim, (const void *)sim->owners->begin);
 }

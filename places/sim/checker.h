@@ -12,14 +12,17 @@ enum {
 };
 
 struct access {
-    struct interval range; /* first, so that a range leads to its access */
+    struct interval range;
     struct footprint bytes;
     bool writes;
     struct point end;  /* of its operation; of no stream for the host's */
     const void *owner; /* of a host access */
     char name[NAME_BYTES];
-    TAILQ_ENTRY(access) siblings; /* of the same stream or owner */
+    struct link siblings; /* of the same stream or owner */
 };
+
+/* The lowest interval of a tree that overlaps [begin, end), or null. */
+struct interval *sim_range_at(struct interval *root, uintptr_t begin, uintptr_t end);
 
 struct access sim_access(const char *name, const struct footprint *bytes, bool writes);
 void sim_access_name(struct access *access, const char *name);

@@ -3,34 +3,36 @@
 #include "places/sim/blocks.h"
 #include "places/sim/call.h"
 #include "places/sim/timeline.h"
+#include "support/bits.h"
 
 #include <stdlib.h>
 
 struct context_frame {
     uint64_t thread;
-    struct device *device;
-    SLIST_ENTRY(context_frame) below;
+    struct sim_device *device;
+    struct link link;
 };
 
 static struct context_frame *top_frame(const struct sim *sim)
 {
     uint64_t thread = sim_thread();
-    struct context_frame *frame = SLIST_FIRST(&sim->frames);
-    while (frame && frame->thread != thread)
-        frame = SLIST_NEXT(frame, below);
-    return frame;
+    struct context_frame *top = NULL;
+    LIST_EACH(frame, &sim->frames, struct context_frame, link)
+        if (frame->thread == thread)
+            top = frame;
+    return top;
 }
 
-struct device *sim_current(const struct sim *sim)
+struct sim_device *sim_current(const struct sim *sim)
 {
     const struct context_frame *frame = top_frame(sim);
     return frame ? frame->device : NULL;
 }
 
 static CUresult find_context(struct sim *sim, const char *call, CUcontext context,
-                             struct device **device)
+                             struct sim_device **device)
 {
-    for (struct device *each = sim->devices; each < sim->devices + sim->model.devices; each++) {
+    for (struct sim_device *each = sim->devices; each < sim->devices + sim->model.devices; each++) {
         if ((CUcontext)each != context)
             continue;
         if (each->retains == 0)
@@ -45,22 +47,22 @@ static CUresult find_context(struct sim *sim, const char *call, CUcontext contex
                   (void *)context);
 }
 
-CUresult sim_need_context(struct sim *sim, const char *call, struct device **device)
+CUresult sim_need_context(struct sim *sim, const char *call, struct sim_device **device)
 {
-    struct device *current = sim_current(sim);
+    struct sim_device *current = sim_current(sim);
     if (!current)
         return REFUSE(sim, CUDA_ERROR_INVALID_CONTEXT, "wrong context: %s with none current", call);
     return find_context(sim, call, (CUcontext)current, device);
 }
 
-CUresult sim_need_healthy_context(struct sim *sim, const char *call, struct device **device)
+CUresult sim_need_healthy_context(struct sim *sim, const char *call, struct sim_device **device)
 {
     CU_TRY(sim_need_context(sim, call, device));
     return sim_sticky_error(*device);
 }
 
 /* Reports what lives in a device's context or, for no device, anywhere. */
-static void report_leaks(struct sim *sim, const struct device *device, const char *when)
+static void report_leaks(struct sim *sim, const struct sim_device *device, const char *when)
 {
     sim_report_leaked_blocks(sim, device, when);
     for (uint32_t i = 0; i < sim->stream_handles.count; i++) {
@@ -74,7 +76,7 @@ static void report_leaks(struct sim *sim, const struct device *device, const cha
             sim_report(sim, "leak: an event of device %d %s", event->device->ordinal, when);
     }
     for (uint32_t i = 0; !device && i < sim->pool_handles.count; i++) {
-        const struct pool *pool = sim->pool_handles.slots[i].object;
+        const struct sim_pool *pool = sim->pool_handles.slots[i].object;
         if (pool)
             sim_report(sim, "leak: a pool of device %d %s", pool->device->ordinal, when);
     }
@@ -86,8 +88,10 @@ void sim_contexts_close(struct sim *sim)
     for (int ordinal = 0; ordinal < sim->model.devices; ordinal++)
         if (sim->devices[ordinal].retains > 0)
             sim_report(sim, "leak: the context of device %d is still retained", ordinal);
-    for (struct context_frame *frame; (frame = SLIST_FIRST(&sim->frames)); free(frame))
-        SLIST_REMOVE_HEAD(&sim->frames, below);
+    for (struct link *link = sim->frames.first, *next; link; link = next) {
+        next = link->next;
+        free(CONTAINER(link, struct context_frame, link));
+    }
 }
 
 static CUresult retain(CUcontext *context, CUdevice ordinal)
@@ -104,7 +108,7 @@ static CUresult release(CUdevice ordinal)
 {
     ENTER(CALL_RELEASE, COST_CALL);
     CU_TRY(sim_valid_device(sim, ordinal));
-    struct device *device;
+    struct sim_device *device;
     CU_TRY(
         find_context(sim, "cuDevicePrimaryCtxRelease", (CUcontext)&sim->devices[ordinal], &device));
     if (--device->retains > 0)
@@ -113,7 +117,7 @@ static CUresult release(CUdevice ordinal)
     report_leaks(sim, device, "outlived its context");
     device->peers = 0;
     for (int other = 0; other < sim->model.devices; other++)
-        sim->devices[other].peers &= ~(UINT64_C(1) << ordinal);
+        sim->devices[other].peers &= ~BIT(ordinal);
     for (uint32_t i = 0; i < sim->stream_count; i++)
         if (sim->streams[i]->device == device)
             sim_wait_for(sim, sim_stream_end(sim->streams[i]));
@@ -123,13 +127,13 @@ static CUresult release(CUdevice ordinal)
 static CUresult push(CUcontext context)
 {
     ENTER(CALL_PLAIN, COST_CONTEXT_SWITCH);
-    struct device *device;
+    struct sim_device *device;
     CU_TRY(find_context(sim, "cuCtxPushCurrent", context, &device));
     struct context_frame *frame = malloc(sizeof *frame);
     if (!frame)
         return CUDA_ERROR_OUT_OF_MEMORY;
     *frame = (struct context_frame){.thread = sim_thread(), .device = device};
-    SLIST_INSERT_HEAD(&sim->frames, frame, below);
+    list_append(&sim->frames, &frame->link);
     return CUDA_SUCCESS;
 }
 
@@ -142,7 +146,7 @@ static CUresult pop(CUcontext *context)
                       "wrong context: cuCtxPopCurrent with none current");
     if (context)
         *context = (CUcontext)frame->device;
-    SLIST_REMOVE(&sim->frames, frame, context_frame, below);
+    list_remove(&sim->frames, &frame->link);
     free(frame);
     return CUDA_SUCCESS;
 }
@@ -157,7 +161,7 @@ static CUresult get_current(CUcontext *context)
 static CUresult get_device(CUdevice *ordinal)
 {
     ENTER(CALL_PLAIN, COST_CONTEXT_SWITCH);
-    const struct device *device = sim_current(sim);
+    const struct sim_device *device = sim_current(sim);
     if (!device)
         return CUDA_ERROR_INVALID_CONTEXT;
     *ordinal = device->ordinal;
@@ -167,16 +171,16 @@ static CUresult get_device(CUdevice *ordinal)
 static CUresult enable_peer_access(CUcontext peer_context, unsigned flags)
 {
     ENTER(CALL_PLAIN, COST_CALL);
-    struct device *device, *peer;
+    struct sim_device *device, *peer;
     CU_TRY(sim_need_healthy_context(sim, "cuCtxEnablePeerAccess", &device));
     CU_TRY(find_context(sim, "cuCtxEnablePeerAccess", peer_context, &peer));
     if (flags != 0)
         return CUDA_ERROR_INVALID_VALUE;
     if (!sim_model_has_peer(&sim->model, device->ordinal, peer->ordinal))
         return CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
-    if (device->peers >> peer->ordinal & 1)
+    if (device->peers & BIT(peer->ordinal))
         return CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
-    device->peers |= UINT64_C(1) << peer->ordinal;
+    device->peers |= BIT(peer->ordinal);
     return CUDA_SUCCESS;
 }
 

@@ -10,13 +10,13 @@ static inline CUresult sim_valid_device(const struct sim *sim, int ordinal)
 }
 
 /* The device whose context is current on this thread, or null. */
-struct device *sim_current(const struct sim *sim);
+struct sim_device *sim_current(const struct sim *sim);
 
 /* The same, for a call that needs a live one: anything else is a finding. */
-CUresult sim_need_context(struct sim *sim, const char *call, struct device **device);
+CUresult sim_need_context(struct sim *sim, const char *call, struct sim_device **device);
 
 /* Also fails if that device has faulted. */
-CUresult sim_need_healthy_context(struct sim *sim, const char *call, struct device **device);
+CUresult sim_need_healthy_context(struct sim *sim, const char *call, struct sim_device **device);
 
 /* Reports whatever is still alive, and frees the stacks. */
 void sim_contexts_close(struct sim *sim);

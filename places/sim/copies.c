@@ -1,8 +1,8 @@
 /* Copies and prefetches. */
 #include "places/sim/blocks.h"
 #include "places/sim/call.h"
+#include "places/sim/channels.h"
 #include "places/sim/contexts.h"
-#include "places/sim/links.h"
 #include "places/sim/streams.h"
 
 /* One end of a copy. */
@@ -21,7 +21,7 @@ static struct side side_at(const struct sim *sim, const char *call, const char *
 
 static bool on_host(const struct side *side)
 {
-    return !side->block || side->block->kind == MEMORY_PINNED;
+    return !side->block || side->block->kind == BLOCK_PINNED;
 }
 
 /* Managed memory is taken to be across the host link from the other end. */
@@ -148,7 +148,7 @@ static CUresult prefetch(CUdeviceptr address, size_t bytes, CUmemLocation target
     access.end.stream = stream;
     struct block *block = sim_block_at(sim, address);
     if (flags != 0 || bytes == 0 || target.type == CU_MEM_LOCATION_TYPE_INVALID || !block ||
-        block->kind != MEMORY_MANAGED || !sim_can_access(sim, &access, false))
+        block->kind != BLOCK_MANAGED || !sim_can_access(sim, &access, false))
         return CUDA_ERROR_INVALID_VALUE;
     if (block->resident == to)
         return CUDA_SUCCESS;

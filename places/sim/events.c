@@ -24,7 +24,7 @@ static CUresult create(CUevent *handle, unsigned flags)
 {
     (void)flags;
     ENTER(CALL_ALLOCATION, COST_CALL);
-    struct device *device;
+    struct sim_device *device;
     CU_TRY(sim_need_healthy_context(sim, "cuEventCreate", &device));
     struct event *event = malloc(sizeof *event);
     CUevent added = event ? sim_handles_add(&sim->event_handles, event) : NULL;
@@ -48,7 +48,7 @@ static CUresult destroy(CUevent handle)
     ENTER(CALL_RELEASE, COST_CALL);
     struct event *event;
     CU_TRY(find_event(sim, "cuEventDestroy", handle, &event));
-    const struct device *device = event->device;
+    const struct sim_device *device = event->device;
     sim_handles_remove(&sim->event_handles, handle);
     free_event(event);
     return sim_sticky_error(device);

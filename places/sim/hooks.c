@@ -15,7 +15,7 @@ struct declaration {
     uint64_t thread;
     CUstream stream;
     struct access access;
-    SLIST_ENTRY(declaration) others;
+    struct link link;
 };
 
 static void twin_touches(CUstream stream, const struct footprint *bytes, bool writes)
@@ -27,42 +27,40 @@ static void twin_touches(CUstream stream, const struct footprint *bytes, bool wr
     declaration->thread = sim_thread();
     declaration->stream = stream;
     declaration->access = sim_access(NULL, bytes, writes);
-    SLIST_INSERT_HEAD(&sim->declarations, declaration, others);
+    list_append(&sim->declarations, &declaration->link);
 }
 
-/* Unlinks what this thread has declared for the stream, and returns it oldest first. */
-static struct declaration *take_declarations(struct sim *sim, CUstream stream)
+static struct list take_declarations(struct sim *sim, CUstream stream)
 {
-    struct declaration *taken = NULL;
-    for (struct declaration **link = &SLIST_FIRST(&sim->declarations), *each; (each = *link);) {
+    struct list taken = {0};
+    for (struct link *link = sim->declarations.first, *next; link; link = next) {
+        const struct declaration *each = CONTAINER(link, struct declaration, link);
+        next = link->next;
         if (each->thread == sim_thread() && each->stream == stream) {
-            *link = SLIST_NEXT(each, others);
-            SLIST_NEXT(each, others) = taken;
-            taken = each;
-        } else {
-            link = &SLIST_NEXT(each, others);
+            list_remove(&sim->declarations, link);
+            list_append(&taken, link);
         }
     }
     return taken;
 }
 
-static void free_declarations(struct declaration *first)
+static void free_declarations(struct list declarations)
 {
-    for (struct declaration *next; first; first = next) {
-        next = SLIST_NEXT(first, others);
-        free(first);
+    for (struct link *link = declarations.first, *next; link; link = next) {
+        next = link->next;
+        free(CONTAINER(link, struct declaration, link));
     }
 }
 
 void sim_hooks_close(struct sim *sim)
 {
-    free_declarations(SLIST_FIRST(&sim->declarations));
+    free_declarations(sim->declarations);
 }
 
 /* Like a real launch, it succeeds whatever the kernel will touch. A twin that would touch bad
  * memory takes its turn but does not run. */
 static CUresult enqueue_twin(struct sim *sim, CUstream handle, const struct twin *twin,
-                             struct declaration *declared)
+                             struct list declared)
 {
     struct stream *stream;
     CU_TRY(sim_begin_call(sim, CALL_PLAIN, COST_LAUNCH));
@@ -77,7 +75,7 @@ static CUresult enqueue_twin(struct sim *sim, CUstream handle, const struct twin
         return CUDA_ERROR_OUT_OF_MEMORY;
 
     struct point end = sim_enqueue(sim, stream, operation);
-    for (struct declaration *each = declared; each; each = SLIST_NEXT(each, others)) {
+    LIST_EACH(each, &declared, struct declaration, link) {
         each->access.end = end;
         sim_access_name(&each->access, twin->name);
         if (sim_can_access(sim, &each->access, false))
@@ -92,7 +90,7 @@ static CUresult enqueue_twin(struct sim *sim, CUstream handle, const struct twin
 static CUresult launch_twin(CUstream stream, const struct twin *twin)
 {
     LOCK(driver_called);
-    struct declaration *declared = take_declarations(sim, stream);
+    struct list declared = take_declarations(sim, stream);
     CUresult result = enqueue_twin(sim, stream, twin, declared);
     free_declarations(declared);
     return result;
@@ -157,7 +155,7 @@ static bool pass_time(double deadline)
             sim->now = fmax(sim->now, deadline);
             break;
         }
-        if (TAILQ_EMPTY(&sim->busy))
+        if (!sim->busy.first)
             return false;
         pthread_cond_wait(&sim->progress, &sim->lock);
     }

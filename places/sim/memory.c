@@ -4,8 +4,7 @@
 #include "places/sim/contexts.h"
 #include "places/sim/timeline.h"
 
-static CUresult allocate(const char *call, enum memory_kind kind, size_t bytes,
-                         CUdeviceptr *address)
+static CUresult allocate(const char *call, enum block_kind kind, size_t bytes, CUdeviceptr *address)
 {
     ENTER(CALL_ALLOCATION, COST_CALL);
     struct block plan = {.bytes = bytes, .kind = kind};
@@ -15,29 +14,29 @@ static CUresult allocate(const char *call, enum memory_kind kind, size_t bytes,
     const struct block *block = sim_block_create(sim, plan);
     if (!block)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    *address = block->range.start;
-    if (kind == MEMORY_PINNED)
+    *address = block->range.begin;
+    if (kind == BLOCK_PINNED)
         sim_spend(sim, COST_PINNING_A_BYTE * (double)bytes);
     return CUDA_SUCCESS;
 }
 
 static CUresult allocate_device(CUdeviceptr *address, size_t bytes)
 {
-    return allocate("cuMemAlloc", MEMORY_DEVICE, bytes, address);
+    return allocate("cuMemAlloc", BLOCK_DEVICE, bytes, address);
 }
 
 static CUresult allocate_managed(CUdeviceptr *address, size_t bytes, unsigned flags)
 {
     if (flags != CU_MEM_ATTACH_GLOBAL && flags != CU_MEM_ATTACH_HOST)
         return CUDA_ERROR_INVALID_VALUE;
-    return allocate("cuMemAllocManaged", MEMORY_MANAGED, bytes, address);
+    return allocate("cuMemAllocManaged", BLOCK_MANAGED, bytes, address);
 }
 
 static CUresult allocate_pinned(void **memory, size_t bytes, unsigned flags)
 {
     (void)flags; /* under unified addressing, all pinned memory is portable and mapped */
     CUdeviceptr address;
-    CU_TRY(allocate("cuMemHostAlloc", MEMORY_PINNED, bytes, &address));
+    CU_TRY(allocate("cuMemHostAlloc", BLOCK_PINNED, bytes, &address));
     *memory = (void *)address;
     return CUDA_SUCCESS;
 }
@@ -51,9 +50,9 @@ static CUresult free_now(const char *call, uintptr_t address, bool pinned)
     if (address == 0)
         return CUDA_SUCCESS;
     CU_TRY(sim_block_to_free(sim, call, address, pinned, &block));
-    const struct device *device = block->device;
+    const struct sim_device *device = block->device;
     sim_block_free(sim, block, call, NULL);
-    if (block->kind != MEMORY_POOL)
+    if (block->kind != BLOCK_POOL)
         sim_drain(sim);
     sim_block_retire(sim, block);
     return sim_sticky_error(device);
@@ -72,7 +71,7 @@ static CUresult free_pinned(void *memory)
 static CUresult get_info(size_t *available, size_t *total)
 {
     ENTER(CALL_PLAIN, COST_CALL);
-    struct device *device;
+    struct sim_device *device;
     CU_TRY(sim_need_healthy_context(sim, "cuMemGetInfo", &device));
     if (available)
         *available = sim->model.capacity - device->used;
@@ -92,14 +91,14 @@ struct pointer_facts {
 static struct pointer_facts facts_about(const struct sim *sim, CUdeviceptr address)
 {
     const struct block *block = sim_block_at(sim, address);
-    if (!block || block->freed || address - block->range.start >= block->bytes)
+    if (!block || block->freed || address - block->range.begin >= block->bytes)
         return (struct pointer_facts){0};
     return (struct pointer_facts){
-        .type = block->kind == MEMORY_PINNED ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
-        .managed = block->kind == MEMORY_MANAGED,
+        .type = block->kind == BLOCK_PINNED ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
+        .managed = block->kind == BLOCK_MANAGED,
         .ordinal = block->device->ordinal,
         .address = address,
-        .start = block->range.start,
+        .start = block->range.begin,
         .bytes = block->bytes,
         .context = block->pool ? NULL : (CUcontext)block->device,
     };

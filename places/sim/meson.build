@@ -1,6 +1,7 @@
 sources += files(
   'blocks.c',
   'call.c',
+  'channels.c',
   'checker.c',
   'clock.c',
   'contexts.c',
@@ -9,8 +10,6 @@ sources += files(
   'events.c',
   'handles.c',
   'hooks.c',
-  'intervals.c',
-  'links.c',
   'memory.c',
   'model.c',
   'pools.c',

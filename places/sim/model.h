@@ -23,7 +23,6 @@
 
 enum {
     SIM_HOST = -1, /* in place of a device's ordinal */
-    SIM_MAX_DEVICES = 64,
     SIM_QUEUE_DEPTH = 1020,
     SIM_MAX_PITCH = INT32_MAX,
     SIM_PCI_DOMAIN = 0xfffe /* where no real device is found */

@@ -4,11 +4,12 @@
 #include "places/sim/contexts.h"
 #include "places/sim/streams.h"
 #include "places/sim/timeline.h"
+#include "support/bits.h"
 
 #include <stdlib.h>
 
 static CUresult find_pool(struct sim *sim, const char *call, CUmemoryPool handle,
-                          struct pool **pool)
+                          struct sim_pool **pool)
 {
     *pool = sim_handles_find(&sim->pool_handles, handle);
     if (!*pool)
@@ -30,16 +31,15 @@ static CUresult create(CUmemoryPool *handle, const CUmemPoolProps *properties)
     if (properties->allocType != CU_MEM_ALLOCATION_TYPE_PINNED)
         return CUDA_ERROR_INVALID_VALUE;
     CU_TRY(valid_location(sim, properties->location));
-    struct device *device = &sim->devices[properties->location.id];
+    struct sim_device *device = &sim->devices[properties->location.id];
     CU_TRY(sim_sticky_error(device));
-    struct pool *pool = malloc(sizeof *pool);
+    struct sim_pool *pool = malloc(sizeof *pool);
     CUmemoryPool added = pool ? sim_handles_add(&sim->pool_handles, pool) : NULL;
     if (!added) {
         free(pool);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    uint64_t readers = UINT64_C(1) << device->ordinal;
-    *pool = (struct pool){.device = device, .references = 1, .readers = readers};
+    *pool = (struct sim_pool){.device = device, .references = 1, .readers = BIT(device->ordinal)};
     *handle = added;
     return CUDA_SUCCESS;
 }
@@ -47,9 +47,9 @@ static CUresult create(CUmemoryPool *handle, const CUmemPoolProps *properties)
 static CUresult destroy(CUmemoryPool handle)
 {
     ENTER(CALL_RELEASE, COST_CALL);
-    struct pool *pool;
+    struct sim_pool *pool;
     CU_TRY(find_pool(sim, "cuMemPoolDestroy", handle, &pool));
-    const struct device *device = pool->device;
+    const struct sim_device *device = pool->device;
     sim_handles_remove(&sim->pool_handles, handle);
     pool->release_threshold = 0;
     sim_pool_release(pool);
@@ -67,7 +67,7 @@ void sim_pools_close(struct sim *sim)
 static CUresult set_attribute(CUmemoryPool handle, CUmemPool_attribute attribute, void *value)
 {
     ENTER(CALL_PLAIN, COST_CALL);
-    struct pool *pool;
+    struct sim_pool *pool;
     CU_TRY(find_pool(sim, "cuMemPoolSetAttribute", handle, &pool));
     CU_TRY(sim_sticky_error(pool->device));
     switch (attribute) {
@@ -86,7 +86,7 @@ static CUresult set_attribute(CUmemoryPool handle, CUmemPool_attribute attribute
 static CUresult set_access(CUmemoryPool handle, const CUmemAccessDesc *grants, size_t count)
 {
     ENTER(CALL_PLAIN, COST_CALL);
-    struct pool *pool;
+    struct sim_pool *pool;
     CU_TRY(find_pool(sim, "cuMemPoolSetAccess", handle, &pool));
     CU_TRY(sim_sticky_error(pool->device));
     uint64_t readers = pool->readers;
@@ -97,9 +97,9 @@ static CUresult set_access(CUmemoryPool handle, const CUmemAccessDesc *grants, s
         if (!is_home && !sim_model_has_peer(&sim->model, ordinal, pool->device->ordinal))
             return CUDA_ERROR_INVALID_DEVICE;
         if (grant->flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE)
-            readers |= UINT64_C(1) << ordinal;
+            readers |= BIT(ordinal);
         else if (grant->flags == CU_MEM_ACCESS_FLAGS_PROT_NONE && !is_home)
-            readers &= ~(UINT64_C(1) << ordinal);
+            readers &= ~BIT(ordinal);
         else
             return CUDA_ERROR_INVALID_VALUE;
     }
@@ -110,33 +110,47 @@ static CUresult set_access(CUmemoryPool handle, const CUmemAccessDesc *grants, s
 static CUresult trim(CUmemoryPool handle, size_t keep)
 {
     ENTER(CALL_RELEASE, COST_CALL);
-    struct pool *pool;
+    struct sim_pool *pool;
     CU_TRY(find_pool(sim, "cuMemPoolTrimTo", handle, &pool));
     sim_pool_trim(pool, keep);
     return sim_sticky_error(pool->device);
 }
 
-/* A stream can reuse what it has freed, before it gets there. Other streams must wait for that. */
-static struct block *create_from_pending_frees(struct sim *sim, const struct stream *stream,
-                                               struct block plan)
+static struct block *freed_into(const struct sim_pool *pool, const struct node *node)
 {
-    struct block *block = NULL;
-    for (const struct operation *each = STAILQ_FIRST(&stream->queue); each && !block;
-         each = STAILQ_NEXT(each, queue)) {
-        if (each->kind != OPERATION_FREE || each->freed->pool != plan.pool)
-            continue;
-        plan.pool->used -= each->freed->charge;
-        each->freed->charge = 0;
-        block = sim_block_create(sim, plan);
+    const struct operation *operation = CONTAINER(node, struct operation, node);
+    bool matches = operation->kind == OPERATION_FREE && operation->freed->pool == pool;
+    return matches ? operation->freed : NULL;
+}
+
+/* A stream can reuse what it has freed before it gets there, while other streams must wait for
+ * that. Takes all the bytes or none. */
+static void reclaim(struct sim_pool *pool, const struct stream *stream, uint64_t bytes)
+{
+    uint64_t pending = 0;
+    const struct node *first = stream->operations.first;
+    for (const struct node *node = first; node && pending < bytes; node = node->next)
+        if (freed_into(pool, node))
+            pending += freed_into(pool, node)->charge;
+    if (pending < bytes)
+        return;
+
+    pool->used -= bytes;
+    for (const struct node *node = first; node && bytes > 0; node = node->next) {
+        struct block *block = freed_into(pool, node);
+        if (block) {
+            uint64_t taken = min_u64(block->charge, bytes);
+            block->charge -= taken;
+            bytes -= taken;
+        }
     }
-    return block;
 }
 
 static CUresult allocate(CUdeviceptr *address, size_t bytes, CUmemoryPool handle,
                          CUstream stream_handle)
 {
     ENTER(CALL_ALLOCATION, COST_POOL_CALL);
-    struct pool *pool;
+    struct sim_pool *pool;
     struct stream *stream;
     CU_TRY(find_pool(sim, "cuMemAllocFromPoolAsync", handle, &pool));
     CU_TRY(sim_use_stream(sim, "cuMemAllocFromPoolAsync", stream_handle, &stream));
@@ -148,14 +162,15 @@ static CUresult allocate(CUdeviceptr *address, size_t bytes, CUmemoryPool handle
     struct operation *birth = sim_operation_create((struct operation){.kind = OPERATION_ALLOCATE});
     if (!birth)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    struct block plan = {.bytes = bytes, .kind = MEMORY_POOL, .device = pool->device, .pool = pool};
+    struct block plan = {.bytes = bytes, .kind = BLOCK_POOL, .device = pool->device, .pool = pool};
+    reclaim(pool, stream, bytes - min_u64(bytes, sim_room_for(sim, &plan)));
     struct block *block = sim_block_create(sim, plan);
-    if (!block && !(block = create_from_pending_frees(sim, stream, plan))) {
+    if (!block) {
         free(birth);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
     block->birth = sim_enqueue(sim, stream, birth);
-    *address = block->range.start;
+    *address = block->range.begin;
     return CUDA_SUCCESS;
 }
 
@@ -168,7 +183,7 @@ static CUresult free_in_stream(CUdeviceptr address, CUstream stream_handle)
         return CUDA_SUCCESS;
     CU_TRY(sim_find_stream(sim, "cuMemFreeAsync", stream_handle, &stream));
     CU_TRY(sim_block_to_free(sim, "cuMemFreeAsync", address, false, &block));
-    if (block->kind == MEMORY_MANAGED)
+    if (block->kind == BLOCK_MANAGED)
         return REFUSE(sim, CUDA_ERROR_NOT_SUPPORTED, "bad free: cuMemFreeAsync of managed memory");
     CU_TRY(sim_pass_barrier(sim, stream));
 

@@ -2,8 +2,8 @@
 
 #include "places/sim/blocks.h"
 #include "places/sim/call.h"
+#include "places/sim/channels.h"
 #include "places/sim/contexts.h"
-#include "places/sim/links.h"
 #include "places/sim/streams.h"
 
 #include <inttypes.h>
@@ -62,17 +62,14 @@ berth_status sim_open(const struct sim_options *options, struct driver **driver)
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .progress = PTHREAD_COND_INITIALIZER,
         .threaded = options->threaded,
-        .perturbed = options->seed != 0,
-        .random = options->seed,
         .stream_handles = sim_handles_make(true),
         .event_handles = sim_handles_make(false),
         .pool_handles = sim_handles_make(false),
-        .quarantine = STAILQ_HEAD_INITIALIZER(sim->quarantine),
-        .busy = TAILQ_HEAD_INITIALIZER(sim->busy),
     };
     for (int ordinal = 0; ordinal < model.devices; ordinal++)
-        sim->devices[ordinal] = (struct device){.ordinal = ordinal};
-    sim_links_init(sim);
+        sim->devices[ordinal] = (struct sim_device){.ordinal = ordinal};
+    sim_seed(sim, options->seed);
+    sim_channels_init(sim);
     fill_table(&sim->driver);
     *driver = &sim->driver;
     return BERTH_OK;

@@ -8,15 +8,15 @@
 #include "places/driver.h"
 #include "places/sim/clock.h"
 #include "places/sim/handles.h"
-#include "places/sim/intervals.h"
 #include "places/sim/model.h"
+#include "support/interval_tree.h"
+#include "support/list.h"
 #include "support/status.h"
 
 #include <pthread.h>
-#include <sys/queue.h>
 
-/* Bandwidth, or a device's processors, shared by the operations that run through it. */
-struct link {
+/* A link's bandwidth, or a device's processors, shared by the operations that run through it. */
+struct channel {
     double capacity;
     double spare; /* these two matter only while it is being divided */
     unsigned claimants;
@@ -37,39 +37,37 @@ enum phase {
     PHASE_PERFORMING    /* some thread is doing the real work, with the lock dropped */
 };
 
-TAILQ_HEAD(accesses, access);
-
 /* Lasts as long as the machine, so that points stay valid. Once it has been destroyed and the host
  * has seen its work finish, a new stream may take it over, counts and all. */
 struct stream {
-    struct device *device;
+    struct sim_device *device;
     uint32_t index; /* in vector clocks */
     bool blocking;  /* forms a barrier with its device's legacy stream */
     bool destroyed;
 
     uint64_t enqueued, finished;
-    uint64_t last_work;      /* the count just after its last operation that is not a wait */
-    uint64_t known;          /* how many the host has seen finish: its part of the host's clock */
-    struct clock clock;      /* what its next operation follows, besides what the host has seen */
-    struct accesses history; /* what the host has not seen finish, oldest first */
+    uint64_t last_work;  /* the count just after its last operation that is not a wait */
+    uint64_t known;      /* how many the host has seen finish: its part of the host's clock */
+    struct clock clock;  /* what its next operation follows, besides what the host has seen */
+    struct list history; /* accesses that the host has not seen finish, oldest first */
 
-    STAILQ_HEAD(, operation) queue;
-    TAILQ_ENTRY(stream) busy; /* while the queue is not empty */
+    struct queue operations;
+    struct link busy; /* while it has operations */
     enum phase phase;
     double due;  /* when the phase ends; infinite if that is up to others */
     double rate; /* of work, while running */
-    SLIST_ENTRY(stream) claimant;
+    struct link claimant;
 };
 
 struct event {
-    struct device *device;
+    struct sim_device *device;
     struct point point; /* of no stream until it is recorded */
     struct clock clock; /* what comes before the point */
     double patience;    /* how far the next poll moves the clock, in threaded mode */
 };
 
 /* Also stands for its primary context, whose handle is its address. */
-struct device {
+struct sim_device {
     int ordinal;
     uint64_t retains;
     uint64_t peers; /* a bit for each device whose memory the context has enabled access to */
@@ -79,7 +77,7 @@ struct device {
     bool faulted;
     int idle_engines;
     unsigned performing;
-    struct link processors, memory, up, down, host_link, peer_in, peer_out;
+    struct channel processors, memory, up, down, host_link, peer_in, peer_out;
 };
 
 struct sim {
@@ -90,35 +88,36 @@ struct sim {
     bool threaded;
     bool perturbed;
     uint64_t random;
+    double stall_odds; /* for each operation */
 
     uint64_t calls_to_failure, allocations_to_failure;
     uint64_t findings;
     char first_finding[MESSAGE_BYTES];
 
-    SLIST_HEAD(, context_frame) frames; /* all threads' context stacks, newest first */
+    struct list frames; /* all threads' context stacks, oldest first */
     struct handles stream_handles, event_handles, pool_handles;
     struct stream **streams;
     uint32_t stream_count;
 
-    struct intervals blocks;
-    STAILQ_HEAD(, block) quarantine;
+    struct interval *blocks;
+    struct queue quarantine;
     uint64_t quarantined; /* bytes */
 
-    struct intervals reads, writes; /* accesses that later ones can still race with */
-    struct intervals owners;        /* of open host accesses, by address */
-    SLIST_HEAD(, declaration) declarations;
+    struct interval *reads, *writes; /* accesses that later ones can still race with */
+    struct interval *owners;         /* of open host accesses, by address */
+    struct list declarations;
 
     double now;         /* the host's time */
     double device_time; /* of the last change on any device; never after `now` */
     double real_time;   /* when `now` was last read, in threaded mode */
-    TAILQ_HEAD(, stream) busy;
+    struct list busy;
     uint64_t operations_enqueued, operations_finished;
     /* The count of finished operations when a query first said "not ready" since `pass_time`. */
     uint64_t finished_at_poll;
     bool polled;
-    struct link host_out, host_in, pageable_up, pageable_down, host_to_host;
+    struct channel host_out, host_in, pageable_up, pageable_down, host_to_host;
 
-    struct device devices[];
+    struct sim_device devices[];
 };
 
 #endif

@@ -17,25 +17,23 @@ static struct stream *add_stream(struct sim *sim)
     struct stream *stream = calloc(1, sizeof *stream);
     if (!stream)
         return NULL;
-    TAILQ_INIT(&stream->history);
-    STAILQ_INIT(&stream->queue);
     stream->index = sim->stream_count++;
     return streams[stream->index] = stream;
 }
 
 /* Taking over a stream whose work the host has not seen finish would invent an order. */
-static struct stream *spent_stream(const struct sim *sim, const struct device *device)
+static struct stream *spent_stream(const struct sim *sim, const struct sim_device *device)
 {
     for (uint32_t i = 0; i < sim->stream_count; i++) {
         struct stream *stream = sim->streams[i];
-        if (stream->destroyed && stream->device == device && STAILQ_EMPTY(&stream->queue) &&
+        if (stream->destroyed && stream->device == device && !sim_head(stream) &&
             stream->known >= stream->last_work)
             return stream;
     }
     return NULL;
 }
 
-static struct stream *open_stream(struct sim *sim, struct device *device, bool blocking)
+static struct stream *open_stream(struct sim *sim, struct sim_device *device, bool blocking)
 {
     struct stream *stream = spent_stream(sim, device);
     if (!stream && !(stream = add_stream(sim)))
@@ -51,8 +49,8 @@ void sim_streams_close(struct sim *sim)
 {
     for (uint32_t i = 0; i < sim->stream_count; i++) {
         struct stream *stream = sim->streams[i];
-        for (struct operation *first; (first = STAILQ_FIRST(&stream->queue)); free(first))
-            STAILQ_REMOVE_HEAD(&stream->queue, queue);
+        while (sim_head(stream))
+            sim_drop_head(stream);
         free(stream->clock.counts);
         free(stream);
     }
@@ -80,7 +78,7 @@ CUresult sim_find_stream(struct sim *sim, const char *call, CUstream handle, str
 {
     if (!is_default(handle))
         return find_created(sim, call, handle, stream);
-    struct device *device;
+    struct sim_device *device;
     CU_TRY(sim_need_context(sim, call, &device));
     if (!device->legacy)
         device->legacy = open_stream(sim, device, false);
@@ -135,7 +133,7 @@ CUresult sim_use_stream(struct sim *sim, const char *call, CUstream handle, stru
 CUresult sim_use_current_stream(struct sim *sim, const char *call, CUstream handle,
                                 struct stream **stream)
 {
-    struct device *current;
+    struct sim_device *current;
     CU_TRY(sim_use_stream(sim, call, handle, stream));
     CU_TRY(sim_need_context(sim, call, &current));
     if (current != (*stream)->device)
@@ -165,7 +163,7 @@ CUresult sim_synchronize(struct sim *sim, struct point point, const struct clock
 static CUresult create(CUstream *handle, unsigned flags)
 {
     ENTER(CALL_ALLOCATION, COST_CALL);
-    struct device *device;
+    struct sim_device *device;
     CU_TRY(sim_need_healthy_context(sim, "cuStreamCreate", &device));
     if (flags > CU_STREAM_NON_BLOCKING)
         return CUDA_ERROR_INVALID_VALUE;
@@ -192,7 +190,8 @@ static CUresult destroy(CUstream handle)
 }
 
 /* Asking about a default stream with no context is a fair question, and so no finding. */
-static CUresult inspect(struct sim *sim, const char *call, CUstream handle, struct device **device)
+static CUresult inspect(struct sim *sim, const char *call, CUstream handle,
+                        struct sim_device **device)
 {
     if (is_default(handle)) {
         *device = sim_current(sim);
@@ -207,7 +206,7 @@ static CUresult inspect(struct sim *sim, const char *call, CUstream handle, stru
 static CUresult get_context(CUstream handle, CUcontext *context)
 {
     ENTER(CALL_PLAIN, COST_CALL);
-    struct device *device;
+    struct sim_device *device;
     CU_TRY(inspect(sim, "cuStreamGetCtx", handle, &device));
     *context = (CUcontext)device;
     return CUDA_SUCCESS;
@@ -216,7 +215,7 @@ static CUresult get_context(CUstream handle, CUcontext *context)
 static CUresult is_capturing(CUstream handle, CUstreamCaptureStatus *status)
 {
     ENTER(CALL_PLAIN, COST_CALL);
-    struct device *device;
+    struct sim_device *device;
     CU_TRY(inspect(sim, "cuStreamIsCapturing", handle, &device));
     CU_TRY(sim_sticky_error(device));
     *status = CU_STREAM_CAPTURE_STATUS_NONE;

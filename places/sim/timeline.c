@@ -1,8 +1,8 @@
 #include "places/sim/timeline.h"
 
 #include "places/sim/blocks.h"
+#include "places/sim/channels.h"
 #include "places/sim/checker.h"
-#include "places/sim/links.h"
 #include "support/random.h"
 
 #include <math.h>
@@ -11,7 +11,7 @@
 
 #define JITTER 8e-6
 #define STRETCH 0.5
-#define STALL_ODDS (1.0 / 16)
+#define MOST_STALL_ODDS 0.25
 #define SHORTEST_STALL 10e-6
 #define STALL_DOUBLINGS 10
 #define STALL_LENGTHS 4
@@ -21,16 +21,19 @@ double sim_chance(struct sim *sim)
     return sim->perturbed ? (double)(random_next(&sim->random) >> 11) * 0x1p-53 : 0;
 }
 
-static struct operation *head(const struct stream *stream)
+/* Some seeds make a calm machine, where races are close, and others a wild one. */
+void sim_seed(struct sim *sim, uint64_t seed)
 {
-    return STAILQ_FIRST(&stream->queue);
+    sim->perturbed = seed != 0;
+    sim->random = seed;
+    sim->stall_odds = MOST_STALL_ODDS * sim_chance(sim);
 }
 
 /* Stalls come at every scale, so that a stream can fall behind work of any length. */
 static double hostile_delay(struct sim *sim, const struct operation *operation)
 {
     double delay = JITTER * sim_chance(sim);
-    if (sim_chance(sim) < 1 - STALL_ODDS)
+    if (sim_chance(sim) >= sim->stall_odds)
         return delay;
     delay += SHORTEST_STALL * exp2(STALL_DOUBLINGS * sim_chance(sim));
     return delay + STALL_LENGTHS * sim_chance(sim) * sim_time_alone(operation);
@@ -44,7 +47,7 @@ static void set_phase(struct stream *stream, enum phase phase, double due)
 
 static void begin_head(struct sim *sim, struct stream *stream)
 {
-    const struct operation *operation = head(stream);
+    const struct operation *operation = sim_head(stream);
     if (operation->kind == OPERATION_WAIT && !sim_reached(operation->awaited)) {
         set_phase(stream, PHASE_WAITING, INFINITY);
         return;
@@ -70,38 +73,41 @@ struct point sim_enqueue(struct sim *sim, struct stream *stream, struct operatio
     operation->serial = sim->operations_enqueued++;
     operation->arrival = sim->now + ARRIVAL_LATENCY;
     operation->work *= 1 + STRETCH * sim_chance(sim);
-    STAILQ_INSERT_TAIL(&stream->queue, operation, queue);
+    queue_push(&stream->operations, &operation->node);
     stream->enqueued++;
     if (operation->kind != OPERATION_WAIT)
         stream->last_work = stream->enqueued;
-    if (head(stream) == operation) {
-        TAILQ_INSERT_TAIL(&sim->busy, stream, busy);
+    if (sim_head(stream) == operation) {
+        list_append(&sim->busy, &stream->busy);
         begin_head(sim, stream);
     }
     return sim_stream_end(stream);
 }
 
+void sim_drop_head(struct stream *stream)
+{
+    free(CONTAINER(queue_pop(&stream->operations), struct operation, node));
+}
+
 static void finish_head(struct sim *sim, struct stream *stream)
 {
-    struct operation *operation = head(stream);
-    STAILQ_REMOVE_HEAD(&stream->queue, queue);
+    sim_drop_head(stream);
     stream->finished++;
     sim->operations_finished++;
-    if (head(stream))
+    if (sim_head(stream))
         begin_head(sim, stream);
     else
-        TAILQ_REMOVE(&sim->busy, stream, busy);
+        list_remove(&sim->busy, &stream->busy);
 
-    for (struct stream *other = TAILQ_FIRST(&sim->busy); other; other = TAILQ_NEXT(other, busy))
-        if (other->phase == PHASE_WAITING && sim_reached(head(other)->awaited))
+    LIST_EACH(other, &sim->busy, struct stream, busy)
+        if (other->phase == PHASE_WAITING && sim_reached(sim_head(other)->awaited))
             begin_head(sim, other);
     pthread_cond_broadcast(&sim->progress);
-    free(operation);
 }
 
 /* A faulted device's operations still pass in order, but do nothing. So whatever waits for them is
  * released, and still follows what they waited for. */
-static void fault(struct sim *sim, struct device *device)
+static void fault(struct sim *sim, struct sim_device *device)
 {
     device->doomed = false;
     /* Whoever hears of the fault may free what a twin is using. */
@@ -114,7 +120,7 @@ static void fault(struct sim *sim, struct device *device)
         if (stream->device != device)
             continue;
         sim_host_sees(sim, sim_stream_end(stream));
-        if (head(stream) && isfinite(stream->due))
+        if (sim_head(stream) && isfinite(stream->due))
             stream->due = sim->device_time;
     }
 }
@@ -132,7 +138,7 @@ static void do_real_work(const struct operation *operation)
 }
 
 /* With the lock dropped, a twin may wait for a thread that is making calls. */
-static void perform(struct sim *sim, struct device *device, const struct operation *operation)
+static void perform(struct sim *sim, struct sim_device *device, const struct operation *operation)
 {
     if (operation->kind == OPERATION_TWIN && device->doomed)
         fault(sim, device);
@@ -147,7 +153,7 @@ static void perform(struct sim *sim, struct device *device, const struct operati
 
 static void complete(struct sim *sim, struct stream *stream)
 {
-    const struct operation *operation = head(stream);
+    const struct operation *operation = sim_head(stream);
     set_phase(stream, PHASE_PERFORMING, INFINITY);
     if (operation->kind == OPERATION_FREE)
         sim_block_retire(sim, operation->freed);
@@ -158,7 +164,7 @@ static void complete(struct sim *sim, struct stream *stream)
 
 static void start(struct sim *sim, struct stream *stream)
 {
-    const struct operation *operation = head(stream);
+    const struct operation *operation = sim_head(stream);
     if (operation->work == 0 || stream->device->faulted) {
         complete(sim, stream);
         return;
@@ -172,16 +178,16 @@ static void start(struct sim *sim, struct stream *stream)
     }
     set_phase(stream, PHASE_RUNNING, sim->device_time + operation->work);
     stream->rate = 1; /* so far, `due` only records the work that is left */
-    sim_links_divide(sim);
+    sim_channels_divide(sim);
 }
 
 static void stop(struct sim *sim, struct stream *stream)
 {
     set_phase(stream, PHASE_PERFORMING, INFINITY);
-    sim_links_divide(sim);
-    if (head(stream)->kind == OPERATION_COPY) {
+    sim_channels_divide(sim);
+    if (sim_head(stream)->kind == OPERATION_COPY) {
         stream->device->idle_engines++;
-        for (struct stream *other = TAILQ_FIRST(&sim->busy); other; other = TAILQ_NEXT(other, busy))
+        LIST_EACH(other, &sim->busy, struct stream, busy)
             if (other->phase == PHASE_NEEDS_ENGINE && other->device == stream->device)
                 set_phase(other, PHASE_STARTING, sim->device_time);
     }
@@ -192,13 +198,13 @@ static bool goes_before(struct sim *sim, const struct stream *a, const struct st
 {
     if (a->due != b->due)
         return a->due < b->due;
-    return sim->perturbed ? sim_chance(sim) < 0.5 : head(a)->serial < head(b)->serial;
+    return sim->perturbed ? sim_chance(sim) < 0.5 : sim_head(a)->serial < sim_head(b)->serial;
 }
 
 bool sim_step(struct sim *sim, double deadline)
 {
     struct stream *next = NULL;
-    for (struct stream *stream = TAILQ_FIRST(&sim->busy); stream; stream = TAILQ_NEXT(stream, busy))
+    LIST_EACH(stream, &sim->busy, struct stream, busy)
         if (isfinite(stream->due) && stream->due <= deadline &&
             (!next || goes_before(sim, stream, next)))
             next = stream;
@@ -216,10 +222,10 @@ bool sim_step(struct sim *sim, double deadline)
 
 bool sim_anything_due(const struct sim *sim)
 {
-    const struct stream *stream = TAILQ_FIRST(&sim->busy);
-    while (stream && !isfinite(stream->due))
-        stream = TAILQ_NEXT(stream, busy);
-    return stream != NULL;
+    LIST_EACH(stream, &sim->busy, struct stream, busy)
+        if (isfinite(stream->due))
+            return true;
+    return false;
 }
 
 void sim_spend(struct sim *sim, double seconds)

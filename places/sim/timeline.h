@@ -15,11 +15,11 @@ enum operation_kind {
 };
 
 enum {
-    ROUTE_LINKS = 4
+    ROUTE_CHANNELS = 4
 };
 
 struct route {
-    struct link *links[ROUTE_LINKS]; /* the unused ones are null, and last */
+    struct channel *channels[ROUTE_CHANNELS]; /* the unused ones are null, and last */
 };
 
 /* Rows of bytes. A prefetch is a copy of no rows. */
@@ -40,10 +40,17 @@ struct operation {
         struct copy copy;
     };
 
-    STAILQ_ENTRY(operation) queue;
+    struct node node;
     uint64_t serial;
     double arrival;
 };
+
+static inline struct operation *sim_head(const struct stream *stream)
+{
+    return CONTAINER(stream->operations.first, struct operation, node);
+}
+
+void sim_drop_head(struct stream *stream);
 
 /* A copy of `plan` on the heap, or null. */
 struct operation *sim_operation_create(struct operation plan);
@@ -75,6 +82,8 @@ void sim_wait_for_room(struct sim *sim, struct stream *stream);
 
 /* Waits for the work now queued on all streams. The checker gives no credit for it. */
 void sim_drain(struct sim *sim);
+
+void sim_seed(struct sim *sim, uint64_t seed);
 
 /* A number in [0, 1) drawn from the seed; always zero for seed zero. */
 double sim_chance(struct sim *sim);

@@ -1,18 +1,18 @@
-/* The links that copies and kernels run through, and how they share them. */
-#ifndef BERTH_PLACES_SIM_LINKS_H
-#define BERTH_PLACES_SIM_LINKS_H
+/* The channels that copies and kernels run through, and how they share them. */
+#ifndef BERTH_PLACES_SIM_CHANNELS_H
+#define BERTH_PLACES_SIM_CHANNELS_H
 
 #include "places/sim/timeline.h"
 
-void sim_links_init(struct sim *sim);
+void sim_channels_init(struct sim *sim);
 
 /* Each end is a device's ordinal or SIM_HOST. */
 struct route sim_route(struct sim *sim, int from, int to, bool pageable);
 
-/* The seconds that the operation takes with its links to itself. */
+/* The seconds that the operation takes with its channels to itself. */
 double sim_time_alone(const struct operation *operation);
 
 /* Gives each running operation its max-min fair rate, and the due time that follows from it. */
-void sim_links_divide(struct sim *sim);
+void sim_channels_divide(struct sim *sim);
 
 #endif

@@ -1,15 +1,16 @@
-#include "places/sim/links.h"
+#include "places/sim/channels.h"
 
 #include <math.h>
 
-void sim_links_init(struct sim *sim)
+void sim_channels_init(struct sim *sim)
 {
     const struct model *model = &sim->model;
     sim->host_out.capacity = sim->host_in.capacity = model->host_memory;
     sim->pageable_up.capacity = model->pageable_up;
     sim->pageable_down.capacity = model->pageable_down;
     sim->host_to_host.capacity = model->host_to_host;
-    for (struct device *device = sim->devices; device < sim->devices + model->devices; device++) {
+    for (struct sim_device *device = sim->devices; device < sim->devices + model->devices;
+         device++) {
         device->idle_engines = model->copy_engines;
         device->processors.capacity = 1;
         device->memory.capacity = model->device_memory;
@@ -21,7 +22,7 @@ void sim_links_init(struct sim *sim)
 
 struct route sim_route(struct sim *sim, int from, int to, bool pageable)
 {
-    struct device *devices = sim->devices;
+    struct sim_device *devices = sim->devices;
     if (from == to)
         return (struct route){{from == SIM_HOST ? &sim->host_to_host : &devices[from].memory}};
     if (from == SIM_HOST)
@@ -36,7 +37,7 @@ struct route sim_route(struct sim *sim, int from, int to, bool pageable)
 static size_t length(const struct route *route)
 {
     size_t count = 0;
-    while (count < ROUTE_LINKS && route->links[count])
+    while (count < ROUTE_CHANNELS && route->channels[count])
         count++;
     return count;
 }
@@ -45,29 +46,21 @@ double sim_time_alone(const struct operation *operation)
 {
     double rate = INFINITY;
     for (size_t i = 0; i < length(&operation->route); i++)
-        rate = fmin(rate, operation->route.links[i]->capacity);
+        rate = fmin(rate, operation->route.channels[i]->capacity);
     return operation->work / rate;
 }
 
-/* Those that are running and have no rate yet. */
-SLIST_HEAD(claimants, stream);
-
-static const struct route *route_of(const struct stream *stream)
+static struct list gather_claimants(struct sim *sim)
 {
-    return &STAILQ_FIRST(&stream->queue)->route;
-}
-
-static struct claimants gather_claimants(struct sim *sim)
-{
-    struct claimants claimants = SLIST_HEAD_INITIALIZER(claimants);
-    for (struct stream *each = TAILQ_FIRST(&sim->busy); each; each = TAILQ_NEXT(each, busy)) {
+    struct list claimants = {0};
+    LIST_EACH(each, &sim->busy, struct stream, busy) {
         if (each->phase != PHASE_RUNNING)
             continue;
-        SLIST_INSERT_HEAD(&claimants, each, claimant);
-        const struct route *route = route_of(each);
+        list_append(&claimants, &each->claimant);
+        const struct route *route = &sim_head(each)->route;
         for (size_t i = 0; i < length(route); i++) {
-            route->links[i]->spare = route->links[i]->capacity;
-            route->links[i]->claimants++;
+            route->channels[i]->spare = route->channels[i]->capacity;
+            route->channels[i]->claimants++;
         }
     }
     return claimants;
@@ -75,35 +68,34 @@ static struct claimants gather_claimants(struct sim *sim)
 
 static double fair_share(const struct stream *stream)
 {
-    const struct route *route = route_of(stream);
+    const struct route *route = &sim_head(stream)->route;
     double share = INFINITY;
     for (size_t i = 0; i < length(route); i++)
-        share = fmin(share, route->links[i]->spare / route->links[i]->claimants);
+        share = fmin(share, route->channels[i]->spare / route->channels[i]->claimants);
     return share;
 }
 
 static void grant_share(struct sim *sim, struct stream *stream)
 {
     double rate = fair_share(stream);
-    const struct route *route = route_of(stream);
+    const struct route *route = &sim_head(stream)->route;
     for (size_t i = 0; i < length(route); i++) {
-        route->links[i]->spare -= rate;
-        route->links[i]->claimants--;
+        route->channels[i]->spare -= rate;
+        route->channels[i]->claimants--;
     }
     stream->due = sim->device_time + (stream->due - sim->device_time) * (stream->rate / rate);
     stream->rate = rate;
 }
 
 /* The most constrained goes first, so that what it cannot use is left for the others. */
-void sim_links_divide(struct sim *sim)
+void sim_channels_divide(struct sim *sim)
 {
-    struct claimants claimants = gather_claimants(sim);
-    while (!SLIST_EMPTY(&claimants)) {
-        struct stream *poorest = SLIST_FIRST(&claimants);
-        for (struct stream *each = poorest; each; each = SLIST_NEXT(each, claimant))
+    for (struct list claimants = gather_claimants(sim); claimants.first;) {
+        struct stream *poorest = CONTAINER(claimants.first, struct stream, claimant);
+        LIST_EACH(each, &claimants, struct stream, claimant)
             if (fair_share(each) < fair_share(poorest))
                 poorest = each;
-        SLIST_REMOVE(&claimants, poorest, stream, claimant);
+        list_remove(&claimants, &poorest->claimant);
         grant_share(sim, poorest);
     }
 }
