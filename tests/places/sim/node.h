@@ -1,0 +1,65 @@
+/* A simulated machine for a test that calls the driver table directly. */
+#ifndef BERTH_TESTS_PLACES_SIM_NODE_H
+#define BERTH_TESTS_PLACES_SIM_NODE_H
+
+#include "places/sim/sim.h"
+
+#include <criterion/criterion.h>
+
+#define GIB (UINT64_C(1) << 30)
+
+extern struct driver *node;
+
+#define CALL(name, ...) CU(node, name)(__VA_ARGS__)
+#define GIVES(expected, name, ...) expect_result(__LINE__, #name, CALL(name, __VA_ARGS__), expected)
+#define MUST(name, ...) GIVES(CUDA_SUCCESS, name, __VA_ARGS__)
+#define FOUND(...) expect_finding(sim_check(node), (const char *[]){__VA_ARGS__, NULL})
+
+void expect_result(int line, const char *call, CUresult actual, CUresult expected);
+void expect_finding(berth_status status, const char *const *phrases);
+void expect_silence(void);
+
+/* Retains every context and makes device 0's current. */
+void open_node(const char *preset, uint64_t seed);
+void open_one_gpu(void);
+
+/* Ignores the verdict, as most tests leave their streams and memory behind. */
+void close_node(void);
+
+CUcontext context_of(int device);
+void switch_to(int device);
+void enable_peer(int device, int peer);
+
+/* Each is made in the current context. */
+CUstream new_stream(void);
+CUevent new_event(void);
+CUevent recorded(CUstream stream);
+char *device_memory(size_t bytes);
+char *pinned_memory(size_t bytes);
+char *managed_memory(size_t bytes);
+
+CUmemoryPool new_pool(int device);
+char *pool_memory(CUmemoryPool pool, size_t bytes, CUstream stream);
+
+static inline CUdeviceptr address(const void *pointer)
+{
+    return (CUdeviceptr)pointer;
+}
+
+void order(CUstream first, CUstream second);
+void copy(void *to, const void *from, size_t bytes, CUstream stream);
+double now(void);
+
+/* Twins named "writer" and "reader" that declare an access and do nothing. */
+void touch(CUstream stream, struct footprint bytes, bool writes);
+void writes(CUstream stream, const void *base, size_t bytes);
+void reads(CUstream stream, const void *base, size_t bytes);
+
+/* A twin that declares nothing. It adds one to `runs`, unless that is null. */
+CUresult launch(CUstream stream, double seconds, int *runs);
+void occupy(CUstream stream, double seconds);
+
+/* Opens an access whose owner is its name. */
+void host_touch(const char *name, const void *base, size_t bytes, bool writes);
+
+#endif
