@@ -106,6 +106,13 @@ static inline struct driver *driver_select(struct driver *driver)
 /* Classifies a result. For a failure it sets the message: `action`, then CUDA's name for it. */
 berth_status driver_check(struct driver *driver, CUresult result, const char *action);
 
+/* Waits for a stream whose memory is about to be reused, so it tries twice. */
+static inline CUresult stream_drain(struct driver *driver, CUstream stream)
+{
+    CUresult result = CU(driver, StreamSynchronize)(stream);
+    return result == CUDA_SUCCESS ? result : CU(driver, StreamSynchronize)(stream);
+}
+
 /* Loads libcuda. BERTH_ERROR_NO_DEVICE, with the reason, if no GPU answers. */
 berth_status cuda_driver_open(struct driver **driver);
 

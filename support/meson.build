@@ -1,1 +1,10 @@
-sources += files('footprint.c', 'status.c')
+sources += files(
+  'descriptor.c',
+  'footprint.c',
+  'heap.c',
+  'interval_tree.c',
+  'pool.c',
+  'settings.c',
+  'status.c',
+  'thread.c',
+)

@@ -7,12 +7,19 @@
 #define NUMBER(macro) QUOTE(macro)
 
 static _Thread_local char message[MESSAGE_BYTES];
+static _Thread_local unsigned edition;
+
+unsigned message_edition(void)
+{
+    return edition;
+}
 
 void set_message_va(const char *format, va_list arguments)
 {
     char draft[MESSAGE_BYTES];
     (void)vsnprintf(draft, sizeof draft, format, arguments);
     memcpy(message, draft, strlen(draft) + 1);
+    edition++;
 }
 
 void set_message(const char *format, ...)

@@ -14,6 +14,9 @@ enum {
 void set_message(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
 void set_message_va(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
 
+/* Changes whenever the calling thread's message is set. */
+unsigned message_edition(void);
+
 /* For `return FAIL(status, ...)`. A macro, so that analysers see which status comes back. */
 #define FAIL(status, ...) (set_message(__VA_ARGS__), (status))
 

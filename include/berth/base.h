@@ -57,7 +57,8 @@ BERTH_API const char *berth_version(void);
 /* A few static words for a status, such as "out of memory". */
 BERTH_API const char *berth_status_name(berth_status status);
 
-/* Describes the calling thread's last failed call. Valid until its next failure; never null. */
+/* Describes the failure that the calling thread was last given. Read it before that thread's next
+ * call into Berth. Never null. */
 BERTH_API const char *berth_last_error(void);
 
 #endif

@@ -1,8 +1,9 @@
 /* Memory resources: the allocators behind places. They need no context and track nothing.
  *
- * An alignment is a power of two, or zero for 256. Zero bytes give a null pointer, and freeing
- * null does nothing. A free repeats the size and alignment of its allocation. The caller's current
- * device never changes. */
+ * An alignment is a power of two, or zero for 256; one that the resource cannot honour is refused
+ * with BERTH_ERROR_UNSUPPORTED. Zero bytes give a null pointer, and freeing null does nothing. A
+ * free repeats the size and alignment of its allocation. The caller's current device never changes.
+ */
 #ifndef BERTH_RESOURCE_H
 #define BERTH_RESOURCE_H
 

@@ -1,0 +1,120 @@
+/* Pageable, pinned, managed and device memory. */
+#include "places/inspect.h"
+#include "places/resource.h"
+#include "support/bits.h"
+#include "support/status.h"
+
+#include <stdlib.h>
+
+#define UNUSED __attribute__((unused))
+
+static berth_status allocate_pageable(UNUSED berth_resource *resource, uint64_t bytes,
+                                      uint64_t alignment, void **address)
+{
+    if (posix_memalign(address, alignment, bytes) != 0)
+        return FAIL(BERTH_ERROR_OUT_OF_MEMORY, "the system is out of memory");
+    return BERTH_OK;
+}
+
+static berth_status free_pageable(UNUSED berth_resource *resource, void *address,
+                                  UNUSED uint64_t bytes, UNUSED uint64_t alignment)
+{
+    free(address);
+    return BERTH_OK;
+}
+
+const struct resource_operations pageable_operations = {
+    .name = "host memory",
+    .most_alignment = BIT(30),
+    .allocate = allocate_pageable,
+    .deallocate = free_pageable,
+};
+
+/* Pinned and managed memory need some context; that of a device already in use costs nothing. */
+static struct device *device_of(const berth_resource *resource)
+{
+    if (resource->place.kind == BERTH_PLACE_DEVICE)
+        return &resource->machine->devices[resource->place.device];
+    return inspect_device_in_use(resource->machine);
+}
+
+static berth_status leave(struct device *device, CUresult result)
+{
+    device_leave(device);
+    return driver_check(device->driver, result, "the driver refused");
+}
+
+static berth_status allocate_plain(berth_resource *resource, uint64_t bytes,
+                                   UNUSED uint64_t alignment, void **address)
+{
+    struct device *device = device_of(resource);
+    struct driver *driver = device->driver;
+    TRY(device_enter(device));
+    if (resource->place.kind == BERTH_PLACE_HOST)
+        return leave(
+            device, CU(driver, MemHostAlloc)(address, bytes,
+                                             CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP));
+    CUdeviceptr block = 0;
+    CUresult result = resource->place.kind == BERTH_PLACE_MANAGED
+                          ? CU(driver, MemAllocManaged)(&block, bytes, CU_MEM_ATTACH_GLOBAL)
+                          : CU(driver, MemAlloc)(&block, bytes);
+    *address = as_pointer(block);
+    return leave(device, result);
+}
+
+static berth_status free_plain(berth_resource *resource, void *address, UNUSED uint64_t bytes,
+                               UNUSED uint64_t alignment)
+{
+    struct device *device = device_of(resource);
+    TRY(device_enter_to_release(device));
+    return leave(device, resource->place.kind == BERTH_PLACE_HOST
+                             ? CU(device->driver, MemFreeHost)(address)
+                             : CU(device->driver, MemFree)(as_device_pointer(address)));
+}
+
+#define PLAIN_OPERATIONS(text)                                                           \
+    {                                                                                    \
+        .name = (text), .most_alignment = DEFAULT_ALIGNMENT, .allocate = allocate_plain, \
+        .deallocate = free_plain                                                         \
+    }
+
+const struct resource_operations pinned_operations = PLAIN_OPERATIONS("pinned memory");
+const struct resource_operations managed_operations = PLAIN_OPERATIONS("managed memory");
+const struct resource_operations device_operations = PLAIN_OPERATIONS("device memory");
+
+static berth_status allocate_pooled(berth_resource *resource, uint64_t bytes,
+                                    UNUSED uint64_t alignment, berth_stream stream, void **address)
+{
+    struct device *device = device_of(resource);
+    TRY(device_enter(device));
+    CUdeviceptr block = 0;
+    CUresult result =
+        CU(device->driver, MemAllocFromPoolAsync)(&block, bytes, device->pool, stream);
+    *address = as_pointer(block);
+    return leave(device, result);
+}
+
+static berth_status free_pooled(berth_resource *resource, void *address, UNUSED uint64_t bytes,
+                                UNUSED uint64_t alignment, berth_stream stream)
+{
+    struct device *device = device_of(resource);
+    TRY(device_enter_to_release(device));
+    return leave(device, CU(device->driver, MemFreeAsync)(as_device_pointer(address), stream));
+}
+
+static void trim_pool(berth_resource *resource)
+{
+    struct device *device = device_of(resource);
+    if (device_is_started(device))
+        CU(device->driver, MemPoolTrimTo)(device->pool, 0);
+}
+
+const struct resource_operations pooled_operations = {
+    .name = "device memory",
+    .most_alignment = DEFAULT_ALIGNMENT,
+    .allocate = allocate_plain,
+    .deallocate = free_plain,
+    .allocate_async = allocate_pooled,
+    .deallocate_async = free_pooled,
+    .trim = trim_pool,
+};

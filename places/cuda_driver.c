@@ -1,0 +1,74 @@
+/* Fills the driver table from libcuda. The library stays loaded: CUDA does not survive dlclose. */
+#include "places/driver.h"
+#include "support/heap.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    int version;
+    size_t offset;
+} symbols[] = {
+#define SYMBOL(name, version) {"cu" #name, version, offsetof(struct driver, name)},
+    DRIVER_FUNCTIONS(SYMBOL)
+#undef SYMBOL
+};
+
+static berth_status fill_table(void *library, struct driver *driver)
+{
+    static const char too_old[] = "the CUDA driver is older than 12.2";
+    PFN_cuGetProcAddress_v12000 look_up;
+    *(void **)&look_up = dlsym(library, "cuGetProcAddress_v2");
+    if (!look_up)
+        return FAIL(BERTH_ERROR_NO_DEVICE, "%s", too_old);
+
+    for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++) {
+        void *function = NULL;
+        CUresult result = look_up(symbols[i].name, &function, symbols[i].version,
+                                  CU_GET_PROC_ADDRESS_LEGACY_STREAM, NULL);
+        if (result != CUDA_SUCCESS || !function)
+            return FAIL(BERTH_ERROR_NO_DEVICE, "libcuda.so.1 lacks %s: it is a stub, or %s",
+                        symbols[i].name, too_old);
+        memcpy((char *)driver + symbols[i].offset, &function, sizeof function);
+    }
+    return BERTH_OK;
+}
+
+static berth_status initialise(void *library, struct driver *driver)
+{
+    PFN_cuInit_v2000 init;
+    *(void **)&init = dlsym(library, "cuInit");
+    int count = 0;
+    if (driver_check(driver, init ? init(0) : CUDA_ERROR_NOT_FOUND, "starting CUDA") != BERTH_OK ||
+        driver_check(driver, CU(driver, DeviceGetCount)(&count), "counting GPUs") != BERTH_OK)
+        return BERTH_ERROR_NO_DEVICE;
+    return count > 0 ? BERTH_OK : FAIL(BERTH_ERROR_NO_DEVICE, "CUDA reports no GPU");
+}
+
+static berth_status close_driver(struct driver *driver)
+{
+    free(driver);
+    return BERTH_OK;
+}
+
+berth_status cuda_driver_open(struct driver **driver)
+{
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return FAIL(BERTH_ERROR_NO_DEVICE, "no CUDA driver is installed (%s)", dlerror());
+
+    struct driver *table = heap_allocate(sizeof *table);
+    if (!table)
+        return NO_HEAP("the driver");
+    table->close = close_driver;
+    berth_status status = fill_table(library, table);
+    if (status == BERTH_OK)
+        status = initialise(library, table);
+    if (status == BERTH_OK)
+        *driver = table;
+    else
+        free(table);
+    return status;
+}

@@ -1,0 +1,175 @@
+#include "places/device.h"
+
+#include "places/machine.h"
+#include "support/bits.h"
+#include "support/status.h"
+
+/* Double-precision flops of one SM in one cycle on data-centre parts, tensor cores included. */
+static const double FLOPS_PER_SM_CYCLE = 256;
+
+static berth_status check(const struct device *device, CUresult result, const char *action)
+{
+    berth_status status = driver_check(device->driver, result, action);
+    return status == BERTH_OK ? status
+                              : FAIL(status, "device %d: %s", device->ordinal, berth_last_error());
+}
+
+/* `fallback` stands in for what this driver does not know. */
+static int attribute(const struct device *device, CUdevice_attribute which, int fallback)
+{
+    int value = 0;
+    CUresult result = CU(device->driver, DeviceGetAttribute)(&value, which, device->handle);
+    return result == CUDA_SUCCESS && value > 0 ? value : fallback;
+}
+
+static berth_status find_peers(struct device *device)
+{
+    device->reaches = BIT(device->ordinal);
+    for (int ordinal = 0; ordinal < device->machine->device_count; ordinal++) {
+        CUdevice peer;
+        int reachable = 0;
+        if (ordinal == device->ordinal)
+            continue;
+        TRY(check(device, CU(device->driver, DeviceGet)(&peer, ordinal), "finding a peer"));
+        TRY(check(device, CU(device->driver, DeviceCanAccessPeer)(&reachable, device->handle, peer),
+                  "asking about a peer"));
+        if (reachable)
+            device->reaches |= BIT(ordinal);
+    }
+    return BERTH_OK;
+}
+
+berth_status device_describe(berth_machine *machine, int ordinal, struct device *device)
+{
+    struct driver *driver = machine->driver;
+    *device = (struct device){.machine = machine, .driver = driver, .ordinal = ordinal};
+    size_t total_bytes = 0;
+    TRY(check(device, CU(driver, DeviceGet)(&device->handle, ordinal), "finding it"));
+    TRY(check(device, CU(driver, DeviceTotalMem)(&total_bytes, device->handle), "sizing it"));
+    device->total_bytes = total_bytes;
+    if (CU(driver, DeviceGetPCIBusId)(device->bus_id, sizeof device->bus_id, device->handle))
+        device->bus_id[0] = '\0';
+
+    double hertz = 1e3 * attribute(device, CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1500000);
+    double memory_hertz = 1e3 * attribute(device, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 1500000);
+    double bus_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 4096) / 8.0;
+    device->flops_per_second = FLOPS_PER_SM_CYCLE * hertz *
+                               attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 100);
+    device->bytes_per_second = 2 * memory_hertz * bus_bytes;
+    device->shares_managed = attribute(device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 0);
+
+    bool has_pools = attribute(device, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 0);
+    device->resource = (berth_resource){has_pools ? &pooled_operations : &device_operations,
+                                        machine, berth_place_device(ordinal)};
+    return find_peers(device);
+}
+
+/* A private pool that keeps its memory and never adds waits of its own between streams. */
+static berth_status open_pool(struct device *device)
+{
+    struct driver *driver = device->driver;
+    CUmemPoolProps properties = {
+        .allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device->ordinal},
+    };
+    if (!device->pool)
+        TRY(check(device, CU(driver, MemPoolCreate)(&device->pool, &properties), "making a pool"));
+
+    cuuint64_t keep_all = UINT64_MAX;
+    int off = 0;
+    CUresult result =
+        CU(driver, MemPoolSetAttribute)(device->pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep_all);
+    if (result == CUDA_SUCCESS)
+        result = CU(driver, MemPoolSetAttribute)(
+            device->pool, CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES, &off);
+    return check(device, result, "setting up its pool");
+}
+
+static berth_status push_context(struct device *device)
+{
+    return check(device, CU(device->driver, CtxPushCurrent)(device->context), "making it current");
+}
+
+static berth_status open_way(struct device *from, struct device *to)
+{
+    if (!(from->reaches & BIT(to->ordinal)))
+        return BERTH_OK;
+    TRY(push_context(from));
+    CUresult result = CU(from->driver, CtxEnablePeerAccess)(to->context, 0);
+    device_leave(from);
+    if (result == CUDA_ERROR_TOO_MANY_PEERS) {
+        from->reaches &= ~BIT(to->ordinal);
+        return BERTH_OK;
+    }
+    if (result != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED)
+        TRY(check(from, result, "enabling peer access"));
+    if (!to->pool)
+        return BERTH_OK;
+    CUmemAccessDesc access = {
+        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = from->ordinal},
+        .flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
+    };
+    return check(to, CU(to->driver, MemPoolSetAccess)(to->pool, &access, 1), "sharing its pool");
+}
+
+/* Each step keeps what it made, so a start that failed can be taken up again. */
+static berth_status start_locked(struct device *device)
+{
+    berth_machine *machine = device->machine;
+    if (!device->context)
+        TRY(check(device,
+                  CU(device->driver, DevicePrimaryCtxRetain)(&device->context, device->handle),
+                  "opening its context"));
+    if (resource_is_ordered(&device->resource)) {
+        TRY(push_context(device));
+        berth_status status = open_pool(device);
+        device_leave(device);
+        TRY(status);
+    }
+    EACH_BIT(peer, machine->started) {
+        TRY(open_way(device, &machine->devices[peer]));
+        TRY(open_way(&machine->devices[peer], device));
+    }
+    machine->started |= BIT(device->ordinal);
+    return BERTH_OK;
+}
+
+bool device_is_started(const struct device *device)
+{
+    return device->machine->started & BIT(device->ordinal);
+}
+
+berth_status device_start(struct device *device)
+{
+    if (device_is_started(device))
+        return BERTH_OK;
+    lock_take(&device->machine->start_lock);
+    berth_status status = device_is_started(device) ? BERTH_OK : start_locked(device);
+    lock_drop(&device->machine->start_lock);
+    return status;
+}
+
+void device_stop(struct device *device)
+{
+    if (device->pool)
+        CU(device->driver, MemPoolDestroy)(device->pool);
+    if (device->context)
+        CU(device->driver, DevicePrimaryCtxRelease)(device->handle);
+}
+
+berth_status device_enter(struct device *device)
+{
+    TRY(device_start(device));
+    return push_context(device);
+}
+
+berth_status device_enter_to_release(struct device *device)
+{
+    return device_enter(device) == BERTH_OK ? BERTH_OK : device_enter(device);
+}
+
+void device_leave(struct device *device)
+{
+    CUcontext popped;
+    CU(device->driver, CtxPopCurrent)(&popped);
+}

@@ -1,0 +1,55 @@
+/* One GPU of a machine. It has no CUDA context of Berth's until it is started. */
+#ifndef BERTH_PLACES_DEVICE_H
+#define BERTH_PLACES_DEVICE_H
+
+#include "places/driver.h"
+#include "places/resource.h"
+
+#include <stdatomic.h>
+
+enum {
+    MAX_DEVICES = 64 /* sets of devices are bit masks */
+};
+
+struct device {
+    berth_machine *machine;
+    struct driver *driver;
+    int ordinal;
+    CUdevice handle;
+    char bus_id[32];
+    uint64_t total_bytes;
+    double flops_per_second, bytes_per_second; /* rough peaks, to weigh cost hints */
+    bool shares_managed;                       /* the host may use it while kernels run */
+    _Atomic uint64_t reaches;                  /* devices whose memory it can address, itself too */
+    berth_resource resource;
+
+    /* Set by device_start. */
+    CUcontext context;
+    CUmemoryPool pool;
+};
+
+berth_status device_describe(berth_machine *machine, int ordinal, struct device *device);
+
+/* Retains the primary context, and opens the ways to and from started peers. Cheap to repeat. */
+berth_status device_start(struct device *device);
+bool device_is_started(const struct device *device);
+void device_stop(struct device *device);
+
+/* Starts the device and makes it current, until device_leave restores the caller's. */
+berth_status device_enter(struct device *device);
+void device_leave(struct device *device);
+
+/* The same for giving something back, where a failure would leak it: tries twice. */
+berth_status device_enter_to_release(struct device *device);
+
+static inline CUdeviceptr as_device_pointer(const void *address)
+{
+    return (CUdeviceptr)(uintptr_t)address;
+}
+
+static inline void *as_pointer(CUdeviceptr address)
+{
+    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): CUDA's are integers
+}
+
+#endif

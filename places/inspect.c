@@ -1,0 +1,131 @@
+#include "places/inspect.h"
+
+#include "support/bits.h"
+
+#include <inttypes.h>
+
+struct pointer_facts {
+    struct whereabouts whereabouts;
+    CUdeviceptr allocation;
+};
+
+static berth_status inspect_pointer(struct driver *driver, const void *address,
+                                    struct pointer_facts *facts)
+{
+    unsigned type = 0;
+    unsigned managed = 0;
+    CUdeviceptr alias = 0;
+    *facts = (struct pointer_facts){0};
+    CUpointer_attribute questions[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE,      CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_DEVICE_POINTER,   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+    };
+    void *answers[] = {&type, &managed, &alias, &facts->whereabouts.device, &facts->allocation};
+    TRY(driver_check(driver,
+                     CU(driver, PointerGetAttributes)(sizeof answers / sizeof *answers, questions,
+                                                      answers, as_device_pointer(address)),
+                     "inspecting a pointer"));
+    if (managed)
+        facts->whereabouts.kind = MEMORY_MANAGED;
+    else if (type == CU_MEMORYTYPE_DEVICE)
+        facts->whereabouts.kind = MEMORY_DEVICE;
+    else if (type == CU_MEMORYTYPE_HOST && (!alias || alias == as_device_pointer(address)))
+        facts->whereabouts.kind = MEMORY_PINNED;
+    return BERTH_OK;
+}
+
+berth_status inspect_memory(berth_machine *machine, const void *address, uint64_t bytes,
+                            struct whereabouts *whereabouts)
+{
+    *whereabouts = (struct whereabouts){MEMORY_PAGEABLE, 0};
+    if (!machine->driver)
+        return BERTH_OK;
+    struct pointer_facts first;
+    struct pointer_facts last;
+    TRY(inspect_pointer(machine->driver, address, &first));
+    if (first.whereabouts.kind == MEMORY_PAGEABLE)
+        return BERTH_OK;
+    TRY(inspect_pointer(machine->driver, (const char *)address + bytes - 1, &last));
+
+    bool alike = first.whereabouts.kind == last.whereabouts.kind;
+    if (first.whereabouts.kind == MEMORY_PINNED && !(alike && first.allocation == last.allocation))
+        return BERTH_OK;
+    if (!alike)
+        return FAIL(BERTH_ERROR_INVALID,
+                    "the %" PRIu64 " bytes at %p run past the end of their CUDA allocation", bytes,
+                    address);
+    *whereabouts = first.whereabouts;
+    return BERTH_OK;
+}
+
+static berth_status current_device(berth_machine *machine, struct device **device)
+{
+    CUdevice handle;
+    TRY(driver_check(machine->driver, CU(machine->driver, CtxGetDevice)(&handle),
+                     "finding a context's device"));
+    for (int ordinal = 0; ordinal < machine->device_count; ordinal++)
+        if (machine->devices[ordinal].handle == handle) {
+            *device = &machine->devices[ordinal];
+            return BERTH_OK;
+        }
+    return FAIL(BERTH_ERROR_NO_DEVICE, "Berth uses only the first %d devices", MAX_DEVICES);
+}
+
+static berth_status stream_context(struct driver *driver, berth_stream stream, CUcontext *context)
+{
+    if (!stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD)
+        return driver_check(driver, CU(driver, CtxGetCurrent)(context), "finding the context");
+    return driver_check(driver, CU(driver, StreamGetCtx)(stream, context), "inspecting the stream");
+}
+
+static berth_status refuse_capture(struct driver *driver, berth_stream stream)
+{
+    CUstreamCaptureStatus capture;
+    TRY(driver_check(driver, CU(driver, StreamIsCapturing)(stream, &capture),
+                     "inspecting the stream"));
+    if (capture != CU_STREAM_CAPTURE_STATUS_NONE)
+        return FAIL(BERTH_ERROR_UNSUPPORTED, "the stream is being captured into a graph");
+    return BERTH_OK;
+}
+
+berth_status inspect_stream(berth_machine *machine, berth_stream stream, int fallback,
+                            struct device **device)
+{
+    struct driver *driver = machine->driver;
+    TRY(machine_check_device(machine, fallback));
+    CUcontext context = NULL;
+    TRY(stream_context(driver, stream, &context));
+    struct device *found = &machine->devices[fallback];
+    if (!context) {
+        TRY(device_start(found));
+        context = found->context;
+    }
+
+    TRY(driver_check(driver, CU(driver, CtxPushCurrent)(context), "entering the stream's context"));
+    berth_status status = current_device(machine, &found);
+    if (status == BERTH_OK)
+        status = refuse_capture(driver, stream);
+    device_leave(found);
+    TRY(status);
+
+    TRY(device_start(found));
+    if (context != found->context)
+        return FAIL(BERTH_ERROR_UNSUPPORTED,
+                    "the stream does not belong to the primary context of device %d",
+                    found->ordinal);
+    *device = found;
+    return BERTH_OK;
+}
+
+struct device *inspect_device_in_use(berth_machine *machine)
+{
+    uint64_t started = machine->started;
+    if (started)
+        return &machine->devices[lowest_bit(started)];
+    struct device *device = &machine->devices[0];
+    CUcontext current = NULL;
+    if (CU(machine->driver, CtxGetCurrent)(&current) == CUDA_SUCCESS && current)
+        current_device(machine, &device);
+    return device;
+}

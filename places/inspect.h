@@ -1,0 +1,31 @@
+/* Finding out where the caller's own memory, streams and current context belong. */
+#ifndef BERTH_PLACES_INSPECT_H
+#define BERTH_PLACES_INSPECT_H
+
+#include "places/machine.h"
+
+enum memory_kind {
+    MEMORY_PAGEABLE,
+    MEMORY_PINNED,
+    MEMORY_MANAGED,
+    MEMORY_DEVICE
+};
+
+struct whereabouts {
+    enum memory_kind kind;
+    int device; /* for MEMORY_DEVICE */
+};
+
+/* Host memory counts as pinned only if one registration covers it all. */
+berth_status inspect_memory(berth_machine *machine, const void *address, uint64_t bytes,
+                            struct whereabouts *whereabouts);
+
+/* The device of a caller's stream, started. The stream must be in a primary context and not
+ * capturing. With no context current, a default stream means that of the device `fallback`. */
+berth_status inspect_stream(berth_machine *machine, berth_stream stream, int fallback,
+                            struct device **device);
+
+/* For what needs a context but no certain one: a started device, else the caller's current one. */
+struct device *inspect_device_in_use(berth_machine *machine);
+
+#endif

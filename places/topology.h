@@ -1,0 +1,29 @@
+/* The host's cores, as far as this process may use them. */
+#ifndef BERTH_PLACES_TOPOLOGY_H
+#define BERTH_PLACES_TOPOLOGY_H
+
+#include <berth/base.h>
+
+#include <hwloc.h>
+#include <pthread.h>
+
+struct topology {
+    hwloc_topology_t hwloc;
+    hwloc_cpuset_t allowed; /* by the cgroup and by the process's affinity */
+    int cores;
+};
+
+/* Finding PCI devices is slow, so it is done only if asked for. */
+berth_status topology_load(struct topology *topology, bool with_pci);
+void topology_unload(struct topology *topology);
+
+/* Binding is best effort: where it fails, the thread runs wherever its creator may. */
+
+/* Gives worker `index` of `count` its share of the cores: one each where they match. */
+void topology_bind_worker(const struct topology *topology, pthread_t thread, unsigned index,
+                          unsigned count);
+
+/* Keeps a thread to the allowed cores near a PCI device, or to all if none is near. */
+void topology_bind_near(const struct topology *topology, pthread_t thread, const char *bus_id);
+
+#endif

@@ -1,0 +1,94 @@
+#include "support/settings.h"
+
+#include "support/descriptor.h"
+#include "support/status.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const struct {
+    const char *name;
+    const char *fallback;
+    const char *help;
+    uint64_t least, most;
+    bool is_size;
+} table[] = {
+    [SETTING_DRIVER] = {"BERTH_DRIVER", "auto", "the driver: auto, cuda, sim or none", 0, 0, false},
+    [SETTING_SIM_MACHINE] = {"BERTH_SIM_MACHINE", "h100x1", "the machine to simulate", 0, 0, false},
+    [SETTING_SIM_SEED] = {"BERTH_SIM_SEED", "0", "a whole number that seeds the simulator", 0,
+                          UINT64_MAX, false},
+    [SETTING_SIM_THREADS] = {"BERTH_SIM_THREADS", "0", "1 if threads drive the simulator, or 0", 0,
+                             1, false},
+    [SETTING_DEVICE_BUDGET] = {"BERTH_DEVICE_BUDGET", "0",
+                               "the most bytes per device, such as 1073741824, 1GiB or 512M", 0,
+                               UINT64_MAX, true},
+    [SETTING_WINDOW] = {"BERTH_WINDOW", "32768", "the most pending tasks, from 1 to 2^30", 1,
+                        1 << 30, false},
+    [SETTING_WORKERS] = {"BERTH_WORKERS", "0", "the CPU workers, up to 4096, or 0 for one a core",
+                         0, 4096, false},
+    [SETTING_STREAMS] = {"BERTH_STREAMS", "8", "the streams per device for tasks, from 1 to 8", 1,
+                         8, false},
+};
+
+berth_status setting_refuse(enum setting setting, const char *value)
+{
+    return FAIL(BERTH_ERROR_INVALID, "%s is \"%.100s\", but must be %s", table[setting].name, value,
+                table[setting].help);
+}
+
+const char *setting_text(enum setting setting, const char *field)
+{
+    const char *text = field ? field : getenv(table[setting].name);
+    return text && *text ? text : table[setting].fallback;
+}
+
+/* The bytes in a unit such as "M", "MB" or "MiB", all powers of 1024. Zero for anything else. */
+static uint64_t unit_bytes(const char *unit)
+{
+    static const char prefixes[] = "KMGT";
+    if (!*unit || strcasecmp(unit, "B") == 0)
+        return 1;
+    const char *prefix = strchr(prefixes, toupper((unsigned char)*unit++));
+    if (!prefix || (*unit && strcasecmp(unit, "B") != 0 && strcasecmp(unit, "iB") != 0))
+        return 0;
+    return (uint64_t)1 << (10 * (prefix - prefixes + 1));
+}
+
+static bool parse_number(const char *text, bool is_size, uint64_t *value)
+{
+    if (!isdigit((unsigned char)*text))
+        return false;
+    char *rest;
+    errno = 0;
+    uint64_t count = strtoull(text, &rest, 10);
+    uint64_t unit = is_size ? unit_bytes(rest + (*rest == ' ')) : !*rest;
+    return errno == 0 && unit && !__builtin_mul_overflow(count, unit, value);
+}
+
+berth_status setting_number(enum setting setting, uint64_t field, uint64_t *value)
+{
+    char field_text[24];
+    (void)snprintf(field_text, sizeof field_text, "%" PRIu64, field);
+    const char *text = setting_text(setting, field ? field_text : NULL);
+    uint64_t number;
+    if (!parse_number(text, table[setting].is_size, &number) || number < table[setting].least ||
+        number > table[setting].most)
+        return setting_refuse(setting, text);
+    *value = number;
+    return BERTH_OK;
+}
+
+berth_status setting_switch(enum setting setting, berth_switch field, bool *value)
+{
+    TRY(switch_check(field, table[setting].name));
+    uint64_t number = field == BERTH_ON;
+    if (field == BERTH_DEFAULT)
+        TRY(setting_number(setting, 0, &number));
+    *value = number;
+    return BERTH_OK;
+}

@@ -1,0 +1,66 @@
+/* Threads, locks and the real clock. */
+#ifndef BERTH_SUPPORT_THREAD_H
+#define BERTH_SUPPORT_THREAD_H
+
+#include <berth/base.h>
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+double clock_seconds(void);
+
+static inline void cpu_relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+/* Starts a thread with signals blocked, so that the program's handlers run on its own threads. */
+berth_status thread_start(const char *name, void *(*run)(void *), void *argument,
+                          pthread_t *thread);
+
+/* A mutex for short sections: it spins a little before it sleeps. Unlocked when zeroed. */
+struct lock {
+    atomic_uint state;
+};
+
+enum {
+    LOCK_FREE,
+    LOCK_HELD,
+    LOCK_CONTENDED
+};
+
+void lock_take_slowly(struct lock *lock);
+void lock_wake(struct lock *lock);
+
+static inline void lock_take(struct lock *lock)
+{
+    unsigned expected = LOCK_FREE;
+    if (!atomic_compare_exchange_strong(&lock->state, &expected, LOCK_HELD))
+        lock_take_slowly(lock);
+}
+
+static inline void lock_drop(struct lock *lock)
+{
+    if (atomic_exchange(&lock->state, LOCK_FREE) == LOCK_CONTENDED)
+        lock_wake(lock);
+}
+
+/* Wakes one particular thread. A ring is remembered until that thread next hears it, and costs a
+ * system call only if the thread is asleep. Silent when zeroed. */
+struct bell {
+    atomic_uint state;
+};
+
+void bell_ring(struct bell *bell);
+
+/* Takes a ring that has come, without sleeping. */
+bool bell_heard(struct bell *bell);
+
+/* Sleeps until a ring or for `seconds`, which may be infinite. May return early. */
+void bell_await(struct bell *bell, double seconds);
+
+#endif
