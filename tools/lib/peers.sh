@@ -2,7 +2,7 @@
 # Fetches what the benchmarks compare Berth with. To be sourced after setup.sh.
 
 # shellcheck disable=SC2034
-peer_packages=(libstarpu-dev libomp-dev)
+peer_packages=(libstarpu-dev clang libomp-dev)
 
 # Prints the prefix of conda-forge's cccl package, which holds CUDASTF and is fetched the first
 # time. Prints nothing, and says why, where it cannot be used.

@@ -4,6 +4,7 @@
 
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 deps=$root/.deps
+newly_installed=false
 
 library_packages=(gcc libc6-dev meson ninja-build pkg-config libhwloc-dev)
 example_packages=("${library_packages[@]}" libopenblas-dev liblapacke-dev)
@@ -69,6 +70,7 @@ need() {
     quietly "${apt[@]}" update || say "could not update every package list; trying anyway"
     quietly "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" ||
         die "could not install: ${missing[*]}"
+    newly_installed=true
 }
 
 # Prints the folder of headers of the CUDA toolkit. Fails if there is none of 12.2 or later.
@@ -101,7 +103,7 @@ packaged_headers() {
     echo "$package/nvidia/cu13/include"
 }
 
-# configure FOLDER [OPTION]...: runs `meson setup`, unless the last one was given the same.
+# configure FOLDER [OPTION]...: runs `meson setup`, unless nothing has changed since the last one.
 configure() {
     local folder=$1 headers again=()
     shift
@@ -111,7 +113,9 @@ configure() {
         headers=$(packaged_headers) || return
     fi
     local options=("-Ddriver_headers=$headers" "$@") record=$folder/setup-options
-    [[ -f $record && $(<"$record") == "${options[*]}" ]] && return
+    if ! $newly_installed && [[ -f $record && $(<"$record") == "${options[*]}" ]]; then
+        return
+    fi
 
     say "configuring $folder"
     [[ -f $folder/meson-private/coredata.dat ]] && again=(--reconfigure)
