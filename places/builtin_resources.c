@@ -66,7 +66,7 @@ static berth_status free_plain(berth_resource *resource, void *address, UNUSED u
                                UNUSED uint64_t alignment)
 {
     struct device *device = device_of(resource);
-    TRY(device_enter_to_release(device));
+    TRY(device_enter_insisting(device));
     return leave(device, resource->place.kind == BERTH_PLACE_HOST
                              ? CU(device->driver, MemFreeHost)(address)
                              : CU(device->driver, MemFree)(as_device_pointer(address)));
@@ -98,7 +98,7 @@ static berth_status free_pooled(berth_resource *resource, void *address, UNUSED 
                                 UNUSED uint64_t alignment, berth_stream stream)
 {
     struct device *device = device_of(resource);
-    TRY(device_enter_to_release(device));
+    TRY(device_enter_insisting(device));
     return leave(device, CU(device->driver, MemFreeAsync)(as_device_pointer(address), stream));
 }
 

@@ -7,7 +7,7 @@
 /* Double-precision flops of one SM in one cycle on data-centre parts, tensor cores included. */
 static const double FLOPS_PER_SM_CYCLE = 256;
 
-static berth_status check(const struct device *device, CUresult result, const char *action)
+berth_status device_check(const struct device *device, CUresult result, const char *action)
 {
     berth_status status = driver_check(device->driver, result, action);
     return status == BERTH_OK ? status
@@ -30,9 +30,10 @@ static berth_status find_peers(struct device *device)
         int reachable = 0;
         if (ordinal == device->ordinal)
             continue;
-        TRY(check(device, CU(device->driver, DeviceGet)(&peer, ordinal), "finding a peer"));
-        TRY(check(device, CU(device->driver, DeviceCanAccessPeer)(&reachable, device->handle, peer),
-                  "asking about a peer"));
+        TRY(device_check(device, CU(device->driver, DeviceGet)(&peer, ordinal), "finding a peer"));
+        TRY(device_check(device,
+                         CU(device->driver, DeviceCanAccessPeer)(&reachable, device->handle, peer),
+                         "asking about a peer"));
         if (reachable)
             device->reaches |= BIT(ordinal);
     }
@@ -44,8 +45,9 @@ berth_status device_describe(berth_machine *machine, int ordinal, struct device 
     struct driver *driver = machine->driver;
     *device = (struct device){.machine = machine, .driver = driver, .ordinal = ordinal};
     size_t total_bytes = 0;
-    TRY(check(device, CU(driver, DeviceGet)(&device->handle, ordinal), "finding it"));
-    TRY(check(device, CU(driver, DeviceTotalMem)(&total_bytes, device->handle), "sizing it"));
+    TRY(device_check(device, CU(driver, DeviceGet)(&device->handle, ordinal), "finding it"));
+    TRY(device_check(device, CU(driver, DeviceTotalMem)(&total_bytes, device->handle),
+                     "sizing it"));
     device->total_bytes = total_bytes;
     if (CU(driver, DeviceGetPCIBusId)(device->bus_id, sizeof device->bus_id, device->handle))
         device->bus_id[0] = '\0';
@@ -73,7 +75,8 @@ static berth_status open_pool(struct device *device)
         .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device->ordinal},
     };
     if (!device->pool)
-        TRY(check(device, CU(driver, MemPoolCreate)(&device->pool, &properties), "making a pool"));
+        TRY(device_check(device, CU(driver, MemPoolCreate)(&device->pool, &properties),
+                         "making a pool"));
 
     cuuint64_t keep_all = UINT64_MAX;
     int off = 0;
@@ -82,12 +85,13 @@ static berth_status open_pool(struct device *device)
     if (result == CUDA_SUCCESS)
         result = CU(driver, MemPoolSetAttribute)(
             device->pool, CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES, &off);
-    return check(device, result, "setting up its pool");
+    return device_check(device, result, "setting up its pool");
 }
 
 static berth_status push_context(struct device *device)
 {
-    return check(device, CU(device->driver, CtxPushCurrent)(device->context), "making it current");
+    return device_check(device, CU(device->driver, CtxPushCurrent)(device->context),
+                        "making it current");
 }
 
 static berth_status open_way(struct device *from, struct device *to)
@@ -102,14 +106,15 @@ static berth_status open_way(struct device *from, struct device *to)
         return BERTH_OK;
     }
     if (result != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED)
-        TRY(check(from, result, "enabling peer access"));
+        TRY(device_check(from, result, "enabling peer access"));
     if (!to->pool)
         return BERTH_OK;
     CUmemAccessDesc access = {
         .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = from->ordinal},
         .flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
     };
-    return check(to, CU(to->driver, MemPoolSetAccess)(to->pool, &access, 1), "sharing its pool");
+    return device_check(to, CU(to->driver, MemPoolSetAccess)(to->pool, &access, 1),
+                        "sharing its pool");
 }
 
 /* Each step keeps what it made, so a start that failed can be taken up again. */
@@ -117,9 +122,9 @@ static berth_status start_locked(struct device *device)
 {
     berth_machine *machine = device->machine;
     if (!device->context)
-        TRY(check(device,
-                  CU(device->driver, DevicePrimaryCtxRetain)(&device->context, device->handle),
-                  "opening its context"));
+        TRY(device_check(
+            device, CU(device->driver, DevicePrimaryCtxRetain)(&device->context, device->handle),
+            "opening its context"));
     if (resource_is_ordered(&device->resource)) {
         TRY(push_context(device));
         berth_status status = open_pool(device);
@@ -163,7 +168,7 @@ berth_status device_enter(struct device *device)
     return push_context(device);
 }
 
-berth_status device_enter_to_release(struct device *device)
+berth_status device_enter_insisting(struct device *device)
 {
     return device_enter(device) == BERTH_OK ? BERTH_OK : device_enter(device);
 }

@@ -28,6 +28,9 @@ struct device {
     CUmemoryPool pool;
 };
 
+/* driver_check, with the device named in the message. */
+berth_status device_check(const struct device *device, CUresult result, const char *action);
+
 berth_status device_describe(berth_machine *machine, int ordinal, struct device *device);
 
 /* Retains the primary context, and opens the ways to and from started peers. Cheap to repeat. */
@@ -39,8 +42,8 @@ void device_stop(struct device *device);
 berth_status device_enter(struct device *device);
 void device_leave(struct device *device);
 
-/* The same for giving something back, where a failure would leak it: tries twice. */
-berth_status device_enter_to_release(struct device *device);
+/* The same, but tries twice: for where a failure would leak something, or lose work. */
+berth_status device_enter_insisting(struct device *device);
 
 static inline CUdeviceptr as_device_pointer(const void *address)
 {

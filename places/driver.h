@@ -77,7 +77,8 @@ struct driver_hooks {
     /* The virtual clock, in seconds. */
     double (*now)(void);
     /* Lets time pass until some stream finishes an operation or the clock reads `deadline`.
-     * Returns false, with no time passed, if nothing is queued and the deadline is infinite. */
+     * An operation that finished after a query found it unfinished counts at once. Returns false,
+     * with no time passed, if nothing is queued and the deadline is infinite. */
     bool (*pass_time)(double deadline);
 };
 

@@ -1,0 +1,18 @@
+sources += files(
+  'body.c',
+  'claims.c',
+  'context.c',
+  'counters.c',
+  'data.c',
+  'data_requests.c',
+  'draft_build.c',
+  'draft_check.c',
+  'group.c',
+  'open.c',
+  'place.c',
+  'post.c',
+  'shape.c',
+  'submit.c',
+  'wait.c',
+  'working_set.c',
+)

@@ -31,6 +31,11 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+static inline uint64_t add_saturating(uint64_t a, uint64_t b)
+{
+    return a + b < a ? UINT64_MAX : a + b;
+}
+
 /* `multiple` is a power of two. */
 static inline uint64_t round_up(uint64_t value, uint64_t multiple)
 {

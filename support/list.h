@@ -55,6 +55,13 @@ struct queue {
     struct node *first, *last;
 };
 
+#define QUEUE_EACH(item, queue, type, member)                        \
+    for (type *item = CONTAINER((queue)->first, type, member); item; \
+         (item) = CONTAINER((item)->member.next, type, member))
+
+/* Removes the first object, which is null if there is none. */
+#define QUEUE_POP(queue, type, member) CONTAINER(queue_pop(queue), type, member)
+
 static inline void queue_push(struct queue *queue, struct node *node)
 {
     node->next = NULL;

@@ -81,10 +81,16 @@ void bell_ring(struct bell *bell)
         wake_one(&bell->state);
 }
 
-bool bell_heard(struct bell *bell)
+bool bell_spin(struct bell *bell, double seconds)
 {
-    return atomic_load(&bell->state) == BELL_RUNG &&
-           atomic_exchange(&bell->state, BELL_SILENT) == BELL_RUNG;
+    double until = clock_seconds() + seconds;
+    while (atomic_load(&bell->state) != BELL_RUNG) {
+        if (clock_seconds() >= until)
+            return false;
+        cpu_relax();
+    }
+    atomic_store(&bell->state, BELL_SILENT);
+    return true;
 }
 
 void bell_await(struct bell *bell, double seconds)

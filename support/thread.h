@@ -57,8 +57,8 @@ struct bell {
 
 void bell_ring(struct bell *bell);
 
-/* Takes a ring that has come, without sleeping. */
-bool bell_heard(struct bell *bell);
+/* Spins until a ring, which it takes, or for `seconds`. Returns whether one came. */
+bool bell_spin(struct bell *bell, double seconds);
 
 /* Sleeps until a ring or for `seconds`, which may be infinite. May return early. */
 void bell_await(struct bell *bell, double seconds);

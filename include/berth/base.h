@@ -21,8 +21,13 @@
 
 #ifdef __cplusplus
 #define BERTH_API extern "C" __attribute__((visibility("default")))
+/* Without a default, g++ warns of each field that a designated initialiser leaves out. */
+#define BERTH_ZERO \
+    {              \
+    }
 #else
 #define BERTH_API __attribute__((visibility("default")))
+#define BERTH_ZERO
 #endif
 
 typedef enum berth_status {

@@ -9,13 +9,15 @@ typedef struct berth_context berth_context;
 
 /* A field that is set wins over the environment variable beside it. */
 typedef struct berth_context_desc {
-    berth_machine *machine;
-    const int *devices; /* the devices to use; by default all */
-    uint64_t device_count;
-    uint64_t device_budget; /* BERTH_DEVICE_BUDGET: most bytes per device for data and scratch */
-    uint64_t window;        /* BERTH_WINDOW: most tasks pending at once; by default 32768 */
-    uint64_t workers;       /* BERTH_WORKERS: CPU workers; by default one a core */
-    uint64_t streams;       /* BERTH_STREAMS: streams per device for tasks, 1 to 8; by default 8 */
+    berth_machine *machine BERTH_ZERO;
+    const int *devices BERTH_ZERO; /* the devices to use; by default all */
+    uint64_t device_count BERTH_ZERO;
+    uint64_t device_budget
+        BERTH_ZERO; /* BERTH_DEVICE_BUDGET: most bytes per device for data and scratch */
+    uint64_t window BERTH_ZERO;  /* BERTH_WINDOW: most tasks pending at once; by default 32768 */
+    uint64_t workers BERTH_ZERO; /* BERTH_WORKERS: CPU workers; by default one a core */
+    uint64_t streams
+        BERTH_ZERO; /* BERTH_STREAMS: streams per device for tasks, 1 to 8; by default 8 */
 } berth_context_desc;
 
 /* Totals since the context was created, but for the figures marked "now". */
@@ -60,8 +62,8 @@ BERTH_API berth_status berth_context_destroy(berth_context *context);
 /* Blocks until everything submitted before the call has finished and wrapped memory holds the
  * results. Leases and open tasks are waited for only by what depends on them.
  *
- * Returns the first failure, in submission order, that neither an earlier wait on the context nor
- * a wait on the task's group has reported. */
+ * Of the failures since the last wait on the context, returns the first in submission order. It
+ * leaves out those that a wait on the task's group has reported, and cancellations of groups. */
 BERTH_API berth_status berth_context_wait(berth_context *context);
 
 /* Orders everything submitted from now on, copies and CPU tasks too, after the work that is in

@@ -25,17 +25,18 @@ typedef enum berth_mode {
 } berth_mode;
 
 typedef struct berth_data_desc {
-    const char *name; /* for messages; copied */
-    berth_shape shape;
+    const char *name BERTH_ZERO; /* for messages; copied */
+    berth_shape shape BERTH_ZERO;
     /* Memory to wrap: pageable, pinned, managed or on a device; Berth finds out which. Work of the
      * caller's on it must have finished, or be ordered first with berth_context_after. Null makes
      * shape-only data, which is allocated at first use and must be written before it is read. */
-    void *memory;
-    berth_switch read_only;  /* refuses writers, and may overlap other read-only wraps */
-    berth_switch write_back; /* off: results are not copied home, which may then hold anything */
+    void *memory BERTH_ZERO;
+    berth_switch read_only BERTH_ZERO; /* refuses writers, and may overlap other read-only wraps */
+    berth_switch write_back
+        BERTH_ZERO; /* off: results are not copied home, which may then hold anything */
     /* Called once, on any thread, when the datum is gone and Berth has done with its memory. */
-    void (*release)(void *user);
-    void *user;
+    void (*release)(void *user) BERTH_ZERO;
+    void *user BERTH_ZERO;
 } berth_data_desc;
 
 BERTH_API berth_status berth_data_define_sized(berth_context *context, const berth_data_desc *desc,

@@ -11,11 +11,11 @@ typedef struct berth_machine berth_machine;
 
 /* A field that is set wins over the environment variable beside it. */
 typedef struct berth_machine_desc {
-    const char *driver;       /* BERTH_DRIVER: "auto", "cuda", "sim" or "none" */
-    const char *sim_machine;  /* BERTH_SIM_MACHINE: "h100x1", "h100x8" or "pciex4" */
-    uint64_t sim_seed;        /* BERTH_SIM_SEED: fixes the simulator's ordering */
-    berth_switch sim_threads; /* BERTH_SIM_THREADS: real threads drive the simulator */
-    uint32_t reserved;        /* zero */
+    const char *driver BERTH_ZERO;       /* BERTH_DRIVER: "auto", "cuda", "sim" or "none" */
+    const char *sim_machine BERTH_ZERO;  /* BERTH_SIM_MACHINE: "h100x1", "h100x8" or "pciex4" */
+    uint64_t sim_seed BERTH_ZERO;        /* BERTH_SIM_SEED: fixes the simulator's ordering */
+    berth_switch sim_threads BERTH_ZERO; /* BERTH_SIM_THREADS: real threads drive the simulator */
+    uint32_t reserved BERTH_ZERO;        /* zero */
 } berth_machine_desc;
 
 typedef struct berth_machine_info {

@@ -26,9 +26,9 @@ typedef struct berth_shape {
 
 /* Part of a datum, in elements. Axes from `rank` on are taken whole. */
 typedef struct berth_box {
-    uint64_t rank;
-    uint64_t origin[BERTH_MAX_RANK];
-    uint64_t extent[BERTH_MAX_RANK];
+    uint64_t rank BERTH_ZERO;
+    uint64_t origin[BERTH_MAX_RANK] BERTH_ZERO;
+    uint64_t extent[BERTH_MAX_RANK] BERTH_ZERO;
 } berth_box;
 
 static inline berth_shape berth_shape_packed(uint64_t element_size, size_t rank,

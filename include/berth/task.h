@@ -17,21 +17,22 @@
  * computed from that. Tasks that would read spoiled data are skipped, and spoiled data is not
  * written home. Overwriting it recovers. */
 typedef struct berth_kind {
-    const char *name;
-    berth_status (*cuda)(berth_task *task);
-    berth_status (*cpu)(berth_task *task);
-    berth_switch status_word; /* on: its tasks get a berth_task_status_word */
-    uint32_t reserved;        /* zero */
+    const char *name BERTH_ZERO;
+    berth_status (*cuda)(berth_task *task) BERTH_ZERO;
+    berth_status (*cpu)(berth_task *task) BERTH_ZERO;
+    berth_switch status_word BERTH_ZERO; /* on: its tasks get a berth_task_status_word */
+    uint32_t reserved BERTH_ZERO;        /* zero */
 } berth_kind;
 
 /* A kernel that Berth launches itself, in place of a `cuda` body. Its parameters are a pointer for
  * each dependency that is not a token; then the arguments, as one parameter, if there are any;
  * then a pointer to the scratch, if there is any; then one to the status word, if there is one. */
 typedef struct berth_kernel {
-    const void *function; /* a CUkernel or cudaKernel_t, or a CUfunction of the task's device */
-    uint32_t grid[3];     /* zero means one */
-    uint32_t block[3];
-    uint64_t shared_bytes;
+    const void *function
+        BERTH_ZERO; /* a CUkernel or cudaKernel_t, or a CUfunction of the task's device */
+    uint32_t grid[3] BERTH_ZERO; /* zero means one */
+    uint32_t block[3] BERTH_ZERO;
+    uint64_t shared_bytes BERTH_ZERO;
 } berth_kernel;
 
 typedef struct berth_dep {
@@ -47,25 +48,25 @@ typedef struct berth_dep {
 /* A hint of how long a task takes: `seconds`, plus the longer of its arithmetic and its memory
  * traffic at the speed of wherever it runs. */
 typedef struct berth_cost {
-    double flops;
-    double bytes;
-    double seconds;
+    double flops BERTH_ZERO;
+    double bytes BERTH_ZERO;
+    double seconds BERTH_ZERO;
 } berth_cost;
 
 /* C++ wants designators in this order. */
 typedef struct berth_task_desc {
-    const berth_kind *kind;     /* may be null with a kernel, and in berth_task_begin */
-    const berth_kernel *kernel; /* copied */
-    berth_exec on;
-    const void *args; /* copied, to memory aligned to 16 bytes */
-    uint64_t args_size;
-    const berth_dep *deps; /* a datum may appear more than once */
-    uint64_t dep_count;
-    uint64_t scratch_bytes; /* in the memory of wherever the task runs */
-    berth_cost cost;
-    berth_group *group;
-    int32_t priority;  /* among tasks that are ready, higher goes first */
-    uint32_t reserved; /* zero */
+    const berth_kind *kind BERTH_ZERO;     /* may be null with a kernel, and in berth_task_begin */
+    const berth_kernel *kernel BERTH_ZERO; /* copied */
+    berth_exec on BERTH_ZERO;
+    const void *args BERTH_ZERO; /* copied, to memory aligned to 16 bytes */
+    uint64_t args_size BERTH_ZERO;
+    const berth_dep *deps BERTH_ZERO; /* a datum may appear more than once */
+    uint64_t dep_count BERTH_ZERO;
+    uint64_t scratch_bytes BERTH_ZERO; /* in the memory of wherever the task runs */
+    berth_cost cost BERTH_ZERO;
+    berth_group *group BERTH_ZERO;
+    int32_t priority BERTH_ZERO;  /* among tasks that are ready, higher goes first */
+    uint32_t reserved BERTH_ZERO; /* zero */
 } berth_task_desc;
 
 static inline berth_dep berth_read(berth_data *data)

@@ -1,0 +1,153 @@
+#include "runtime/context.h"
+
+#include "runtime/data.h"
+#include "runtime/wait.h"
+#include "scheduler/body.h"
+#include "scheduler/opening.h"
+#include "support/descriptor.h"
+#include "support/heap.h"
+#include "support/settings.h"
+
+#include <stdlib.h>
+
+berth_status check_may_block(const char *function)
+{
+    if (in_callback())
+        return FAIL(BERTH_ERROR_DEADLOCK, "%s blocks, so a body or a callback may not call it",
+                    function);
+    return BERTH_OK;
+}
+
+berth_status context_check_device(const berth_context *context, int device)
+{
+    TRY(machine_check_device(context->scheduler.machine, device));
+    if (!(context->scheduler.devices & BIT(device)))
+        return FAIL(BERTH_ERROR_NO_DEVICE, "device %d is not among the context's devices", device);
+    return BERTH_OK;
+}
+
+berth_status context_check_managed(const berth_context *context)
+{
+    EACH_BIT(device, context->scheduler.devices)
+        if (!context->scheduler.machine->devices[device].shares_managed)
+            return FAIL(BERTH_ERROR_UNSUPPORTED,
+                        "device %d cannot share managed memory with the host while it runs kernels",
+                        (int)device);
+    return BERTH_OK;
+}
+
+berth_status context_stream_gpu(berth_context *context, berth_stream stream, struct gpu **gpu)
+{
+    struct scheduler *scheduler = &context->scheduler;
+    if (!scheduler->devices)
+        return FAIL(BERTH_ERROR_NO_DEVICE, "a stream needs a device, but %s",
+                    scheduler->machine->no_device);
+    struct device *device;
+    TRY(inspect_stream(scheduler->machine, stream, scheduler_first_gpu(scheduler)->ordinal,
+                       &device));
+    TRY(context_check_device(context, device->ordinal));
+    *gpu = &scheduler->gpus[device->ordinal];
+    return BERTH_OK;
+}
+
+static berth_status choose_devices(const berth_context_desc *desc,
+                                   struct scheduler_options *options)
+{
+    if (desc->device_count && !desc->devices)
+        return FAIL(BERTH_ERROR_INVALID, "`device_count` is not zero, but `devices` is null");
+    if (desc->devices && !desc->device_count)
+        return FAIL(BERTH_ERROR_INVALID, "`devices` is set, but `device_count` is zero");
+    for (uint64_t i = 0; i < desc->device_count; i++) {
+        TRY(machine_check_device(options->machine, desc->devices[i]));
+        if (options->devices & BIT(desc->devices[i]))
+            return FAIL(BERTH_ERROR_INVALID, "device %d is listed twice", desc->devices[i]);
+        options->devices |= BIT(desc->devices[i]);
+    }
+    for (int device = 0; !desc->devices && device < options->machine->device_count; device++)
+        options->devices |= BIT(device);
+    return BERTH_OK;
+}
+
+static berth_status choose_options(const berth_context_desc *desc,
+                                   struct scheduler_options *options)
+{
+    uint64_t workers;
+    uint64_t streams;
+    *options = (struct scheduler_options){.machine = desc->machine, .forget = data_forget};
+    TRY(setting_number(SETTING_DEVICE_BUDGET, desc->device_budget, &options->device_budget));
+    TRY(setting_number(SETTING_WINDOW, desc->window, &options->window));
+    TRY(setting_number(SETTING_WORKERS, desc->workers, &workers));
+    TRY(setting_number(SETTING_STREAMS, desc->streams, &streams));
+    TRY(machine_or_default(&options->machine));
+    options->workers = workers ? (unsigned)workers : (unsigned)options->machine->cores;
+    options->compute_lanes = (unsigned)streams;
+    return choose_devices(desc, options);
+}
+
+berth_status berth_context_create_sized(const berth_context_desc *desc, size_t desc_size,
+                                        berth_context **context)
+{
+    REQUIRE(context);
+    berth_context_desc full;
+    struct scheduler_options options;
+    TRY(descriptor_read(&full, sizeof full, desc, desc_size, "berth_context_desc"));
+    TRY(choose_options(&full, &options));
+
+    berth_context *made = heap_allocate(sizeof *made);
+    if (!made)
+        return NO_HEAP("a context");
+    berth_status status = scheduler_start(&made->scheduler, &options);
+    if (status != BERTH_OK) {
+        scheduler_destroy(&made->scheduler);
+        free(made);
+        return status;
+    }
+    options.machine->contexts++;
+    *context = made;
+    return BERTH_OK;
+}
+
+static berth_status check_nothing_open(struct scheduler *scheduler)
+{
+    berth_status status = BERTH_OK;
+    scheduler_lock(scheduler);
+    const struct opening *open = CONTAINER(scheduler->openings.first, struct opening, link);
+    if (open && open->task->lease)
+        status = FAIL(BERTH_ERROR_DEADLOCK, "the lease on datum \"%s\" has not been released",
+                      datum_name(open->task->accesses->data));
+    else if (open)
+        status =
+            FAIL(BERTH_ERROR_DEADLOCK, "the open task \"%s\" has not been ended", open->task->name);
+    scheduler_unlock(scheduler);
+    return status;
+}
+
+berth_status berth_context_destroy(berth_context *context)
+{
+    if (!context)
+        return BERTH_OK;
+    TRY(check_may_block(__func__));
+    TRY(check_nothing_open(&context->scheduler));
+
+    /* Bodies and callbacks may still use the data, so they finish first. */
+    wait_until_idle(context);
+    data_destroy_all(context);
+    wait_until_idle(context);
+    struct failure *outcome = wait_take_outcome(context);
+
+    berth_machine *machine = context->scheduler.machine;
+    scheduler_destroy(&context->scheduler);
+    free(context);
+    machine->contexts--;
+    return failure_report(&outcome);
+}
+
+berth_status berth_context_trim(berth_context *context)
+{
+    REQUIRE(context);
+    TRY(check_may_block(__func__));
+    scheduler_lock(&context->scheduler);
+    scheduler_trim(&context->scheduler);
+    scheduler_unlock(&context->scheduler);
+    return scheduler_check_fault(&context->scheduler);
+}

@@ -1,0 +1,201 @@
+#include "runtime/data.h"
+
+#include "runtime/post.h"
+#include "runtime/shape.h"
+#include "scheduler/body.h"
+#include "scheduler/chores.h"
+#include "scheduler/waiter.h"
+#include "support/descriptor.h"
+#include "support/heap.h"
+
+#include <stdlib.h>
+
+static berth_status check_desc(const berth_data_desc *desc, uint64_t bytes)
+{
+    TRY(switch_check(desc->read_only, "read_only"));
+    TRY(switch_check(desc->write_back, "write_back"));
+    if (desc->read_only == BERTH_ON && !desc->memory && bytes)
+        return FAIL(BERTH_ERROR_INVALID, "it is read-only, but wraps no memory");
+    return BERTH_OK;
+}
+
+static berth_status locate(berth_context *context, void *address, uint64_t span, memory_id *memory)
+{
+    struct whereabouts found;
+    if ((uintptr_t)address > UINTPTR_MAX - span)
+        return FAIL(BERTH_ERROR_INVALID, "its memory runs past the end of the address space");
+    TRY(inspect_memory(context->scheduler.machine, address, span, &found));
+    *memory = (memory_id)found.kind;
+    if (found.kind == MEMORY_MANAGED)
+        return context_check_managed(context);
+    if (found.kind != MEMORY_DEVICE)
+        return BERTH_OK;
+    *memory = device_memory(found.device);
+    TRY(context_check_device(context, found.device));
+    return gpu_open(&context->scheduler.gpus[found.device]);
+}
+
+static berth_data *data_new(berth_context *context, const berth_data_desc *desc, uint64_t bytes)
+{
+    const berth_shape *shape = &desc->shape;
+    size_t name_size = desc->name ? strlen(desc->name) + 1 : 0;
+    berth_data *data = heap_allocate(sizeof *data + shape->rank * sizeof(struct axis) + name_size);
+    if (!data)
+        return NULL;
+    data->context = context;
+    data->bytes = bytes;
+    data->element_size = shape->element_size;
+    data->dtype = shape->dtype;
+    data->rank = (uint8_t)shape->rank;
+    data->home_memory = NO_MEMORY;
+    data->read_only = desc->read_only == BERTH_ON;
+    data->writes_back = desc->memory && bytes && !data->read_only && desc->write_back != BERTH_OFF;
+    data->named = desc->name != NULL;
+    data->release = desc->release;
+    data->user = desc->user;
+    data->farewell.type = JOB_RELEASE;
+    for (unsigned axis = 0; axis < shape->rank; axis++)
+        data->axes[axis] = (struct axis){shape->extent[axis], shape->stride[axis]};
+    if (desc->name)
+        memcpy(&data->axes[shape->rank], desc->name, name_size);
+    return data;
+}
+
+static berth_status examine(berth_context *context, berth_data_desc *desc, uint64_t *bytes,
+                            memory_id *home)
+{
+    uint64_t span;
+    TRY(shape_resolve(&desc->shape, bytes, &span));
+    TRY(check_desc(desc, *bytes));
+    return desc->memory && *bytes ? locate(context, desc->memory, span, home) : BERTH_OK;
+}
+
+static berth_status define(berth_context *context, berth_data_desc *desc, bool token,
+                           berth_data **data)
+{
+    REQUIRE(context);
+    REQUIRE(data);
+    TRY(scheduler_check_fault(&context->scheduler));
+    uint64_t bytes = 0;
+    memory_id home = MEMORY_PAGEABLE;
+    berth_status status = examine(context, desc, &bytes, &home);
+    if (status != BERTH_OK)
+        return FAIL(status, "datum \"%s\": %s", desc->name ? desc->name : "unnamed",
+                    berth_last_error());
+
+    berth_data *made = data_new(context, desc, token ? 0 : bytes);
+    if (!made)
+        return NO_HEAP("a datum");
+    made->token = token;
+    /* With no bytes, a nominal home is where the order of its tasks is kept. */
+    if (desc->memory || !made->bytes)
+        datum_set_home(made, made->bytes ? desc->memory : NULL, home);
+    status = claims_add(&context->claims, made);
+    if (status != BERTH_OK) {
+        free(made);
+        return status;
+    }
+    lock_take(&context->submission);
+    list_append(&context->data, &made->registered);
+    lock_drop(&context->submission);
+    *data = made;
+    return BERTH_OK;
+}
+
+berth_status berth_data_define_sized(berth_context *context, const berth_data_desc *desc,
+                                     size_t desc_size, berth_data **data)
+{
+    REQUIRE(desc);
+    berth_data_desc full;
+    TRY(descriptor_read(&full, sizeof full, desc, desc_size, "berth_data_desc"));
+    return define(context, &full, false, data);
+}
+
+berth_status berth_data_wrap(berth_context *context, void *memory, berth_shape shape,
+                             berth_data **data)
+{
+    uint64_t bytes;
+    uint64_t span;
+    TRY(shape_resolve(&shape, &bytes, &span));
+    if (bytes)
+        REQUIRE(memory);
+    return define(context, &(berth_data_desc){.shape = shape, .memory = memory}, false, data);
+}
+
+berth_status berth_data_create(berth_context *context, berth_shape shape, berth_data **data)
+{
+    return define(context, &(berth_data_desc){.shape = shape}, false, data);
+}
+
+berth_status berth_data_create_token(berth_context *context, berth_data **data)
+{
+    return define(context, &(berth_data_desc){.shape.element_size = 1}, true, data);
+}
+
+void data_forget(berth_data *data)
+{
+    const berth_machine *machine = data->context->scheduler.machine;
+    claims_remove(&data->context->claims, data);
+    /* The caller may now do anything with the memory, so the simulator should see that it can. */
+    if (machine_checks_accesses(machine) && data->home.address &&
+        !is_device_memory(data->home_memory)) {
+        struct footprint home = datum_home_footprint(data);
+        machine_host_touches(machine, data, "the owner of released memory", &home,
+                             !data->read_only);
+        machine_host_done(machine, data);
+    }
+    if (data->release) {
+        callback_depth++;
+        data->release(data->user);
+        callback_depth--;
+    }
+    free(data);
+}
+
+static void unregister(berth_context *context, berth_data *data)
+{
+    list_remove(&context->data, &data->registered);
+    if (list_holds(&context->unsettled, &data->unsettled))
+        list_remove(&context->unsettled, &data->unsettled);
+}
+
+void berth_data_destroy(berth_data *data)
+{
+    if (!data)
+        return;
+    berth_context *context = data->context;
+    lock_take(&context->submission);
+    unregister(context, data);
+    post_job(context, &data->farewell);
+    lock_drop(&context->submission);
+    chores_delegate(&context->scheduler);
+}
+
+void data_destroy_all(berth_context *context)
+{
+    lock_take(&context->submission);
+    while (context->data.first) {
+        berth_data *data = CONTAINER(context->data.first, berth_data, registered);
+        unregister(context, data);
+        post_job(context, &data->farewell);
+    }
+    lock_drop(&context->submission);
+}
+
+berth_status berth_data_unwrap(berth_data *data)
+{
+    REQUIRE(data);
+    TRY(check_may_block(__func__));
+    berth_context *context = data->context;
+    lock_take(&context->submission);
+    unregister(context, data);
+    berth_status status = post_and_wait(context, &data->farewell, NULL);
+    if (status != BERTH_ERROR_DEADLOCK)
+        return status;
+
+    lock_take(&context->submission);
+    list_append(&context->data, &data->registered);
+    data_unsettle(data);
+    lock_drop(&context->submission);
+    return status;
+}

@@ -1,0 +1,20 @@
+/* The beginning and the end of logical data. */
+#ifndef BERTH_RUNTIME_DATA_H
+#define BERTH_RUNTIME_DATA_H
+
+#include "runtime/context.h"
+
+/* Hands a destroyed datum's memory back and frees it, once the scheduler has done with it. */
+void data_forget(berth_data *data);
+
+void data_destroy_all(berth_context *context);
+
+/* Has the next wait write the datum home. Call it with the submission lock. */
+static inline void data_unsettle(berth_data *data)
+{
+    struct list *unsettled = &data->context->unsettled;
+    if (data->writes_back && !list_holds(unsettled, &data->unsettled))
+        list_append(unsettled, &data->unsettled);
+}
+
+#endif

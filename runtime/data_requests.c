@@ -1,0 +1,102 @@
+/* What a caller can ask of one datum, in task order. */
+#include "runtime/place.h"
+#include "runtime/post.h"
+#include "scheduler/chores.h"
+#include "scheduler/residency.h"
+#include "support/heap.h"
+
+/* On success the caller holds the submission lock. */
+static berth_status begin_request(berth_data *data, enum job_type type, berth_mode mode,
+                                  memory_id memory, berth_task **task)
+{
+    berth_context *context = data->context;
+    TRY(scheduler_check_fault(&context->scheduler));
+    lock_take(&context->submission);
+    bool in_window = type == JOB_PREFETCH || type == JOB_DISCARD;
+    berth_status status = in_window ? post_make_room(context, true) : BERTH_OK;
+    if (status == BERTH_OK && !(*task = post_new_chore(data, type, mode, memory)))
+        status = NO_HEAP("a task");
+    if (status != BERTH_OK)
+        lock_drop(&context->submission);
+    return status;
+}
+
+berth_status berth_data_wait(berth_data *data)
+{
+    REQUIRE(data);
+    TRY(check_may_block(__func__));
+    berth_task *task;
+    TRY(begin_request(data, JOB_WRITE_BACK, BERTH_READ, NO_MEMORY, &task));
+    return post_and_wait(data->context, &task->job, NULL);
+}
+
+berth_status berth_data_discard(berth_data *data)
+{
+    REQUIRE(data);
+    if (data->read_only)
+        return FAIL(BERTH_ERROR_INVALID, "datum \"%s\" is read-only, so it cannot be discarded",
+                    datum_name(data));
+    berth_task *task;
+    TRY(begin_request(data, JOB_DISCARD, BERTH_WRITE, NO_MEMORY, &task));
+    data->defined = data->bytes == 0;
+    post_in_window(data->context, task);
+    return BERTH_OK;
+}
+
+berth_status berth_data_prefetch(berth_data *data, berth_place place)
+{
+    REQUIRE(data);
+    if (place.kind == BERTH_PLACE_AFFINE)
+        return FAIL(BERTH_ERROR_INVALID, "a prefetch runs nowhere, so it has no affine place");
+    memory_id memory;
+    berth_task *task;
+    bool to_some_device = place.kind == BERTH_PLACE_AUTO && data->context->scheduler.devices;
+    TRY(place_resolve(data, place, to_some_device ? ON_ANY_DEVICE : ON_HOST, &memory));
+    TRY(begin_request(data, JOB_PREFETCH, BERTH_READ, memory, &task));
+    post_in_window(data->context, task);
+    return BERTH_OK;
+}
+
+static berth_status resolve_fixed_place(const berth_data *data, berth_place place,
+                                        memory_id *memory)
+{
+    if (place.kind == BERTH_PLACE_AFFINE || place.kind == BERTH_PLACE_AUTO)
+        return FAIL(
+            BERTH_ERROR_INVALID,
+            "a datum is kept at the host, managed or a device place, not the affine or auto one");
+    return place_resolve(data, place, ON_HOST, memory);
+}
+
+berth_status berth_data_keep(berth_data *data, berth_place place, void **address)
+{
+    REQUIRE(data);
+    REQUIRE(address);
+    TRY(check_may_block(__func__));
+    memory_id memory;
+    berth_task *task;
+    TRY(resolve_fixed_place(data, place, &memory));
+    TRY(begin_request(data, JOB_KEEP, BERTH_READ, memory, &task));
+    return post_and_wait(data->context, &task->job, address);
+}
+
+berth_status berth_data_let_go(berth_data *data, berth_place place)
+{
+    REQUIRE(data);
+    memory_id memory;
+    TRY(resolve_fixed_place(data, place, &memory));
+    struct scheduler *scheduler = &data->context->scheduler;
+    if (memory == MEMORY_OF_HOST)
+        memory = scheduler->devices ? MEMORY_PINNED : MEMORY_PAGEABLE;
+
+    scheduler_lock(scheduler);
+    struct instance *instance = datum_instance(data, memory);
+    bool kept = instance && instance->kept;
+    if (kept)
+        instance_set_kept(scheduler, instance, false);
+    scheduler_unlock(scheduler);
+    chores_delegate(scheduler);
+    if (!kept)
+        return FAIL(BERTH_ERROR_INVALID, "datum \"%s\" is not kept in %s", datum_name(data),
+                    memory_name(memory));
+    return BERTH_OK;
+}

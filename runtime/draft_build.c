@@ -1,0 +1,167 @@
+#include "runtime/data.h"
+#include "runtime/draft.h"
+#include "runtime/place.h"
+#include "runtime/shape.h"
+#include "scheduler/opening.h"
+#include "support/heap.h"
+
+/* One core, roughly. Hints only weigh tasks against each other there. */
+static const double CORE_FLOPS_PER_SECOND = 40e9;
+static const double CORE_BYTES_PER_SECOND = 10e9;
+static const double LONGEST_TASK_SECONDS = 1e6;
+
+enum {
+    ARGS_ALIGNMENT = 16
+};
+
+static berth_status check_reads_are_defined(const struct draft *draft)
+{
+    for (size_t index = 0; index < draft->desc->dep_count; index++) {
+        berth_dep spare;
+        struct span spans[BERTH_MAX_RANK];
+        const berth_dep *dep = draft_dep(draft, index, &spare);
+        if (dep->mode == BERTH_WRITE || dep->data->defined ||
+            (dep->box && box_to_spans(dep->data, dep->box, spans) == BOX_EMPTY))
+            continue;
+        set_message("it reads datum \"%s\", which was never written, or was discarded",
+                    datum_name(dep->data));
+        return draft_refuse(draft, BERTH_ERROR_UNINITIALIZED);
+    }
+    return BERTH_OK;
+}
+
+static float estimate_seconds(const struct draft *draft)
+{
+    const struct scheduler *scheduler = &draft->context->scheduler;
+    berth_cost cost = draft->desc->cost;
+    if (cost.flops > 0 || cost.bytes > 0) {
+        const struct device *device = NULL;
+        if (draft->device != ON_HOST)
+            device = (draft->device >= 0 ? &scheduler->gpus[draft->device]
+                                         : scheduler_first_gpu(scheduler))
+                         ->device;
+        double arithmetic =
+            cost.flops / (device ? device->flops_per_second : CORE_FLOPS_PER_SECOND);
+        double traffic = cost.bytes / (device ? device->bytes_per_second : CORE_BYTES_PER_SECOND);
+        cost.seconds += arithmetic > traffic ? arithmetic : traffic;
+    }
+    return (float)(cost.seconds < LONGEST_TASK_SECONDS ? cost.seconds : LONGEST_TASK_SECONDS);
+}
+
+/* Where the parts of a task's block start. Zero for a part that it lacks. */
+struct layout {
+    size_t spans, kernel, extras, opening, args;
+    size_t bytes;
+};
+
+static size_t lay(struct layout *layout, size_t bytes)
+{
+    layout->bytes += bytes;
+    return bytes ? layout->bytes - bytes : 0;
+}
+
+static struct layout lay_out(const struct draft *draft)
+{
+    const berth_task_desc *desc = draft->desc;
+    bool open = draft->type == JOB_OPEN;
+    bool extras = open || desc->scratch_bytes || draft->kind->status_word == BERTH_ON;
+    struct layout layout = {.bytes = sizeof(berth_task) + desc->dep_count * sizeof(struct access)};
+    layout.spans = lay(&layout, draft->span_count * sizeof(struct span));
+    layout.kernel = lay(&layout, draft->kernel.function ? sizeof(berth_kernel) : 0);
+    layout.extras = lay(&layout, extras ? sizeof(struct extras) : 0);
+    layout.opening = lay(&layout, open ? sizeof(struct opening) : 0);
+    layout.bytes = round_up(layout.bytes, ARGS_ALIGNMENT);
+    layout.args = lay(&layout, desc->args_size);
+    return layout;
+}
+
+static void *part(berth_task *task, size_t offset)
+{
+    return (char *)task + offset;
+}
+
+static void fill_accesses(const struct draft *draft, berth_task *task, struct span *spans)
+{
+    for (uint32_t index = 0; index < task->access_count; index++) {
+        berth_dep spare;
+        const berth_dep *dep = draft_dep(draft, index, &spare);
+        berth_data *data = dep->data;
+        struct access *access = &task->accesses[index];
+        *access = (struct access){.data = data, .index = index, .mode = (uint8_t)dep->mode};
+        place_resolve(data, dep->place, draft->device, &access->memory);
+
+        enum box_size size = dep->box ? box_to_spans(data, dep->box, spans) : BOX_WHOLE;
+        if (size != BOX_WHOLE) {
+            access->box = spans;
+            spans += data->rank;
+        }
+        if (size == BOX_EMPTY)
+            access->mode = 0;
+        if (!access_writes(access))
+            continue;
+        if (!data->defined)
+            data->defined = true;
+        if (access->memory != data->home_memory)
+            data_unsettle(data);
+    }
+}
+
+static const berth_kernel *fill_kernel(berth_kernel *kernel, const berth_kernel *given)
+{
+    *kernel = *given;
+    for (int axis = 0; axis < 3; axis++) {
+        kernel->grid[axis] += !kernel->grid[axis];
+        kernel->block[axis] += !kernel->block[axis];
+    }
+    return kernel;
+}
+
+static void fill_extras(const struct draft *draft, berth_task *task, const struct layout *layout)
+{
+    task->extras = part(task, layout->extras);
+    *task->extras = (struct extras){
+        .scratch_bytes = draft->desc->scratch_bytes,
+        .wants_status_word = draft->kind->status_word == BERTH_ON,
+    };
+    if (!layout->opening)
+        return;
+    task->extras->opening = part(task, layout->opening);
+    *task->extras->opening = (struct opening){
+        .scheduler = &draft->context->scheduler,
+        .task = task,
+        .owner = pthread_self(),
+        .on_callers_stream = draft->on_callers_stream,
+        .own = {.stream = draft->on_callers_stream ? draft->desc->on.detail : NULL,
+                .borrowed = true},
+    };
+}
+
+berth_status draft_build(const struct draft *draft, berth_task **task)
+{
+    const berth_task_desc *desc = draft->desc;
+    TRY(check_reads_are_defined(draft));
+    struct layout layout = lay_out(draft);
+    berth_task *made = inbox_new_task(&draft->context->scheduler.inbox, layout.bytes);
+    if (!made)
+        return NO_HEAP("a task");
+
+    made->job.type = draft->type;
+    made->job.priority = desc->priority;
+    made->name = draft->name;
+    made->body = draft->body;
+    made->group = desc->group;
+    made->seconds = estimate_seconds(draft);
+    made->device = (int8_t)draft->device;
+    made->fenced = draft->type == JOB_COMPUTE;
+    made->lease = draft->lease;
+    made->access_count = (uint32_t)desc->dep_count;
+    fill_accesses(draft, made, part(made, layout.spans));
+    if (layout.kernel)
+        made->kernel = fill_kernel(part(made, layout.kernel), &draft->kernel);
+    if (layout.extras)
+        fill_extras(draft, made, &layout);
+    if (layout.args)
+        made->args = memcpy(part(made, layout.args), desc->args, desc->args_size);
+    *task = made;
+    return BERTH_OK;
+}

@@ -1,0 +1,246 @@
+#include "runtime/draft.h"
+#include "runtime/place.h"
+#include "runtime/shape.h"
+#include "runtime/working_set.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static const uint64_t MOST_DEPS = BIT(24);
+static const uint64_t MOST_ARGS_BYTES = BIT(30);
+
+berth_status draft_refuse(const struct draft *draft, berth_status status)
+{
+    if (draft->lease)
+        return FAIL(status, "acquiring: %s", berth_last_error());
+    return FAIL(status, "task \"%s\": %s", draft->name, berth_last_error());
+}
+
+static berth_status read_structs(struct draft *draft, const berth_task_desc *desc)
+{
+    berth_task_sizes sizes = draft->sizes;
+    if (sizes.desc != sizeof *desc) {
+        TRY(descriptor_read(&draft->converted_desc, sizeof *desc, desc, sizes.desc,
+                            "berth_task_desc"));
+        desc = &draft->converted_desc;
+    }
+    draft->desc = desc;
+    draft->kind = desc->kind;
+    if (!desc->kind || sizes.kind != sizeof(berth_kind)) {
+        TRY(descriptor_read(&draft->converted_kind, sizeof(berth_kind), desc->kind, sizes.kind,
+                            "berth_kind"));
+        draft->kind = &draft->converted_kind;
+    }
+    if (draft->kind->name)
+        draft->name = draft->kind->name;
+    draft->kernel.function = NULL;
+    if (!desc->kernel)
+        return BERTH_OK;
+    TRY(descriptor_read(&draft->kernel, sizeof(berth_kernel), desc->kernel, sizes.kernel,
+                        "berth_kernel"));
+    if (!draft->kernel.function)
+        return FAIL(BERTH_ERROR_INVALID, "its kernel's `function` is null");
+    return BERTH_OK;
+}
+
+static bool is_amount(double value)
+{
+    return value >= 0 && value < INFINITY;
+}
+
+static berth_status check_fields(const struct draft *draft)
+{
+    const berth_task_desc *desc = draft->desc;
+    if (desc->reserved || draft->kind->reserved)
+        return FAIL(BERTH_ERROR_INVALID, "a `reserved` field is not zero");
+    if (draft->kind->status_word != BERTH_DEFAULT)
+        TRY(switch_check(draft->kind->status_word, "status_word"));
+    if (desc->args_size && !desc->args)
+        return FAIL(BERTH_ERROR_INVALID, "`args_size` is not zero, but `args` is null");
+    if (desc->dep_count && !desc->deps)
+        return FAIL(BERTH_ERROR_INVALID, "`dep_count` is not zero, but `deps` is null");
+    if (desc->args_size > MOST_ARGS_BYTES)
+        return FAIL(BERTH_ERROR_INVALID, "`args_size` is %" PRIu64 ", but the most is 1 GiB",
+                    desc->args_size);
+    uint64_t most_deps = desc->kernel ? MOST_KERNEL_DEPS : MOST_DEPS;
+    if (desc->dep_count > most_deps)
+        return FAIL(BERTH_ERROR_INVALID, "`dep_count` is %" PRIu64 ", but the most is %" PRIu64,
+                    desc->dep_count, most_deps);
+    if (desc->scratch_bytes > PTRDIFF_MAX)
+        return FAIL(BERTH_ERROR_OUT_OF_MEMORY,
+                    "%" PRIu64 " bytes of scratch exceed the address space", desc->scratch_bytes);
+    if (desc->kernel && draft->kernel.shared_bytes > UINT32_MAX)
+        return FAIL(BERTH_ERROR_INVALID, "its kernel's `shared_bytes` is too large");
+    if (!is_amount(desc->cost.flops) || !is_amount(desc->cost.bytes) ||
+        !is_amount(desc->cost.seconds))
+        return FAIL(BERTH_ERROR_INVALID, "its cost is negative, infinite or not a number");
+    if (desc->group && desc->group->context != draft->context)
+        return FAIL(BERTH_ERROR_INVALID, "its group belongs to another context");
+    return BERTH_OK;
+}
+
+static berth_status choose_device(struct draft *draft)
+{
+    const struct scheduler *scheduler = &draft->context->scheduler;
+    berth_exec on = draft->desc->on;
+    switch (on.kind) {
+    case BERTH_EXEC_AUTO:
+        draft->device = ON_HOST;
+        if (scheduler->devices &&
+            (draft->type == JOB_OPEN || draft->kind->cuda || draft->kernel.function))
+            draft->device = scheduler->devices & (scheduler->devices - 1)
+                                ? ON_ANY_DEVICE
+                                : (int)lowest_bit(scheduler->devices);
+        return BERTH_OK;
+    case BERTH_EXEC_HOST:
+        draft->device = ON_HOST;
+        return BERTH_OK;
+    case BERTH_EXEC_DEVICE:
+        draft->device = on.device;
+        return context_check_device(draft->context, on.device);
+    case BERTH_EXEC_STREAM: {
+        struct gpu *gpu;
+        TRY(check_may_block("a task on a caller's stream"));
+        TRY(context_stream_gpu(draft->context, on.detail, &gpu));
+        draft->device = gpu->ordinal;
+        draft->on_callers_stream = true;
+        return BERTH_OK;
+    }
+    default:
+        return FAIL(BERTH_ERROR_INVALID, "%d is no kind of place to run `on`", (int)on.kind);
+    }
+}
+
+static berth_status choose_body(struct draft *draft)
+{
+    const struct scheduler *scheduler = &draft->context->scheduler;
+    const berth_kind *kind = draft->kind;
+    bool runs_cpu_body = draft->device == ON_HOST || scheduler->runs_twins;
+    if (!kind->cpu && !kind->cuda && !draft->kernel.function)
+        return FAIL(BERTH_ERROR_INVALID, "it has no body and no kernel");
+    if (!runs_cpu_body) {
+        draft->body = draft->kernel.function ? NULL : kind->cuda;
+        if (!draft->body && !draft->kernel.function)
+            return FAIL(BERTH_ERROR_INVALID,
+                        "it is to run on a device, but has no `cuda` body or kernel");
+        return BERTH_OK;
+    }
+    draft->body = kind->cpu;
+    draft->kernel.function = NULL;
+    if (kind->cpu)
+        return BERTH_OK;
+    if (draft->device != ON_HOST)
+        return FAIL(BERTH_ERROR_UNSUPPORTED, "it has no `cpu` body for the simulator to run");
+    if (draft->desc->on.kind == BERTH_EXEC_AUTO)
+        return FAIL(BERTH_ERROR_NO_DEVICE, "it has no `cpu` body, and there is no GPU: %s",
+                    scheduler->machine->no_device);
+    return FAIL(BERTH_ERROR_INVALID, "it is to run on the host, but has no `cpu` body");
+}
+
+/* What the dependencies add up to. */
+struct tally {
+    uint64_t device_bytes; /* an upper bound for any one device */
+    uint64_t named_devices;
+    memory_id written_memory;
+    bool writes_several_memories;
+};
+
+static berth_status check_dep(struct draft *draft, const berth_dep *dep, struct tally *tally)
+{
+    const berth_data *data = dep->data;
+    memory_id memory;
+    if (dep->mode < BERTH_READ || dep->mode > BERTH_UPDATE || dep->reserved)
+        return FAIL(BERTH_ERROR_INVALID, "its mode is %d, or its `reserved` field is not zero",
+                    (int)dep->mode);
+    if (data->context != draft->context)
+        return FAIL(BERTH_ERROR_INVALID, "it belongs to another context");
+    if (data->read_only && dep->mode != BERTH_READ)
+        return FAIL(BERTH_ERROR_INVALID, "it is read-only, and would be written");
+    TRY(place_resolve(data, dep->place, draft->device, &memory));
+    if (dep->box) {
+        TRY(box_check(data, dep->box));
+        draft->span_count += data->rank;
+    }
+
+    if (dep->place.kind == BERTH_PLACE_DEVICE && is_device_memory(memory)) {
+        if (draft->device == ON_HOST && !draft->lease)
+            return FAIL(BERTH_ERROR_INVALID,
+                        "a task on the host cannot reach the memory of device %d",
+                        dep->place.device);
+        tally->named_devices |= BIT(dep->place.device);
+    }
+    if (takes_device_room(data, memory))
+        tally->device_bytes = add_saturating(tally->device_bytes, block_bytes(data->bytes));
+    if (dep->mode != BERTH_READ) {
+        tally->writes_several_memories |=
+            tally->written_memory != NO_MEMORY && tally->written_memory != memory;
+        tally->written_memory = memory;
+    }
+    return BERTH_OK;
+}
+
+static berth_status check_deps(struct draft *draft, struct tally *tally)
+{
+    for (size_t index = 0; index < draft->desc->dep_count; index++) {
+        berth_dep spare;
+        const berth_dep *dep = draft_dep(draft, index, &spare);
+        if (!dep)
+            return BERTH_ERROR_UNSUPPORTED;
+        if (!dep->data)
+            return FAIL(BERTH_ERROR_INVALID, "the `data` of dependency %zu is null", index);
+        berth_status status = check_dep(draft, dep, tally);
+        if (status != BERTH_OK)
+            return FAIL(status, "dependency %zu, on datum \"%s\": %s", index, datum_name(dep->data),
+                        berth_last_error());
+    }
+    return BERTH_OK;
+}
+
+static berth_status check_reach(struct draft *draft, uint64_t named)
+{
+    uint64_t reaching = draft->reaching =
+        scheduler_devices_reaching(&draft->context->scheduler, named);
+    if (draft->device == ON_ANY_DEVICE && !reaching)
+        return FAIL(BERTH_ERROR_UNSUPPORTED,
+                    "no device has peer access to all the devices that it names");
+    if (draft->device < 0 || (reaching & BIT(draft->device)))
+        return BERTH_OK;
+    uint64_t unreached = named & ~draft->context->scheduler.machine->devices[draft->device].reaches;
+    return FAIL(BERTH_ERROR_UNSUPPORTED,
+                "it runs on device %d, which has no peer access to device %u", draft->device,
+                lowest_bit(unreached));
+}
+
+static berth_status check_all(struct draft *draft, const berth_task_desc *desc)
+{
+    TRY(read_structs(draft, desc));
+    TRY(check_fields(draft));
+    TRY(choose_device(draft));
+    if (draft->type == JOB_COMPUTE)
+        TRY(choose_body(draft));
+
+    struct tally tally = {.written_memory = NO_MEMORY};
+    if (draft->device != ON_HOST)
+        tally.device_bytes = block_bytes(draft->desc->scratch_bytes);
+    TRY(check_deps(draft, &tally));
+    if (tally.named_devices)
+        TRY(check_reach(draft, tally.named_devices));
+    if (tally.writes_several_memories)
+        TRY(working_set_check_writes(draft));
+    if (tally.device_bytes > draft->context->scheduler.smallest_budget)
+        TRY(working_set_check_fit(draft));
+    return BERTH_OK;
+}
+
+berth_status draft_check(struct draft *draft, const berth_task_desc *desc, berth_task_sizes sizes)
+{
+    TRY(scheduler_check_fault(&draft->context->scheduler));
+    draft->sizes = sizes;
+    draft->name = "unnamed";
+    draft->body = NULL;
+    draft->reaching = draft->context->scheduler.devices;
+    draft->on_callers_stream = false;
+    draft->span_count = 0;
+    berth_status status = check_all(draft, desc);
+    return status == BERTH_OK ? status : draft_refuse(draft, status);
+}

@@ -1,0 +1,99 @@
+#include "runtime/post.h"
+
+#include "scheduler/body.h"
+#include "scheduler/chores.h"
+#include "scheduler/stepper.h"
+#include "scheduler/waiter.h"
+
+#include <inttypes.h>
+
+berth_status post_wait_for_room(berth_context *context, bool may_block)
+{
+    struct scheduler *scheduler = &context->scheduler;
+    struct inbox *inbox = &scheduler->inbox;
+    if (may_block && in_callback())
+        return FAIL(BERTH_ERROR_DEADLOCK,
+                    "the window of %" PRIu64
+                    " tasks is full, and a body or a callback may not block",
+                    scheduler->window);
+    do {
+        uint64_t exits = inbox->sender.window_entries - scheduler->window + 1;
+        lock_drop(&context->submission);
+        scheduler_lock(scheduler);
+        /* In virtual time, a caller that keeps trying is what moves things on. */
+        berth_status status =
+            may_block ? wait_for_room(scheduler, exits) : wait_until_finished(scheduler, NULL, 0);
+        scheduler_unlock(scheduler);
+        lock_take(&context->submission);
+        if (!may_block)
+            return FAIL(BERTH_NOT_READY, "the window of %" PRIu64 " tasks is full",
+                        scheduler->window);
+        TRY(status);
+    } while (!inbox_window_has_room(inbox, scheduler->window));
+    return BERTH_OK;
+}
+
+berth_task *post_new_chore(berth_data *data, enum job_type type, berth_mode mode, memory_id memory)
+{
+    berth_task *task =
+        inbox_new_task(&data->context->scheduler.inbox, sizeof *task + sizeof(struct access));
+    if (!task)
+        return NULL;
+    task->job.type = type;
+    task->name = datum_name(data);
+    task->device = (int8_t)(is_device_memory(memory) ? memory_device(memory) : ON_HOST);
+    if (memory == MEMORY_OF_TASK)
+        task->device = ON_ANY_DEVICE;
+    task->access_count = 1;
+    task->accesses[0] = (struct access){.data = data, .mode = (uint8_t)mode, .memory = memory};
+    return task;
+}
+
+void post_job(berth_context *context, struct job *job)
+{
+    struct scheduler *scheduler = &context->scheduler;
+    while (!inbox_post(&scheduler->inbox, job)) {
+        scheduler_lock(scheduler);
+        admit_mail(scheduler);
+        scheduler_unlock(scheduler);
+    }
+}
+
+void post_in_window(berth_context *context, berth_task *task)
+{
+    struct scheduler *scheduler = &context->scheduler;
+    int device = task->device;
+    bool for_workers = device == ON_HOST && task->job.type == JOB_COMPUTE;
+    task->in_window = true;
+    scheduler->inbox.sender.window_entries++;
+    post_job(context, &task->job);
+    lock_drop(&context->submission);
+
+    if (for_workers)
+        bell_ring(&scheduler->workers.mail);
+    else if (device >= 0)
+        role_call(&scheduler->gpus[device].dispatcher);
+    else
+        chores_delegate(scheduler);
+
+    if (scheduler->machine->stepped && !in_callback()) {
+        scheduler_lock(scheduler);
+        stepper_interleave(scheduler);
+        scheduler_unlock(scheduler);
+    }
+}
+
+void post_and_hold(berth_context *context, struct job *job)
+{
+    scheduler_lock(&context->scheduler);
+    job_admit(&context->scheduler, job);
+    lock_drop(&context->submission);
+}
+
+berth_status post_and_wait(berth_context *context, struct job *job, void **address)
+{
+    post_and_hold(context, job);
+    berth_status status = wait_for_job(&context->scheduler, job, address);
+    scheduler_unlock(&context->scheduler);
+    return status == BERTH_OK ? scheduler_check_fault(&context->scheduler) : status;
+}

@@ -1,0 +1,44 @@
+/* Submitting tasks. */
+#include "runtime/draft.h"
+#include "runtime/open.h"
+#include "runtime/post.h"
+
+static berth_status submit(berth_context *context, const berth_task_desc *desc,
+                           berth_task_sizes sizes, bool may_block)
+{
+    REQUIRE(context);
+    REQUIRE(desc);
+    struct draft draft;
+    draft.context = context;
+    draft.type = JOB_COMPUTE;
+    draft.lease = false;
+    TRY(draft_check(&draft, desc, sizes));
+    if (draft.on_callers_stream && !may_block)
+        return draft_refuse(&draft,
+                            FAIL(BERTH_ERROR_INVALID, "a task on a caller's stream always blocks"));
+    if (draft.on_callers_stream)
+        return open_run_on_stream(&draft);
+
+    berth_task *task = NULL;
+    lock_take(&context->submission);
+    berth_status status = post_make_room(context, may_block);
+    if (status == BERTH_OK)
+        status = draft_build(&draft, &task);
+    if (status == BERTH_OK)
+        post_in_window(context, task);
+    else
+        lock_drop(&context->submission);
+    return status;
+}
+
+berth_status berth_task_submit_sized(berth_context *context, const berth_task_desc *desc,
+                                     berth_task_sizes sizes)
+{
+    return submit(context, desc, sizes, true);
+}
+
+berth_status berth_task_try_submit_sized(berth_context *context, const berth_task_desc *desc,
+                                         berth_task_sizes sizes)
+{
+    return submit(context, desc, sizes, false);
+}

@@ -1,0 +1,127 @@
+#include "runtime/wait.h"
+
+#include "runtime/data.h"
+#include "runtime/post.h"
+#include "scheduler/chores.h"
+#include "scheduler/guest.h"
+#include "scheduler/waiter.h"
+#include "support/heap.h"
+
+#include <math.h>
+
+static void unsettle_all_after_failure(berth_context *context)
+{
+    struct scheduler *scheduler = &context->scheduler;
+    if (atomic_load(&scheduler->write_back_failed) &&
+        atomic_exchange(&scheduler->write_back_failed, false))
+        LIST_EACH(data, &context->data, berth_data, registered)
+            data_unsettle(data);
+}
+
+/* Each write-back follows only its datum's last writer, so results go home while others run. A
+ * fence leaves pageable memory out, as only the host can finish that copy. */
+static berth_status post_write_backs(berth_context *context, bool for_fence)
+{
+    berth_status status = BERTH_OK;
+    lock_take(&context->submission);
+    unsettle_all_after_failure(context);
+    for (struct link *link = context->unsettled.first, *next; link; link = next) {
+        next = link->next;
+        berth_data *data = CONTAINER(link, berth_data, unsettled);
+        if (for_fence && data->home_memory == MEMORY_PAGEABLE)
+            continue;
+        berth_task *task = post_new_chore(data, JOB_WRITE_BACK, BERTH_READ, NO_MEMORY);
+        if (!task) {
+            status = NO_HEAP("writing data home");
+            break;
+        }
+        task->hasty = for_fence;
+        task->fenced = data->home_memory != MEMORY_PAGEABLE;
+        list_remove(&context->unsettled, link);
+        post_job(context, &task->job);
+    }
+    lock_drop(&context->submission);
+    return status;
+}
+
+static struct failure *take_outcome(struct scheduler *scheduler)
+{
+    LIST_EACH(group, &scheduler->groups, berth_group, link) {
+        failure_keep_first(&scheduler->unreported, group->unreported);
+        failure_drop(group->unreported);
+        group->unreported = NULL;
+    }
+    struct failure *outcome = scheduler->unreported;
+    scheduler->unreported = NULL;
+    return outcome;
+}
+
+berth_status berth_context_wait(berth_context *context)
+{
+    REQUIRE(context);
+    TRY(check_may_block(__func__));
+    struct scheduler *scheduler = &context->scheduler;
+    berth_status posted = post_write_backs(context, false);
+
+    scheduler_lock(scheduler);
+    berth_status status = wait_until_finished(scheduler, NULL, INFINITY);
+    if (status == BERTH_OK && posted == BERTH_OK) {
+        struct failure *outcome = take_outcome(scheduler);
+        status = failure_report(&outcome);
+    }
+    scheduler_unlock(scheduler);
+    TRY(scheduler_check_fault(scheduler));
+    TRY(status);
+    return posted == BERTH_OK ? BERTH_OK : NO_HEAP("writing data home");
+}
+
+void wait_until_idle(berth_context *context)
+{
+    struct scheduler *scheduler = &context->scheduler;
+    scheduler_lock(scheduler);
+    do {
+        wait_until_finished(scheduler, NULL, INFINITY);
+        admit_mail(scheduler);
+    } while (scheduler->pending);
+    scheduler_unlock(scheduler);
+}
+
+struct failure *wait_take_outcome(berth_context *context)
+{
+    struct scheduler *scheduler = &context->scheduler;
+    scheduler_lock(scheduler);
+    failure_keep_first(&scheduler->unreported, scheduler->fault);
+    struct failure *outcome = take_outcome(scheduler);
+    scheduler_unlock(scheduler);
+    return outcome;
+}
+
+berth_status berth_context_after(berth_context *context, berth_stream stream)
+{
+    REQUIRE(context);
+    struct gpu *gpu;
+    TRY(scheduler_check_fault(&context->scheduler));
+    TRY(context_stream_gpu(context, stream, &gpu));
+    scheduler_lock(&context->scheduler);
+    berth_status status = guest_order_before(gpu, stream);
+    scheduler_unlock(&context->scheduler);
+    return status;
+}
+
+berth_status berth_context_fence(berth_context *context, berth_stream stream)
+{
+    REQUIRE(context);
+    TRY(check_may_block(__func__));
+    struct gpu *gpu;
+    TRY(scheduler_check_fault(&context->scheduler));
+    TRY(context_stream_gpu(context, stream, &gpu));
+    berth_status status = post_write_backs(context, true);
+    if (status != BERTH_OK) {
+        chores_delegate(&context->scheduler);
+        return status;
+    }
+    scheduler_lock(&context->scheduler);
+    status = guest_fence(gpu, stream);
+    scheduler_unlock(&context->scheduler);
+    return status;
+}

@@ -1,0 +1,137 @@
+#include "runtime/working_set.h"
+
+#include "runtime/place.h"
+#include "runtime/shape.h"
+#include "support/heap.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct use {
+    const berth_data *data;
+    const berth_box *box;
+    memory_id memory;
+    bool writes;
+};
+
+static int compare_uses(const void *left, const void *right)
+{
+    const struct use *a = left;
+    const struct use *b = right;
+    if (a->data != b->data)
+        return (uintptr_t)a->data < (uintptr_t)b->data ? -1 : 1;
+    return a->memory - b->memory;
+}
+
+enum {
+    FEW_USES = 32
+};
+
+/* The dependencies, sorted by datum and memory. */
+struct uses {
+    struct use *all, *end;
+    struct use few[FEW_USES];
+};
+
+static berth_status uses_list(const struct draft *draft, struct uses *uses)
+{
+    size_t count = draft->desc->dep_count;
+    uses->all = count <= FEW_USES ? uses->few : heap_allocate(count * sizeof(struct use));
+    if (!uses->all)
+        return NO_HEAP("checking its dependencies");
+    uses->end = uses->all + count;
+    for (size_t index = 0; index < count; index++) {
+        berth_dep spare;
+        const berth_dep *dep = draft_dep(draft, index, &spare);
+        uses->all[index] = (struct use){dep->data, dep->box, NO_MEMORY, dep->mode != BERTH_READ};
+        place_resolve(dep->data, dep->place, draft->device, &uses->all[index].memory);
+    }
+    qsort(uses->all, count, sizeof(struct use), compare_uses);
+    return BERTH_OK;
+}
+
+static void uses_free(struct uses *uses)
+{
+    if (uses->all != uses->few)
+        free(uses->all);
+}
+
+static bool writes_clash(const struct use *a, const struct use *b)
+{
+    static const berth_box all = {0};
+    struct span a_spans[BERTH_MAX_RANK];
+    struct span b_spans[BERTH_MAX_RANK];
+    return a->writes && b->writes && a->memory != b->memory &&
+           box_to_spans(a->data, a->box ? a->box : &all, a_spans) != BOX_EMPTY &&
+           box_to_spans(b->data, b->box ? b->box : &all, b_spans) != BOX_EMPTY &&
+           boxes_overlap(a->data, a_spans, b_spans);
+}
+
+berth_status working_set_check_writes(const struct draft *draft)
+{
+    struct uses uses;
+    TRY(uses_list(draft, &uses));
+    const berth_data *clashing = NULL;
+    for (const struct use *a = uses.all; a < uses.end && !clashing; a++)
+        for (const struct use *b = a + 1; b < uses.end && b->data == a->data; b++)
+            if (writes_clash(a, b))
+                clashing = a->data;
+    uses_free(&uses);
+    if (clashing)
+        return FAIL(BERTH_ERROR_INVALID, "it writes the same part of datum \"%s\" at two places",
+                    datum_name(clashing));
+    return BERTH_OK;
+}
+
+/* What the task needs in one memory, if it runs on `device`. */
+static uint64_t bytes_needed(const struct draft *draft, const struct uses *uses, int device,
+                             memory_id memory)
+{
+    bool local = device != ON_HOST && memory == device_memory(device);
+    uint64_t bytes = local ? block_bytes(draft->desc->scratch_bytes) : 0;
+    const berth_data *counted = NULL;
+    for (const struct use *use = uses->all; use < uses->end; use++) {
+        bool here = use->memory == memory || (use->memory == MEMORY_OF_TASK && local);
+        if (here && use->data != counted && takes_device_room(use->data, memory)) {
+            bytes = add_saturating(bytes, block_bytes(use->data->bytes));
+            counted = use->data;
+        }
+    }
+    return bytes;
+}
+
+static berth_status check_fit_on(const struct draft *draft, const struct uses *uses, int device)
+{
+    const struct scheduler *scheduler = &draft->context->scheduler;
+    EACH_BIT(holder, scheduler->devices) {
+        const struct memory *memory = &scheduler->memories[device_memory((int)holder)];
+        uint64_t needed = bytes_needed(draft, uses, device, memory->id);
+        if (needed > memory->budget)
+            return FAIL(BERTH_ERROR_OUT_OF_MEMORY,
+                        "it can never fit: it needs %" PRIu64 " bytes on device %d, where %" PRIu64
+                        " are available",
+                        needed, (int)holder, memory->budget);
+    }
+    return BERTH_OK;
+}
+
+berth_status working_set_check_fit(struct draft *draft)
+{
+    struct uses uses;
+    TRY(uses_list(draft, &uses));
+    berth_status status = BERTH_OK;
+    if (draft->device != ON_ANY_DEVICE) {
+        status = check_fit_on(draft, &uses, draft->device);
+    } else {
+        uint64_t fitting = 0;
+        EACH_BIT(device, draft->reaching)
+            if (check_fit_on(draft, &uses, (int)device) == BERTH_OK)
+                fitting |= BIT(device);
+        if (!fitting)
+            status = BERTH_ERROR_OUT_OF_MEMORY;
+        else if (fitting != draft->reaching)
+            draft->device = (int)lowest_bit(fitting);
+    }
+    uses_free(&uses);
+    return status;
+}

@@ -1,0 +1,197 @@
+#include "scheduler/chores.h"
+
+#include "scheduler/coherence.h"
+#include "scheduler/opening.h"
+#include "scheduler/prepare.h"
+#include "scheduler/regions.h"
+#include "scheduler/residency.h"
+#include "scheduler/spoil.h"
+#include "scheduler/transfer.h"
+#include "scheduler/waiter.h"
+
+/* Each chore returns BERTH_NOT_READY to be parked and called again, or else has ended its job. */
+
+static berth_status write_home(struct scheduler *scheduler, const struct job *job, berth_data *data)
+{
+    if (!data->writes_back || scheduler->fault)
+        return BERTH_OK;
+    for (;;) {
+        berth_data *relay = NULL;
+        berth_status status = coherence_write_home(scheduler, job, data, &relay);
+        if (!relay)
+            return status;
+        TRY(instance_ensure(scheduler, job, data, MEMORY_PINNED));
+    }
+}
+
+/* Nobody asked for a write-back by name, so its failure goes to the context too. */
+static struct failure *write_back_failure(struct scheduler *scheduler, const struct job *job,
+                                          const berth_data *data, berth_status status)
+{
+    set_message("writing datum \"%s\" home: %s", datum_name(data), berth_last_error());
+    struct failure *failure = failure_new(status, job->serial);
+    failure_keep_first(&scheduler->unreported, failure);
+    scheduler->write_back_failed = true;
+    return failure;
+}
+
+/* Of the replicas in one memory, or with NO_MEMORY of all that are valid. */
+static struct stamp last_writes(berth_data *data, memory_id only)
+{
+    struct stamp writes = {0};
+    EACH_REGION_IN(region, data, NULL)
+        for (const struct replica *replica = region->replicas; replica; replica = replica->next)
+            if (only == NO_MEMORY ? replica->valid : replica->memory == only)
+                writes = stamp_join(writes, replica->written);
+    return writes;
+}
+
+/* Successors need only that the copies are planned. The job itself lasts until they are done, and
+ * keeps their stamp in `doubts`, for which it has no other use. */
+static void start_lingering(struct scheduler *scheduler, berth_task *task, struct stamp copies)
+{
+    task->doubts = copies;
+    residency_release(scheduler, task, (struct stamp){0});
+    task_issued(scheduler, task);
+}
+
+static berth_status linger(struct scheduler *scheduler, berth_task *task)
+{
+    TRY(stamp_check_on_host(scheduler, task->doubts));
+    waiter_finish(waiter_for(scheduler, &task->job), task->failure);
+    failure_drop(task->failure);
+    task->failure = NULL;
+    task_retire(scheduler, task);
+    return BERTH_OK;
+}
+
+static berth_status prefetch(struct scheduler *scheduler, berth_task *task)
+{
+    if (!task->issued) {
+        berth_status status = prepare_task(scheduler, task);
+        if (status == BERTH_NOT_READY)
+            return status;
+        start_lingering(scheduler, task, last_writes(task->accesses->data, task->accesses->memory));
+    }
+    return linger(scheduler, task);
+}
+
+static berth_status write_back(struct scheduler *scheduler, berth_task *task)
+{
+    berth_data *data = task->accesses->data;
+    if (!task->issued) {
+        if (!task->hasty)
+            TRY(await_doubts(scheduler, data, NULL));
+        berth_status status = write_home(scheduler, &task->job, data);
+        if (status == BERTH_NOT_READY)
+            return status;
+        task->failure = status == BERTH_OK
+                            ? failure_share(spoil_cause(data, NULL))
+                            : write_back_failure(scheduler, &task->job, data, status);
+        start_lingering(scheduler, task,
+                        last_writes(data, data->writes_back ? data->home_memory : NO_MEMORY));
+    }
+    return linger(scheduler, task);
+}
+
+static berth_status keep(struct scheduler *scheduler, berth_task *task)
+{
+    struct access *access = task->accesses;
+    berth_status status = task->abandoned ? BERTH_OK : residency_acquire(scheduler, task);
+    if (status == BERTH_NOT_READY)
+        return status;
+    if (status != BERTH_OK)
+        task->failure = failure_new(status, task->job.serial);
+    else if (!task->abandoned)
+        instance_set_kept(scheduler, datum_instance(access->data, access->memory), true);
+    struct waiter *keeper = waiter_for(scheduler, &task->job);
+    if (keeper)
+        keeper->address = access->address;
+    start_lingering(scheduler, task, (struct stamp){0});
+    return linger(scheduler, task);
+}
+
+static berth_status discard(struct scheduler *scheduler, berth_task *task)
+{
+    berth_data *data = task->accesses->data;
+    regions_merge(scheduler, data);
+    region_clear(&data->first_region, NULL);
+    data->first_region.version = ++scheduler->tick;
+    instances_drop(scheduler, data, false);
+    task_conclude(scheduler, task);
+    return BERTH_OK;
+}
+
+static berth_status drain_datum(struct scheduler *scheduler, berth_data *data)
+{
+    struct job *job = &data->farewell;
+    if (data->writes_back || waiter_for(scheduler, job))
+        TRY(await_doubts(scheduler, data, NULL));
+    berth_status status = write_home(scheduler, job, data);
+    if (status == BERTH_NOT_READY)
+        return status;
+    if (status != BERTH_OK) {
+        struct failure *failure = write_back_failure(scheduler, job, data, status);
+        regions_merge(scheduler, data);
+        region_clear(&data->first_region, failure);
+        failure_drop(failure);
+    }
+    instances_drop(scheduler, data, true);
+
+    needs_begin(scheduler, NULL);
+    EACH_REGION_IN(region, data, NULL)
+        if (region->replicas)
+            needs_add_for(scheduler, region->replicas, true);
+    return needs_check_on_host(scheduler);
+}
+
+static berth_status release(struct scheduler *scheduler, berth_data *data)
+{
+    if (data->stage == DATUM_LEAVING)
+        TRY(drain_datum(scheduler, data));
+    data->stage = DATUM_DRAINED;
+    if (data->users)
+        return BERTH_OK;
+
+    struct failure *cause = failure_share(spoil_cause(data, NULL));
+    struct waiter *unwrapper = waiter_for(scheduler, &data->farewell);
+    uint64_t serial = data->farewell.serial;
+    regions_merge(scheduler, data);
+    region_clear(&data->first_region, NULL);
+    regions_drop_replicas(scheduler, data, data->home_memory);
+    if (unwrapper)
+        unwrapper->job = NULL;
+
+    scheduler_unlock(scheduler);
+    scheduler->forget(data);
+    scheduler_lock(scheduler);
+    waiter_finish(unwrapper, cause);
+    failure_drop(cause);
+    job_finished(scheduler, serial, NULL);
+    return BERTH_OK;
+}
+
+static berth_status advance(struct scheduler *scheduler, struct job *job)
+{
+    switch (job->type) {
+    case JOB_OPEN:
+        return opening_grant(scheduler, task_of(job));
+    case JOB_PREFETCH:
+        return prefetch(scheduler, task_of(job));
+    case JOB_KEEP:
+        return keep(scheduler, task_of(job));
+    case JOB_WRITE_BACK:
+        return write_back(scheduler, task_of(job));
+    case JOB_DISCARD:
+        return discard(scheduler, task_of(job));
+    default:
+        return release(scheduler, CONTAINER(job, berth_data, farewell));
+    }
+}
+
+void chores_run_all(struct scheduler *scheduler)
+{
+    for (struct job *job; (job = job_queue_pop(&scheduler->chores));)
+        if (advance(scheduler, job) == BERTH_NOT_READY)
+            job_park(scheduler, job);
+}

@@ -1,0 +1,27 @@
+/* The jobs that run no body: prefetches, write-backs, discards, releases and the granting of open
+ * tasks. Whichever thread makes one ready also carries it out, before it rests. */
+#ifndef BERTH_SCHEDULER_CHORES_H
+#define BERTH_SCHEDULER_CHORES_H
+
+#include "scheduler/lifecycle.h"
+
+/* May let go of the lock. */
+void chores_run_all(struct scheduler *scheduler);
+
+/* Returns whether there were any. */
+static inline bool chores_run(struct scheduler *scheduler)
+{
+    bool any = scheduler->chores.count;
+    if (any)
+        chores_run_all(scheduler);
+    return any;
+}
+
+/* Wakes a thread for chores that the caller must not run itself. Needs no lock. */
+static inline void chores_delegate(struct scheduler *scheduler)
+{
+    bell_ring(scheduler->devices ? &scheduler_first_gpu(scheduler)->dispatcher.bell
+                                 : &scheduler->workers.mail);
+}
+
+#endif

@@ -1,0 +1,152 @@
+#include "scheduler/coherence.h"
+
+#include "scheduler/placement.h"
+#include "scheduler/regions.h"
+#include "scheduler/scheduler.h"
+#include "scheduler/transfer.h"
+
+static berth_status make_current(struct scheduler *scheduler, const struct job *job,
+                                 berth_data *data, struct region *region, struct replica *replica,
+                                 berth_data **relay)
+{
+    struct replica *source = placement_source(scheduler, region, replica->memory);
+    if (!source)
+        return FAIL(BERTH_ERROR_UNINITIALIZED,
+                    "it reads a part of datum \"%s\" that was never written, or was discarded",
+                    datum_name(data));
+
+    if (is_device_memory(source->memory) && is_device_memory(replica->memory) &&
+        placement_peer_copier(scheduler, replica->memory, source->memory) < 0) {
+        struct instance *pinned = datum_instance(data, MEMORY_PINNED);
+        if (!pinned) {
+            *relay = data;
+            return BERTH_NOT_READY;
+        }
+        struct replica *on_the_way;
+        TRY(region_ensure_replica(scheduler, region, pinned, &on_the_way));
+        TRY(transfer_plan(scheduler, job, data, region->box, on_the_way, source));
+        source = on_the_way;
+    }
+    return transfer_plan(scheduler, job, data, region->box, replica, source);
+}
+
+static berth_status fetch_access(struct scheduler *scheduler, struct access *access,
+                                 berth_data **relay)
+{
+    berth_data *data = access->data;
+    TRY(regions_carve(scheduler, data, access->box));
+    EACH_REGION_IN(region, data, access->box) {
+        struct replica *replica = region_replica(region, access->memory);
+        if (!replica)
+            TRY(region_ensure_replica(scheduler, region, datum_instance(data, access->memory),
+                                      &replica));
+        if (!replica->valid && access_reads(access) && data->bytes)
+            TRY(make_current(scheduler, &access_task(access)->job, data, region, replica, relay));
+    }
+    return BERTH_OK;
+}
+
+berth_status coherence_fetch(struct scheduler *scheduler, berth_task *task, berth_data **relay)
+{
+    EACH_ACCESS(access, task)
+        TRY(fetch_access(scheduler, access, relay));
+    return BERTH_OK;
+}
+
+berth_status coherence_write_home(struct scheduler *scheduler, const struct job *job,
+                                  berth_data *data, berth_data **relay)
+{
+    for (struct region *region = &data->first_region; region; region = region->next) {
+        struct replica *home = region_replica(region, data->home_memory);
+        if (!home->valid && placement_source(scheduler, region, home->memory))
+            TRY(make_current(scheduler, job, data, region, home, relay));
+    }
+    return BERTH_OK;
+}
+
+/* The region's replica in the memory, if it is the only valid one. */
+static struct replica *only_copy(const struct region *region, memory_id memory)
+{
+    struct replica *found = NULL;
+    for (struct replica *replica = region->replicas; replica; replica = replica->next) {
+        if (replica->valid && replica->memory != memory)
+            return NULL;
+        if (replica->valid)
+            found = replica;
+    }
+    return found;
+}
+
+bool coherence_holds_only_copy(const struct instance *instance)
+{
+    for (struct region *region = &instance->data->first_region; region; region = region->next)
+        if (only_copy(region, instance->memory))
+            return true;
+    return false;
+}
+
+berth_status coherence_rescue(struct scheduler *scheduler, const struct job *job,
+                              const struct instance *instance, memory_id refuge)
+{
+    berth_data *data = instance->data;
+    for (struct region *region = &data->first_region; region; region = region->next) {
+        struct replica *source = only_copy(region, instance->memory);
+        struct replica *rescued;
+        if (!source)
+            continue;
+        TRY(region_ensure_replica(scheduler, region, datum_instance(data, refuge), &rescued));
+        TRY(transfer_plan(scheduler, job, data, region->box, rescued, source));
+    }
+    return BERTH_OK;
+}
+
+void coherence_gather_needs(struct scheduler *scheduler, berth_task *task)
+{
+    needs_begin(scheduler, &task->job);
+    if (task->extras && task->extras->scratch_block)
+        needs_add(scheduler, task->extras->scratch_block->inherited);
+    task->doubts = (struct stamp){0};
+
+    EACH_ACCESS(access, task) {
+        access->oldest_version = UINT64_MAX;
+        EACH_REGION_IN(region, access->data, access->box) {
+            needs_add_for(scheduler, region_replica(region, access->memory), access_writes(access));
+            if (!access_reads(access))
+                continue;
+            access->oldest_version = min_u64(access->oldest_version, region->version);
+            if (region->doubt.devices && !stamp_settled(scheduler, region->doubt))
+                task->doubts = stamp_join(task->doubts, region->doubt);
+        }
+    }
+}
+
+static void commit_write(struct scheduler *scheduler, const struct access *access,
+                         struct stamp when, bool doubtful)
+{
+    if (!access->box)
+        regions_merge(scheduler, access->data);
+    EACH_REGION_IN(region, access->data, access->box) {
+        region_clear(region, NULL);
+        region->version = access_task(access)->tick;
+        if (doubtful)
+            region->doubt = when;
+        struct replica *replica = region_replica(region, access->memory);
+        replica_overwrite(replica, when);
+    }
+}
+
+void coherence_commit(struct scheduler *scheduler, berth_task *task, struct stamp when)
+{
+    task->tick = when.devices ? stamp_tick(when) : ++scheduler->tick;
+    bool doubtful = task->doubts.devices || task_wants_status_word(task) || scheduler->runs_twins;
+
+    /* Reads first: a write may merge the regions that they were carved for. */
+    if (when.devices)
+        EACH_ACCESS(access, task)
+            if (!access_writes(access))
+                EACH_REGION_IN(region, access->data, access->box)
+                    stamp_extend(scheduler, &region_replica(region, access->memory)->read[0], when);
+    EACH_ACCESS(access, task)
+        if (access_writes(access))
+            commit_write(scheduler, access, when, doubtful);
+}

@@ -1,0 +1,29 @@
+/* Keeps replicas coherent: plans the copies that make one current, and notes who wrote and read.
+ * BERTH_NOT_READY means that the job must wait for the obstacle and call again. */
+#ifndef BERTH_SCHEDULER_COHERENCE_H
+#define BERTH_SCHEDULER_COHERENCE_H
+
+#include "scheduler/task.h"
+
+struct scheduler;
+
+/* Gives each access its replicas, current where it reads. `*relay` is set, and BERTH_NOT_READY
+ * returned, if that datum first needs a pinned instance to get from one device to another. */
+berth_status coherence_fetch(struct scheduler *scheduler, berth_task *task, berth_data **relay);
+
+/* Makes the datum's home current wherever the datum has a value. `relay` is as above. */
+berth_status coherence_write_home(struct scheduler *scheduler, const struct job *job,
+                                  berth_data *data, berth_data **relay);
+
+/* Whether the instance holds something that no other does, and copying that to a host memory. */
+bool coherence_holds_only_copy(const struct instance *instance);
+berth_status coherence_rescue(struct scheduler *scheduler, const struct job *job,
+                              const struct instance *instance, memory_id refuge);
+
+/* Makes the needs those of a fetched task. */
+void coherence_gather_needs(struct scheduler *scheduler, berth_task *task);
+
+/* Notes the task's accesses as made at `when`, which is empty for one that runs on the host. */
+void coherence_commit(struct scheduler *scheduler, berth_task *task, struct stamp when);
+
+#endif

@@ -1,0 +1,41 @@
+#include "scheduler/datum.h"
+
+void datum_set_home(berth_data *data, void *address, memory_id memory)
+{
+    data->home_memory = memory;
+    data->home = (struct instance){.address = address, .data = data, .memory = memory};
+    data->home_replica = (struct replica){.memory = memory, .valid = true};
+    data->instances = &data->home;
+    data->first_region.replicas = &data->home_replica;
+    data->defined = true;
+}
+
+uint64_t datum_stride(const berth_data *data, memory_id memory, unsigned axis)
+{
+    if (memory == data->home_memory)
+        return data->axes[axis].home_stride;
+    uint64_t stride = 1;
+    for (unsigned inner = 0; inner < axis; inner++)
+        stride *= data->axes[inner].extent;
+    return stride;
+}
+
+uint64_t datum_offset(const berth_data *data, memory_id memory, const struct span *box)
+{
+    uint64_t elements = 0;
+    for (unsigned axis = 0; box && axis < data->rank; axis++)
+        elements += box[axis].begin * datum_stride(data, memory, axis);
+    return elements * data->element_size;
+}
+
+struct footprint datum_footprint(const berth_data *data, memory_id memory, const struct span *box,
+                                 void *box_address)
+{
+    struct footprint bytes = footprint_linear(box_address, box_address ? data->element_size : 0);
+    for (unsigned axis = 0; axis < data->rank; axis++) {
+        struct span span = box_span(data, box, axis);
+        footprint_add_axis(&bytes, span.end - span.begin,
+                           datum_stride(data, memory, axis) * data->element_size);
+    }
+    return bytes;
+}

@@ -1,0 +1,167 @@
+/* Logical data, as the scheduler sees it.
+ *
+ *   datum -+- instance -- instance      its bytes, in each memory that uses it
+ *          +- region ---- region        disjoint boxes that cover it; usually one
+ *          |    +- replica -- replica   that box in one instance: valid or not, and who used it
+ *          +- access ---- access        of tasks not yet issued, in program order */
+#ifndef BERTH_SCHEDULER_DATUM_H
+#define BERTH_SCHEDULER_DATUM_H
+
+#include "places/inspect.h"
+#include "scheduler/job.h"
+#include "scheduler/stamp.h"
+#include "support/interval_tree.h"
+
+#include <berth/data.h>
+
+/* A memory is numbered by its `enum memory_kind`, plus the ordinal if it is a device's. */
+typedef uint8_t memory_id;
+
+enum {
+    /* What a dependency may ask for, until its task is placed. */
+    MEMORY_OF_TASK = MEMORY_DEVICE + MAX_DEVICES,
+    MEMORY_OF_HOST,
+    NO_MEMORY
+};
+
+static inline memory_id device_memory(int device)
+{
+    return (memory_id)(MEMORY_DEVICE + device);
+}
+
+static inline bool is_device_memory(memory_id memory)
+{
+    return memory >= MEMORY_DEVICE && memory < MEMORY_OF_TASK;
+}
+
+static inline int memory_device(memory_id memory)
+{
+    return memory - MEMORY_DEVICE;
+}
+
+/* A box is an array of these, one an axis. A null box is the whole datum. */
+struct span {
+    uint64_t begin, end;
+};
+
+/* A block of memory. With no datum it is scratch, or lies in the cache. */
+struct instance {
+    char *address;
+    struct instance *next; /* of the same datum */
+    berth_data *data;
+    struct shelf *shelf;    /* null for wrapped memory */
+    struct link link;       /* among its memory's evictable instances, or on its shelf */
+    struct stamp inherited; /* its allocation, or the uses of its last owner */
+    uint32_t pins;          /* tasks that count on it staying */
+    memory_id memory;
+    bool kept;
+    bool unused;
+    uint8_t prefetched_to; /* for managed memory */
+};
+
+struct replica {
+    struct replica *next; /* of the same region */
+    struct stamp written;
+    struct stamp read[2]; /* since then: by tasks and by copies, apart so that both stay tight */
+    memory_id memory;
+    bool valid;
+};
+
+struct region {
+    struct region *next;
+    struct span *box;
+    struct replica *replicas;
+    struct failure *spoiled;
+    uint64_t version;   /* the tick of its last writer */
+    struct stamp doubt; /* that writer, if it may yet turn out to have failed */
+};
+
+struct axis {
+    uint64_t extent;
+    uint64_t home_stride; /* in elements */
+};
+
+struct berth_data {
+    /* Fixed, or guarded by the submission lock. These come first, and the fields that the scheduler
+     * writes come last, so that the two sides share no cache line. */
+    berth_context *context;
+    uint64_t bytes; /* packed */
+    uint64_t element_size;
+    berth_dtype dtype;
+    uint8_t rank;
+    memory_id home_memory; /* NO_MEMORY if shape-only; data with no bytes have a nominal one */
+    bool token : 1, read_only : 1, writes_back : 1, named : 1;
+    bool defined;          /* a read submitted now would find a value */
+    struct link unsettled; /* among the data that the next wait must write home */
+    struct link registered;
+    struct interval claim;
+    void (*release)(void *user);
+    void *user;
+
+    /* Guarded by the scheduler's lock. */
+    struct job farewell;
+    struct list accesses;
+    uint32_t writers;  /* among those */
+    uint32_t unissued; /* accesses of tasks not yet issued; those with an empty box too */
+    uint32_t users;    /* accesses of tasks that have not retired */
+    enum {
+        DATUM_LIVE,
+        DATUM_DOOMED,  /* destroyed by the caller, with accesses left */
+        DATUM_LEAVING, /* its farewell is under way */
+        DATUM_DRAINED  /* only its users keep it */
+    } stage;
+    struct instance *instances;
+    struct region first_region;
+    struct replica home_replica;
+    struct instance home;
+
+    struct axis axes[]; /* `rank` of them, then the name if it has one */
+};
+
+static inline const char *datum_name(const berth_data *data)
+{
+    return data->named ? (const char *)&data->axes[data->rank] : "unnamed";
+}
+
+static inline bool datum_has_home(const berth_data *data)
+{
+    return data->home_memory != NO_MEMORY;
+}
+
+static inline struct instance *datum_instance(const berth_data *data, memory_id memory)
+{
+    struct instance *instance = data->instances;
+    while (instance && instance->memory != memory)
+        instance = instance->next;
+    return instance;
+}
+
+static inline struct span box_span(const berth_data *data, const struct span *box, unsigned axis)
+{
+    return box ? box[axis] : (struct span){0, data->axes[axis].extent};
+}
+
+/* Neither box is empty. */
+static inline bool boxes_overlap(const berth_data *data, const struct span *a, const struct span *b)
+{
+    for (unsigned axis = 0; a && b && axis < data->rank; axis++)
+        if (a[axis].end <= b[axis].begin || b[axis].end <= a[axis].begin)
+            return false;
+    return true;
+}
+
+/* Makes the wrapped memory the datum's one, valid, instance. */
+void datum_set_home(berth_data *data, void *address, memory_id memory);
+
+/* The geometry of the datum's instance in a memory. Strides are in elements, offsets in bytes. */
+uint64_t datum_stride(const berth_data *data, memory_id memory, unsigned axis);
+uint64_t datum_offset(const berth_data *data, memory_id memory, const struct span *box);
+struct footprint datum_footprint(const berth_data *data, memory_id memory, const struct span *box,
+                                 void *box_address);
+
+static inline struct footprint datum_home_footprint(const berth_data *data)
+{
+    return datum_footprint(data, data->home_memory, NULL, data->home.address);
+}
+
+#endif

@@ -1,0 +1,102 @@
+#include "scheduler/dependencies.h"
+
+static struct access *access_of(const struct link *link)
+{
+    return CONTAINER(link, struct access, link);
+}
+
+static bool conflict(const struct access *earlier, const struct access *later)
+{
+    return (access_writes(earlier) || access_writes(later)) &&
+           access_task(earlier) != access_task(later) &&
+           boxes_overlap(later->data, earlier->box, later->box);
+}
+
+static void follow(struct access *access, struct access *leader)
+{
+    struct access *last = leader->followers;
+    access->next_follower = last ? last->next_follower : access;
+    if (last)
+        last->next_follower = access;
+    leader->followers = access;
+    access->blocked = true;
+}
+
+/* Looks back from `earlier` for an access to follow. */
+static void find_leader(struct access *access, struct access *earlier)
+{
+    access->blocked = false;
+    if (!access_writes(access) && access->data->writers == 0)
+        return;
+    while (earlier && !conflict(earlier, access))
+        earlier = access_of(earlier->link.previous);
+    if (earlier)
+        follow(access, earlier);
+}
+
+/* A reader of the whole datum fares as one just before it does, which saves looking back over a
+ * long run of them. */
+static bool join_reader(struct access *access, struct access *previous)
+{
+    if (access_writes(access) || access_writes(previous) || previous->box || access->box ||
+        access_task(previous)->repeats)
+        return false;
+    access->blocked = previous->blocked;
+    if (access->blocked) {
+        access->next_follower = previous->next_follower;
+        previous->next_follower = access;
+    }
+    return true;
+}
+
+bool dependencies_enter(berth_task *task)
+{
+    EACH_ACCESS(access, task) {
+        berth_data *data = access->data;
+        struct access *previous = access_of(data->accesses.last);
+        list_append(&data->accesses, &access->link);
+        data->writers += access_writes(access);
+        if (!previous)
+            continue;
+        if (access_task(previous) == task)
+            task->repeats = true;
+        if (!join_reader(access, previous))
+            find_leader(access, previous);
+        task->blocked_accesses += access->blocked;
+    }
+    return task->blocked_accesses == 0;
+}
+
+void dependencies_leave(berth_task *task, struct queue *ready)
+{
+    EACH_ACCESS(access, task) {
+        struct access *earlier = access_of(access->link.previous);
+        list_remove(&access->data->accesses, &access->link);
+        access->data->writers -= access_writes(access);
+
+        struct access *last = access->followers;
+        struct access *next = last ? last->next_follower : NULL;
+        while (next) {
+            struct access *follower = next;
+            next = follower == last ? NULL : follower->next_follower;
+            find_leader(follower, earlier);
+            if (!follower->blocked && --access_task(follower)->blocked_accesses == 0)
+                queue_push(ready, &access_task(follower)->job.node);
+        }
+    }
+}
+
+void dependencies_find_stuck(struct task_chain *stuck)
+{
+    CHAIN_EACH(task, stuck)
+        EACH_ACCESS(access, task) {
+            struct access *last = access->followers;
+            for (struct access *follower = last; follower;) {
+                berth_task *successor = access_task(follower);
+                if (!successor->stuck)
+                    task_chain_add(stuck, successor);
+                successor->stuck = true;
+                follower = follower->next_follower == last ? NULL : follower->next_follower;
+            }
+        }
+}

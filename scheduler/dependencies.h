@@ -1,0 +1,19 @@
+/* Dependency inference. Each datum queues its accesses in program order. An access follows the
+ * latest earlier one that it conflicts with, and looks again when that one leaves. So the graph
+ * needs no storage of its own, and the queue shows each datum's future. */
+#ifndef BERTH_SCHEDULER_DEPENDENCIES_H
+#define BERTH_SCHEDULER_DEPENDENCIES_H
+
+#include "scheduler/task.h"
+
+/* Queues the task's accesses. Returns whether none is blocked. */
+bool dependencies_enter(berth_task *task);
+
+/* Removes them, and adds to `ready` the tasks that have nothing left to follow. */
+void dependencies_leave(berth_task *task, struct queue *ready);
+
+/* Adds to a chain of stuck tasks all that follows them, marked `stuck` too. A task that follows
+ * some other task at present is found only once that one has left. */
+void dependencies_find_stuck(struct task_chain *stuck);
+
+#endif

@@ -1,0 +1,92 @@
+#include "scheduler/device_threads.h"
+
+#include "scheduler/chores.h"
+#include "scheduler/dispatch.h"
+#include "scheduler/issue.h"
+
+#include <math.h>
+
+/* Waking a thread takes tens of microseconds, so a dispatcher stays up for a while. */
+static const double SPIN_SECONDS = 500e-6;
+static const double SPINNING_POLL_SECONDS = 0.5e-6;
+static const double LONGEST_NAP = 200e-6;
+
+static void dispatcher_rest(struct gpu *gpu, double idle_seconds)
+{
+    struct role *dispatcher = &gpu->dispatcher;
+    bool polling = dispatch_is_polling(gpu);
+    bool spinning = idle_seconds < SPIN_SECONDS;
+    dispatcher->asleep = !spinning;
+    scheduler_unlock(gpu->scheduler);
+    if (spinning)
+        bell_spin(&dispatcher->bell, polling ? SPINNING_POLL_SECONDS : SPIN_SECONDS - idle_seconds);
+    else
+        bell_await(&dispatcher->bell, polling ? fmin(idle_seconds / 32, LONGEST_NAP) : INFINITY);
+    scheduler_lock(gpu->scheduler);
+    dispatcher->asleep = false;
+}
+
+static void *dispatcher_main(void *argument)
+{
+    struct gpu *gpu = argument;
+    double idle_since = -INFINITY;
+    bool worked = false;
+    scheduler_lock(gpu->scheduler);
+    while (!gpu->scheduler->stopping) {
+        if (dispatch_step(gpu)) {
+            worked = true;
+            continue;
+        }
+        double now = clock_seconds();
+        if (worked || gpu->helped)
+            idle_since = now;
+        worked = gpu->helped = false;
+        dispatcher_rest(gpu, now - idle_since);
+    }
+    scheduler_unlock(gpu->scheduler);
+    return NULL;
+}
+
+static void *mover_main(void *argument)
+{
+    struct gpu *gpu = argument;
+    struct scheduler *scheduler = gpu->scheduler;
+    scheduler_lock(scheduler);
+    while (!scheduler->stopping) {
+        if (chores_run(scheduler) || mover_step(gpu))
+            continue;
+        scheduler_unlock(scheduler);
+        bell_await(&gpu->mover.bell, INFINITY);
+        scheduler_lock(scheduler);
+    }
+    scheduler_unlock(scheduler);
+    return NULL;
+}
+
+static berth_status role_start(struct gpu *gpu, struct role *role, const char *name,
+                               void *(*run)(void *))
+{
+    TRY(thread_start(name, run, gpu, &role->thread));
+    role->has_thread = true;
+    topology_bind_near(&gpu->scheduler->machine->topology, role->thread, gpu->device->bus_id);
+    return BERTH_OK;
+}
+
+static void role_stop(struct role *role)
+{
+    role_call(role);
+    if (role->has_thread)
+        pthread_join(role->thread, NULL);
+}
+
+berth_status device_threads_start(struct gpu *gpu)
+{
+    TRY(role_start(gpu, &gpu->dispatcher, "berth-dispatch", dispatcher_main));
+    return role_start(gpu, &gpu->mover, "berth-move", mover_main);
+}
+
+void device_threads_stop(struct gpu *gpu)
+{
+    role_stop(&gpu->dispatcher);
+    role_stop(&gpu->mover);
+}

@@ -1,0 +1,119 @@
+#include "scheduler/dispatch.h"
+
+#include "scheduler/chores.h"
+#include "scheduler/coherence.h"
+#include "scheduler/issue.h"
+#include "scheduler/placement.h"
+#include "scheduler/prepare.h"
+#include "scheduler/residency.h"
+#include "scheduler/retire.h"
+
+/* Enough in flight to feed the GPU between polls, and no more, so that choices stay late. */
+enum {
+    MOST_IN_FLIGHT = 768,
+    ALWAYS_IN_FLIGHT = 64,
+    BRIEF_BATCH = 8,
+    LAUNCHES_PER_POLL = 128,
+    LAUNCHES_PER_MAIL = 32
+};
+
+static const double MOST_SECONDS_IN_FLIGHT = 50e-3;
+static const double SECONDS_PER_POLL = 250e-6;
+
+static bool has_room(const struct gpu *gpu)
+{
+    if (gpu->in_flight < ALWAYS_IN_FLIGHT || gpu->scheduler->hurry)
+        return true;
+    return gpu->in_flight < MOST_IN_FLIGHT && gpu->seconds_in_flight < MOST_SECONDS_IN_FLIGHT;
+}
+
+static void migrate_managed(struct scheduler *scheduler, struct stream *stream, berth_task *task)
+{
+    memory_id here = device_memory(task->device);
+    EACH_ACCESS(access, task) {
+        if (access->memory != MEMORY_MANAGED)
+            continue;
+        struct instance *instance = datum_instance(access->data, MEMORY_MANAGED);
+        if (instance->prefetched_to == here)
+            continue;
+        instance->prefetched_to = access->box ? NO_MEMORY : here;
+        struct footprint bytes =
+            datum_footprint(access->data, MEMORY_MANAGED, access->box, access->address);
+        struct op *op = op_new(scheduler, OP_MIGRATE);
+        op->migrate.address = bytes.base;
+        op->migrate.bytes = footprint_span(&bytes);
+        stream_enqueue(stream, op);
+    }
+}
+
+static void plan_launch(struct gpu *gpu, berth_task *task, bool brief)
+{
+    struct scheduler *scheduler = gpu->scheduler;
+    struct stream *stream = placement_stream(gpu, task, brief);
+    needs_meet_in(scheduler, stream);
+    migrate_managed(scheduler, stream, task);
+
+    struct op *op = op_new(scheduler, OP_LAUNCH);
+    op->launch.task = task;
+    op->launch.failure = NULL;
+    task->venue = &stream->venue;
+    stream_enqueue(stream, op);
+    struct stamp when = stream_tick(scheduler, stream);
+    /* A marker put in later would make this task's successors wait for the next one too. */
+    if (!brief)
+        stream_mark(scheduler, stream);
+
+    coherence_commit(scheduler, task, when);
+    residency_release(scheduler, task, when);
+    stream_carry(stream, task);
+    count_started(scheduler, task);
+    gpu->launched_since_poll++;
+}
+
+/* Takes one task, or a few brief ones. Returns whether there were any. */
+static bool plan_batch(struct gpu *gpu)
+{
+    unsigned taken = 0;
+    gpu->launched_brief = false;
+    for (struct job *job;
+         taken < BRIEF_BATCH && has_room(gpu) && (job = job_queue_pop(&gpu->ready));) {
+        berth_task *task = task_of(job);
+        berth_status status = prepare_task(gpu->scheduler, task);
+        taken++;
+        if (status != BERTH_OK) {
+            prepare_set_aside(gpu->scheduler, task, status);
+            continue;
+        }
+        gpu->launched_brief = pace_is_brief(&gpu->pace, task);
+        plan_launch(gpu, task, gpu->launched_brief);
+        if (!gpu->launched_brief)
+            break;
+    }
+    return taken > 0;
+}
+
+bool dispatch_step(struct gpu *gpu)
+{
+    struct scheduler *scheduler = gpu->scheduler;
+    /* Looking in the inbox takes a cache line from the submitter, so a fast run does it seldom. */
+    if (!gpu->launched_brief || !gpu->ready.count ||
+        gpu->launched_since_poll % LAUNCHES_PER_MAIL == 0)
+        admit_mail(scheduler);
+    bool progressed = chores_run(scheduler);
+    if (gpu->dispatcher.taken)
+        return progressed;
+
+    gpu->dispatcher.taken = true;
+    bool planned = plan_batch(gpu);
+    bool poll = !planned || gpu->launched_since_poll >= LAUNCHES_PER_POLL ||
+                gpu->issued_at - gpu->polled_at > SECONDS_PER_POLL;
+    if (poll)
+        streams_mark_all(scheduler, gpu);
+    progressed |= issue_outbox(gpu) || planned;
+    if (poll) {
+        gpu->launched_since_poll = 0;
+        progressed |= poll_streams(gpu);
+    }
+    gpu->dispatcher.taken = false;
+    return progressed;
+}

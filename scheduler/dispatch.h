@@ -1,0 +1,16 @@
+/* A device's dispatcher: plans ready tasks into streams, issues them and polls. */
+#ifndef BERTH_SCHEDULER_DISPATCH_H
+#define BERTH_SCHEDULER_DISPATCH_H
+
+#include "scheduler/scheduler.h"
+
+/* One round, which lets go of the lock. Returns whether it got anything done. */
+bool dispatch_step(struct gpu *gpu);
+
+/* Whether the device has work whose end only polling will show. */
+static inline bool dispatch_is_polling(const struct gpu *gpu)
+{
+    return gpu->marked_lanes | gpu->unmarked_lanes;
+}
+
+#endif

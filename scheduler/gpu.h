@@ -1,0 +1,75 @@
+/* A context's share of one device: its streams, and the work on the way to them. */
+#ifndef BERTH_SCHEDULER_GPU_H
+#define BERTH_SCHEDULER_GPU_H
+
+#include "places/staging.h"
+#include "scheduler/pace.h"
+#include "scheduler/stream.h"
+
+/* A duty that one thread at a time carries out: its own, or any that waits. */
+struct role {
+    struct queue outbox;
+    bool taken;
+    bool asleep;
+    bool has_thread;
+    pthread_t thread;
+    char gap[CACHE_LINE]; /* submitters read the bell, and nothing else here */
+    struct bell bell;
+    char gap_after[CACHE_LINE];
+};
+
+static inline void role_call(struct role *role)
+{
+    bell_ring(&role->bell);
+}
+
+/* A stream for the caller's code in an open task. */
+struct loan {
+    struct node node;
+    struct venue venue;
+};
+
+struct gpu {
+    struct scheduler *scheduler;
+    struct device *device;
+    int ordinal;
+    atomic_bool open;
+    struct lock open_lock;
+
+    struct job_queue ready;
+    double load; /* estimated seconds of the tasks placed here that have not retired */
+    uint64_t in_flight;
+    double seconds_in_flight;
+    uint64_t unmarked_lanes, marked_lanes;
+    uint64_t
+        awaited_by; /* devices whose outboxes wait for a marker that this one has yet to issue */
+    bool helped;    /* by a waiter, while its dispatcher was asleep */
+    unsigned next_lane;
+    unsigned launched_since_poll;
+    bool launched_brief;
+    double issued_at, polled_at;
+    struct pace pace;
+    struct stream streams[LANES];
+    struct list spare_markers;
+    struct queue spare_loans;
+    unsigned loan_count;
+
+    struct role dispatcher, mover;
+    struct staging staging; /* the mover's */
+};
+
+void gpu_init(struct scheduler *scheduler, struct gpu *gpu, int ordinal);
+
+/* Starts the device and makes the streams, unless that is done. Call it without the scheduler's
+ * lock; or call gpu_ensure_open, which lets go of it if there is anything to do. */
+berth_status gpu_open(struct gpu *gpu);
+berth_status gpu_ensure_open(struct gpu *gpu);
+
+/* May let go of the lock. */
+berth_status gpu_lend_stream(struct gpu *gpu, struct loan **loan);
+
+/* Once nothing is pending: the first destroys what bodies kept, the second the rest. */
+void gpu_quiesce(struct gpu *gpu);
+void gpu_close(struct gpu *gpu);
+
+#endif

@@ -1,0 +1,57 @@
+/* The way from submitting threads to the scheduler, and back for the memory of retired tasks.
+ * Each side holds a lock of its own, and the two meet only in a few atomic words. */
+#ifndef BERTH_SCHEDULER_INBOX_H
+#define BERTH_SCHEDULER_INBOX_H
+
+#include "scheduler/task.h"
+#include "support/pool.h"
+
+enum {
+    INBOX_SLOTS = 4096,
+    SIZE_CLASSES = 22
+};
+
+/* The gaps keep what different threads write on different cache lines. */
+struct inbox {
+    struct {
+        struct pool fresh[SIZE_CLASSES];
+        struct node *recycled[SIZE_CLASSES];
+        uint64_t taken_seen;
+        uint64_t window_entries;
+        uint64_t window_exits_seen;
+    } sender;
+    char gap1[CACHE_LINE];
+    _Atomic uint64_t posted;
+    char gap2[CACHE_LINE];
+    _Atomic uint64_t taken;
+    _Atomic uint64_t window_exits;
+    char gap3[CACHE_LINE];
+    _Atomic(struct node *) returned[SIZE_CLASSES];
+    char gap4[CACHE_LINE];
+    struct {
+        struct queue retired[SIZE_CLASSES];
+        uint8_t retired_count[SIZE_CLASSES];
+    } receiver;
+    char gap5[CACHE_LINE];
+    struct job *slots[INBOX_SLOTS];
+};
+
+void inbox_destroy(struct inbox *inbox);
+
+/* For the sender. A new task has a zeroed header, and is null if memory has run out. */
+berth_task *inbox_new_task(struct inbox *inbox, size_t bytes);
+bool inbox_post(struct inbox *inbox, struct job *job);
+bool inbox_window_has_room(struct inbox *inbox, uint64_t window);
+
+/* For the receiver. */
+void inbox_drain(struct inbox *inbox, void (*admit)(void *receiver, struct job *job),
+                 void *receiver);
+void inbox_return_task(struct inbox *inbox, berth_task *task);
+
+/* For anyone. */
+static inline bool inbox_has_mail(struct inbox *inbox)
+{
+    return inbox->posted != atomic_load_explicit(&inbox->taken, memory_order_relaxed);
+}
+
+#endif

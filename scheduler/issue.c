@@ -1,0 +1,165 @@
+#include "scheduler/issue.h"
+
+#include "scheduler/body.h"
+#include "scheduler/lifecycle.h"
+#include "scheduler/retire.h"
+#include "scheduler/spoil.h"
+#include "scheduler/waiter.h"
+
+berth_status marker_record(struct device *device, struct marker *marker, CUstream stream)
+{
+    struct driver *driver = device->driver;
+    CUevent made = NULL;
+    if (!marker->event && CU(driver, EventCreate)(&made, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS)
+        marker->event = made;
+    marker->recorded =
+        marker->event && CU(driver, EventRecord)(marker->event, stream) == CUDA_SUCCESS;
+    if (marker->recorded)
+        return BERTH_OK;
+    return device_check(device, stream_drain(driver, stream), "recording an event");
+}
+
+berth_status marker_await(struct device *device, const struct marker *marker, CUstream stream)
+{
+    struct driver *driver = device->driver;
+    if (!marker->recorded || CU(driver, StreamWaitEvent)(stream, marker->event, 0) == CUDA_SUCCESS)
+        return BERTH_OK;
+    return device_check(device, CU(driver, EventSynchronize)(marker->event),
+                        "waiting for an event");
+}
+
+static void declare_fault(struct scheduler *scheduler)
+{
+    scheduler_lock(scheduler);
+    spoil_everything(scheduler);
+    scheduler_unlock(scheduler);
+}
+
+static berth_status execute(struct gpu *gpu, struct op *op)
+{
+    struct device *device = gpu->device;
+    CUstream stream = op->stream->venue.stream;
+    /* After a fault, only the order is kept up, so that memory is still freed after its uses. */
+    if (gpu->scheduler->fault && op->type != OP_WAIT && op->type != OP_RECORD)
+        return BERTH_OK;
+
+    switch (op->type) {
+    case OP_WAIT:
+        return marker_await(device, op->marker, stream);
+    case OP_RECORD:
+        return marker_record(device, op->marker, stream);
+    case OP_COPY:
+        return device_check(device, copy_async(device->driver, &op->copy.box, stream), "copying");
+    case OP_MIGRATE: {
+        /* Only a hint: the pages come anyway when a kernel touches them. */
+        CUmemLocation here = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = gpu->ordinal};
+        CU(device->driver, MemPrefetchAsync)
+        (as_device_pointer(op->migrate.address), op->migrate.bytes, here, 0, stream);
+        return BERTH_OK;
+    }
+    default:
+        op->launch.failure = body_launch(device->driver, op->launch.task);
+        bool lost = op->launch.failure && op->launch.failure->status == BERTH_ERROR_DEVICE_FAULT;
+        return lost ? BERTH_ERROR_DEVICE_FAULT : BERTH_OK;
+    }
+}
+
+static void execute_all(struct gpu *gpu, const struct queue *batch)
+{
+    if (device_enter_insisting(gpu->device) != BERTH_OK) {
+        declare_fault(gpu->scheduler);
+        return;
+    }
+    QUEUE_EACH(op, batch, struct op, node)
+        if (execute(gpu, op) != BERTH_OK)
+            declare_fault(gpu->scheduler);
+    device_leave(gpu->device);
+}
+
+/* An event must be recorded before it is waited for, or it would count as complete. */
+static struct queue take_issuable(struct gpu *gpu)
+{
+    struct queue batch = {0};
+    struct queue *outbox = &gpu->dispatcher.outbox;
+    for (struct op *op; (op = CONTAINER(outbox->first, struct op, node));) {
+        if (op->type == OP_WAIT && op->marker->gpu != gpu && !op->marker->issued) {
+            op->marker->gpu->awaited_by |= BIT(gpu->ordinal);
+            break;
+        }
+        queue_push(&batch, queue_pop(outbox));
+    }
+    return batch;
+}
+
+static void note_marker_issued(struct gpu *gpu, struct marker *marker)
+{
+    marker->issued = true;
+    marker->issued_at = gpu->issued_at;
+    EACH_BIT(other, gpu->awaited_by)
+        role_call(&gpu->scheduler->gpus[other].dispatcher);
+    gpu->awaited_by = 0;
+    waiters_poke(gpu->scheduler);
+}
+
+static void note_issued(struct gpu *gpu, struct op *op)
+{
+    struct scheduler *scheduler = gpu->scheduler;
+    if (op->type == OP_WAIT) {
+        marker_drop(op->marker);
+    } else if (op->type == OP_RECORD) {
+        note_marker_issued(gpu, op->marker);
+    } else if (op->type == OP_LAUNCH) {
+        if (task_adopt_failure(scheduler, op->launch.task, op->launch.failure))
+            spoil_outputs(scheduler, op->launch.task);
+        task_issued(scheduler, op->launch.task);
+    }
+    pool_give(&scheduler->ops, op);
+}
+
+bool issue_outbox(struct gpu *gpu)
+{
+    struct queue batch = take_issuable(gpu);
+    if (!batch.first)
+        return false;
+    scheduler_unlock(gpu->scheduler);
+    execute_all(gpu, &batch);
+    gpu->issued_at = machine_now(gpu->scheduler->machine);
+    scheduler_lock(gpu->scheduler);
+    for (struct op *op; (op = QUEUE_POP(&batch, struct op, node));)
+        note_issued(gpu, op);
+    return true;
+}
+
+static berth_status move(struct gpu *gpu, const struct op *op)
+{
+    bool upload = is_device_memory(op->copy.to);
+    if (!upload && !is_device_memory(op->copy.from)) {
+        copy_on_host(gpu->scheduler->machine, &op->copy.box);
+        return BERTH_OK;
+    }
+    TRY(device_enter_insisting(gpu->device));
+    CUresult result = staging_copy(&gpu->staging, &op->copy.box, upload);
+    device_leave(gpu->device);
+    return device_check(gpu->device, result, "copying pageable memory");
+}
+
+bool mover_step(struct gpu *gpu)
+{
+    struct scheduler *scheduler = gpu->scheduler;
+    struct role *mover = &gpu->mover;
+    struct op *op = mover->taken ? NULL : QUEUE_POP(&mover->outbox, struct op, node);
+    if (!op)
+        return false;
+    mover->taken = true;
+    scheduler_unlock(scheduler);
+    berth_status status = scheduler->fault ? BERTH_OK : move(gpu, op);
+    scheduler_lock(scheduler);
+    mover->taken = false;
+    if (status != BERTH_OK)
+        spoil_everything(scheduler);
+
+    const struct op *next = CONTAINER(mover->outbox.first, struct op, node);
+    stream_reach(scheduler, op->stream, next ? next->copy.tick - 1 : op->stream->planned);
+    pool_give(&scheduler->ops, op);
+    return true;
+}

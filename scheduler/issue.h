@@ -1,0 +1,18 @@
+/* Turns a device's planned operations into driver calls. */
+#ifndef BERTH_SCHEDULER_ISSUE_H
+#define BERTH_SCHEDULER_ISSUE_H
+
+#include "scheduler/scheduler.h"
+
+/* Issues the outbox as far as it can go, letting go of the lock. Returns whether any was. */
+bool issue_outbox(struct gpu *gpu);
+
+/* Carries out one copy of the mover's, likewise. */
+bool mover_step(struct gpu *gpu);
+
+/* Call these without the lock, with the device current. Where CUDA refuses an event, they keep the
+ * order by waiting on the host instead, so a failure means that the device is lost. */
+berth_status marker_record(struct device *device, struct marker *marker, CUstream stream);
+berth_status marker_await(struct device *device, const struct marker *marker, CUstream stream);
+
+#endif

@@ -1,0 +1,41 @@
+/* A job is whatever the scheduler carries forward step by step: a task, or the release of a datum.
+ * It is in at most one queue at a time. */
+#ifndef BERTH_SCHEDULER_JOB_H
+#define BERTH_SCHEDULER_JOB_H
+
+#include "support/list.h"
+
+#include <stdint.h>
+
+enum job_type {
+    JOB_COMPUTE,    /* a task whose body Berth runs */
+    JOB_OPEN,       /* a task or lease whose body is the caller's code */
+    JOB_PREFETCH,   /* makes an instance current */
+    JOB_KEEP,       /* fixes an instance's address */
+    JOB_WRITE_BACK, /* ends when a datum's writers have, and its home is current */
+    JOB_DISCARD,
+    JOB_RELEASE /* the only one that is part of a datum, not of a task */
+};
+
+struct job {
+    struct node node;
+    struct job *child;
+    int64_t key;     /* its rank in its present queue */
+    uint64_t serial; /* its position in the program */
+    enum job_type type;
+    int32_t priority;
+};
+
+/* Lowest key first, then lowest serial. Jobs mostly arrive in order, and those go to a plain list;
+ * the rest go to a pairing heap. Empty when zeroed. */
+struct job_queue {
+    struct queue in_order;
+    struct job *heap;
+    uint64_t count;
+};
+
+void job_queue_push(struct job_queue *queue, struct job *job, int64_t key);
+struct job *job_queue_peek(const struct job_queue *queue);
+struct job *job_queue_pop(struct job_queue *queue);
+
+#endif

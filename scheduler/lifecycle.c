@@ -1,0 +1,193 @@
+#include "scheduler/lifecycle.h"
+
+#include "scheduler/dependencies.h"
+#include "scheduler/placement.h"
+#include "scheduler/residency.h"
+#include "scheduler/spoil.h"
+#include "scheduler/waiter.h"
+
+#include <stdlib.h>
+
+void job_schedule(struct scheduler *scheduler, struct job *job)
+{
+    int64_t key = -(int64_t)job->priority;
+    if (job->type != JOB_COMPUTE) {
+        job_queue_push(&scheduler->chores, job, key);
+    } else if (task_of(job)->device == ON_HOST) {
+        job_queue_push(&scheduler->workers.ready, job, key);
+        workers_call(&scheduler->workers);
+    } else {
+        struct gpu *gpu = &scheduler->gpus[task_of(job)->device];
+        job_queue_push(&gpu->ready, job, key);
+        role_call(&gpu->dispatcher);
+    }
+}
+
+static void task_ready(struct scheduler *scheduler, berth_task *task)
+{
+    if (task->device == ON_ANY_DEVICE)
+        task->device = (int8_t)placement_device(scheduler, task);
+    if (task->device != ON_HOST)
+        scheduler->gpus[task->device].load += placement_weight(task);
+    job_schedule(scheduler, &task->job);
+}
+
+static void leave_if_due(struct scheduler *scheduler, berth_data *data)
+{
+    if (data->stage == DATUM_DOOMED && !data->unissued) {
+        data->stage = DATUM_LEAVING;
+        job_schedule(scheduler, &data->farewell);
+    }
+}
+
+static void count_as_pending(struct scheduler *scheduler, berth_task *task)
+{
+    task->pending = true;
+    scheduler->pending++;
+    if (task->group)
+        task->group->pending++;
+}
+
+static void admit(void *receiver, struct job *job)
+{
+    struct scheduler *scheduler = receiver;
+    job->serial = scheduler->next_serial++;
+    if (job->type == JOB_RELEASE) {
+        berth_data *data = CONTAINER(job, berth_data, farewell);
+        scheduler->pending++;
+        data->stage = DATUM_DOOMED;
+        leave_if_due(scheduler, data);
+        return;
+    }
+
+    berth_task *task = task_of(job);
+    EACH_DATUM(data, task) {
+        data->unissued++;
+        data->users++;
+    }
+    if (task->group)
+        task->group->references++;
+    if (job->type != JOB_OPEN)
+        count_as_pending(scheduler, task);
+    scheduler->unissued += task->fenced;
+    scheduler->counters.tasks_submitted += task_is_callers(task);
+    if (dependencies_enter(task))
+        task_ready(scheduler, task);
+}
+
+void admit_mail(struct scheduler *scheduler)
+{
+    inbox_drain(&scheduler->inbox, admit, scheduler);
+}
+
+void job_admit(struct scheduler *scheduler, struct job *job)
+{
+    admit_mail(scheduler);
+    admit(scheduler, job);
+}
+
+void task_count_as_pending(struct scheduler *scheduler, berth_task *task)
+{
+    /* Waits that are under way did not count it, so it must come after them. */
+    task->job.serial = scheduler->next_serial++;
+    count_as_pending(scheduler, task);
+}
+
+void count_started(struct scheduler *scheduler, const berth_task *task)
+{
+    if (task->device == ON_HOST) {
+        scheduler->counters.tasks_on_host++;
+    } else {
+        scheduler->counters.tasks_on_device++;
+        scheduler->devices_used |= BIT(task->device);
+    }
+}
+
+void task_issued(struct scheduler *scheduler, berth_task *task)
+{
+    task->issued = true;
+    struct queue ready = {0};
+    dependencies_leave(task, &ready);
+    for (struct job *job; (job = QUEUE_POP(&ready, struct job, node));)
+        task_ready(scheduler, task_of(job));
+    EACH_DATUM(data, task) {
+        data->unissued--;
+        leave_if_due(scheduler, data);
+    }
+    if (task->fenced) {
+        scheduler->unissued--;
+        waiters_count_down(scheduler, WAIT_ISSUED, task->job.serial, NULL);
+    }
+}
+
+void job_finished(struct scheduler *scheduler, uint64_t serial, berth_group *group)
+{
+    scheduler->pending--;
+    if (group)
+        group->pending--;
+    waiters_count_down(scheduler, WAIT_FINISHED, serial, group);
+}
+
+void group_drop(struct scheduler *scheduler, berth_group *group)
+{
+    if (--group->references)
+        return;
+    failure_keep_first(&scheduler->unreported, group->unreported);
+    failure_drop(group->unreported);
+    failure_drop(group->failure);
+    list_remove(&scheduler->groups, &group->link);
+    free(group);
+}
+
+static void report(struct scheduler *scheduler, berth_task *task)
+{
+    berth_group *group = task->group;
+    if (group)
+        failure_keep_first(&group->failure, task->failure);
+    /* Whoever cancels a group needs no telling. */
+    if (!group || task->failure->status != BERTH_ERROR_CANCELLED)
+        failure_keep_first(group ? &group->unreported : &scheduler->unreported, task->failure);
+    failure_drop(task->failure);
+}
+
+void task_retire(struct scheduler *scheduler, berth_task *task)
+{
+    if (task->failure)
+        report(scheduler, task);
+    if (task->extras)
+        status_word_give(scheduler, task->extras);
+    if (task->device != ON_HOST)
+        scheduler->gpus[task->device].load -= placement_weight(task);
+    EACH_DATUM(data, task)
+        if (--data->users == 0 && data->stage == DATUM_DRAINED)
+            job_schedule(scheduler, &data->farewell);
+
+    uint64_t serial = task->job.serial;
+    berth_group *group = task->group;
+    bool pending = task->pending;
+    inbox_return_task(&scheduler->inbox, task);
+    if (pending)
+        job_finished(scheduler, serial, group);
+    if (group)
+        group_drop(scheduler, group);
+}
+
+bool task_adopt_failure(struct scheduler *scheduler, berth_task *task, struct failure *failure)
+{
+    if (!failure || task->failure) {
+        failure_drop(failure);
+        return false;
+    }
+    task->failure = failure;
+    scheduler->counters.tasks_failed++;
+    return true;
+}
+
+void task_conclude(struct scheduler *scheduler, berth_task *task)
+{
+    if (task->failure)
+        spoil_outputs(scheduler, task);
+    residency_release(scheduler, task, (struct stamp){0});
+    task_issued(scheduler, task);
+    task_retire(scheduler, task);
+}

@@ -1,0 +1,38 @@
+/* The bookkeeping of a job's life: admitted, ready, issued, retired. */
+#ifndef BERTH_SCHEDULER_LIFECYCLE_H
+#define BERTH_SCHEDULER_LIFECYCLE_H
+
+#include "scheduler/scheduler.h"
+
+/* Gives the job its place in the program, after all that is in the inbox. */
+void job_admit(struct scheduler *scheduler, struct job *job);
+void admit_mail(struct scheduler *scheduler);
+
+/* Puts a job that can go on in the queue of whoever carries it forward. */
+void job_schedule(struct scheduler *scheduler, struct job *job);
+
+/* Makes waits cover an open task, now that its caller has ended it. */
+void task_count_as_pending(struct scheduler *scheduler, berth_task *task);
+
+/* Counts a task whose body is about to start. */
+void count_started(struct scheduler *scheduler, const berth_task *task);
+
+/* Lets its successors go: the task has finished on the host, or streams order the rest. */
+void task_issued(struct scheduler *scheduler, berth_task *task);
+
+/* Reports its failure, if it has one, and frees it. */
+void task_retire(struct scheduler *scheduler, berth_task *task);
+
+/* Gives the task a failure of its own, unless that is null. Takes over the reference. Returns
+ * whether it was the task's first. */
+bool task_adopt_failure(struct scheduler *scheduler, berth_task *task, struct failure *failure);
+
+/* Sees a task that leaves no work in any stream through to its end. */
+void task_conclude(struct scheduler *scheduler, berth_task *task);
+
+/* For a job that is no longer pending. */
+void job_finished(struct scheduler *scheduler, uint64_t serial, berth_group *group);
+
+void group_drop(struct scheduler *scheduler, berth_group *group);
+
+#endif

@@ -1,0 +1,117 @@
+#include "scheduler/opening.h"
+
+#include "scheduler/body.h"
+#include "scheduler/chores.h"
+#include "scheduler/coherence.h"
+#include "scheduler/guest.h"
+#include "scheduler/prepare.h"
+#include "scheduler/residency.h"
+#include "scheduler/retire.h"
+#include "scheduler/spoil.h"
+#include "scheduler/waiter.h"
+
+static berth_status find_venue(struct scheduler *scheduler, berth_task *task)
+{
+    struct opening *opening = task->extras->opening;
+    task->venue = &opening->own;
+    if (task->device == ON_HOST)
+        return BERTH_OK;
+    struct gpu *gpu = &scheduler->gpus[task->device];
+    if (!opening->on_callers_stream && !opening->loan)
+        TRY(gpu_lend_stream(gpu, &opening->loan));
+    if (opening->loan)
+        task->venue = &opening->loan->venue;
+    return opening->return_wait ? BERTH_OK : guest_reserve(gpu, &opening->return_wait);
+}
+
+static void return_loan(struct scheduler *scheduler, const berth_task *task)
+{
+    struct loan *loan = task->extras->opening->loan;
+    if (loan)
+        queue_push(&scheduler->gpus[task->device].spare_loans, &loan->node);
+}
+
+/* A task skipped for another's failure passes that on. Any other refusal changes nothing. */
+static void refuse(struct scheduler *scheduler, berth_task *task, berth_status status)
+{
+    struct opening *opening = task->extras->opening;
+    bool skipped = task->failure && !task->lease && !task->abandoned;
+    if (!task->failure && !task->abandoned)
+        task->failure = task_failure_new(task, status);
+    waiter_finish(waiter_for(scheduler, &task->job), task->failure);
+    if (!skipped) {
+        failure_drop(task->failure);
+        task->failure = NULL;
+    }
+    if (opening->return_wait)
+        guest_cancel(&scheduler->gpus[task->device], opening->return_wait);
+    return_loan(scheduler, task);
+    task_conclude(scheduler, task);
+}
+
+berth_status opening_grant(struct scheduler *scheduler, berth_task *task)
+{
+    berth_status status = task->abandoned ? BERTH_OK : find_venue(scheduler, task);
+    if (status == BERTH_OK && !task->abandoned)
+        status = prepare_task(scheduler, task);
+    if (status == BERTH_NOT_READY)
+        return status;
+    if (status != BERTH_OK || task->abandoned) {
+        refuse(scheduler, task, status);
+        return BERTH_OK;
+    }
+
+    struct opening *opening = task->extras->opening;
+    needs_hand_over(scheduler, &opening->waits);
+    /* Other copies go stale now, so that no eviction writes over what the caller is writing. */
+    coherence_commit(scheduler, task, (struct stamp){0});
+    residency_lend(scheduler, task, true);
+    list_append(&scheduler->openings, &opening->link);
+    if (!task->lease)
+        count_started(scheduler, task);
+    waiter_finish(waiter_for(scheduler, &task->job), NULL);
+    return BERTH_OK;
+}
+
+berth_status opening_begin(struct scheduler *scheduler, berth_task *task)
+{
+    TRY(wait_for_job(scheduler, &task->job, NULL));
+    if (task->device != ON_HOST)
+        guest_follow_berth(&scheduler->gpus[task->device], task->venue->stream,
+                           &task->extras->opening->waits);
+    return BERTH_OK;
+}
+
+static void end_in_stream(struct scheduler *scheduler, berth_task *task, struct stamp when)
+{
+    coherence_commit(scheduler, task, when);
+    if (task->failure)
+        spoil_outputs(scheduler, task);
+    residency_release(scheduler, task, when);
+    return_loan(scheduler, task);
+    stream_carry(&scheduler->gpus[task->device].streams[lowest_bit(stamp_lanes(when))], task);
+    task_issued(scheduler, task);
+}
+
+void opening_end(struct scheduler *scheduler, berth_task *task, struct failure *failure)
+{
+    struct opening *opening = task->extras->opening;
+    struct stamp when = {0};
+    if (task->device != ON_HOST)
+        when =
+            guest_stamp(&scheduler->gpus[task->device], task->venue->stream, opening->return_wait);
+
+    list_remove(&scheduler->openings, &opening->link);
+    residency_lend(scheduler, task, false);
+    task_count_as_pending(scheduler, task);
+    task_adopt_failure(scheduler, task, failure);
+    if (task->device == ON_HOST)
+        task_conclude(scheduler, task);
+    else
+        end_in_stream(scheduler, task, when);
+
+    if (in_callback())
+        chores_delegate(scheduler);
+    else
+        chores_run(scheduler);
+}

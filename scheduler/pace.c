@@ -1,0 +1,49 @@
+#include "scheduler/pace.h"
+
+#include "support/random.h"
+
+static const double LONGEST_BRIEF_HINT = 10e-6;
+static const double LONGEST_LAG = 60e-6;
+
+enum {
+    SHORTEST_RUN = 64,
+    MOST_SETBACKS = 6,
+    FORGIVING_RUNS = 16
+};
+
+static uint64_t kind_bit(const berth_task *task)
+{
+    uintptr_t code = task->kernel ? (uintptr_t)task->kernel->function : (uintptr_t)task->body;
+    return BIT(scramble(code) % 64);
+}
+
+static uint64_t run_needed(const struct pace *pace)
+{
+    return (uint64_t)SHORTEST_RUN << pace->setbacks;
+}
+
+bool pace_is_brief(const struct pace *pace, const berth_task *task)
+{
+    return pace->run >= run_needed(pace) && task->seconds <= LONGEST_BRIEF_HINT &&
+           (pace->kinds & kind_bit(task));
+}
+
+void pace_note_retired(struct pace *pace, const berth_task *task)
+{
+    if (task->tick > pace->run_start) {
+        pace->kinds |= kind_bit(task);
+        pace->run++;
+    }
+}
+
+void pace_note_lag(struct pace *pace, double seconds, uint64_t tick)
+{
+    if (seconds <= LONGEST_LAG)
+        return;
+    unsigned setbacks = pace->setbacks;
+    if (pace->run >= FORGIVING_RUNS * run_needed(pace))
+        setbacks = 0;
+    else if (pace->run >= run_needed(pace) && setbacks < MOST_SETBACKS)
+        setbacks++;
+    *pace = (struct pace){.run_start = tick, .setbacks = setbacks};
+}

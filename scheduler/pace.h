@@ -1,0 +1,25 @@
+/* Tells whether a device's tasks are so brief that the host is what holds them up.
+ *
+ * Spreading dependent tasks over streams costs the host a record and a wait for each crossing.
+ * That is free while the GPU has a backlog, and pure loss while it keeps up. So a kind of task
+ * counts as brief once the GPU has kept up with a run of tasks that included it. */
+#ifndef BERTH_SCHEDULER_PACE_H
+#define BERTH_SCHEDULER_PACE_H
+
+#include "scheduler/task.h"
+
+/* Cautious when zeroed. */
+struct pace {
+    uint64_t kinds;     /* a bit for each kind in the run, by hash */
+    uint64_t run;       /* tasks that the GPU has kept up with */
+    uint64_t run_start; /* the tick at which it last fell behind */
+    unsigned setbacks;  /* each doubles the run that it takes to be believed */
+};
+
+bool pace_is_brief(const struct pace *pace, const berth_task *task);
+void pace_note_retired(struct pace *pace, const berth_task *task);
+
+/* Some task was still unfinished `seconds` after it was issued. */
+void pace_note_lag(struct pace *pace, double seconds, uint64_t tick);
+
+#endif

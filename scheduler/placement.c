@@ -1,0 +1,177 @@
+#include "scheduler/placement.h"
+
+#include "scheduler/regions.h"
+#include "scheduler/scheduler.h"
+
+static const double UNHINTED_SECONDS = 20e-6;
+static const double LINK_BYTES_PER_SECOND = 45e9;
+
+double placement_weight(const berth_task *task)
+{
+    return task->seconds > 0 ? task->seconds : UNHINTED_SECONDS;
+}
+
+/* Those that can reach every device place that the task names; if possible, one of those named. */
+static uint64_t eligible_devices(const struct scheduler *scheduler, const berth_task *task)
+{
+    uint64_t named = 0;
+    EACH_ACCESS(access, task)
+        if (is_device_memory(access->memory))
+            named |= BIT(memory_device(access->memory));
+    uint64_t eligible = scheduler_devices_reaching(scheduler, named);
+    if (eligible & named)
+        return eligible & named;
+    return eligible ? eligible : scheduler->devices;
+}
+
+/* The devices that hold a current copy of all that the access touches. */
+static uint64_t holders(const struct access *access)
+{
+    uint64_t everywhere = UINT64_MAX;
+    EACH_REGION_IN(region, access->data, access->box) {
+        uint64_t here = 0;
+        for (const struct replica *replica = region->replicas; replica; replica = replica->next)
+            if (replica->valid && is_device_memory(replica->memory))
+                here |= BIT(memory_device(replica->memory));
+        everywhere &= here;
+    }
+    return everywhere;
+}
+
+/* A task stays with what it writes. If that is on no device yet, it goes where it would start
+ * first. */
+int placement_device(const struct scheduler *scheduler, const berth_task *task)
+{
+    if (!(scheduler->devices & (scheduler->devices - 1)))
+        return (int)lowest_bit(scheduler->devices);
+
+    uint64_t candidates = eligible_devices(scheduler, task);
+    double start[MAX_DEVICES];
+    EACH_BIT(device, candidates)
+        start[device] = scheduler->gpus[device].load;
+    EACH_ACCESS(access, task) {
+        uint64_t holding = holders(access);
+        if (access_writes(access) && (candidates & holding))
+            candidates &= holding;
+        EACH_BIT(device, access_reads(access) ? candidates & ~holding : 0)
+            start[device] += (double)access->data->bytes / LINK_BYTES_PER_SECOND;
+    }
+
+    uint64_t best = lowest_bit(candidates);
+    EACH_BIT(device, candidates)
+        if (start[device] < start[best])
+            best = device;
+    return (int)best;
+}
+
+static struct stream *least_loaded(struct gpu *gpu)
+{
+    unsigned lanes = gpu->scheduler->compute_lanes;
+    struct stream *best = &gpu->streams[gpu->next_lane];
+    for (unsigned lane = 0; lane < lanes && best->in_flight.first; lane++)
+        if (gpu->streams[lane].load < best->load)
+            best = &gpu->streams[lane];
+    return best;
+}
+
+struct stream *placement_stream(struct gpu *gpu, const berth_task *task, bool brief)
+{
+    /* Among the streams of its predecessors: the first, the one that a predecessor ends, and the
+     * one with the least to do. */
+    struct stream *first = NULL;
+    struct stream *continued = NULL;
+    struct stream *lightest = NULL;
+    for (struct stream *stream = gpu->scheduler->needs; stream; stream = stream->next_needed) {
+        if (stream->gpu != gpu || stream->lane >= COMPUTE_LANES)
+            continue;
+        if (!first || stream->lane < first->lane)
+            first = stream;
+        if (stream->needed == stream->planned && (!continued || stream->needed > continued->needed))
+            continued = stream;
+        if (!lightest || stream->load < lightest->load)
+            lightest = stream;
+    }
+    /* Connected brief tasks thus gather in one stream, where they need no waits. */
+    if (brief && first)
+        return first;
+    if (continued)
+        return continued;
+
+    struct stream *best = least_loaded(gpu);
+    if (lightest && lightest->load < best->load + placement_weight(task))
+        return lightest;
+    gpu->next_lane = (best->lane + 1) % gpu->scheduler->compute_lanes;
+    return best;
+}
+
+struct stream *placement_guest_stream(struct gpu *gpu)
+{
+    struct stream *oldest = &gpu->streams[LANE_GUEST];
+    for (struct stream *stream = oldest; stream < &gpu->streams[LANE_MOVER]; stream++) {
+        if (stream->reached == stream->planned)
+            return stream;
+        if (stream->planned < oldest->planned)
+            oldest = stream;
+    }
+    return oldest;
+}
+
+static bool some_gpu_is_open(const struct scheduler *scheduler)
+{
+    EACH_BIT(device, scheduler->devices)
+        if (scheduler->gpus[device].open)
+            return true;
+    return false;
+}
+
+memory_id placement_memory(const struct scheduler *scheduler, const berth_task *task,
+                           const struct access *access)
+{
+    const berth_data *data = access->data;
+    if (access->memory == MEMORY_OF_TASK)
+        return device_memory(task->device);
+    if (access->memory != MEMORY_OF_HOST)
+        return access->memory;
+
+    if (data->home_memory == MEMORY_PAGEABLE || data->home_memory == MEMORY_PINNED)
+        return data->home_memory;
+    if (datum_instance(data, MEMORY_PINNED) || (task->job.type == JOB_KEEP && scheduler->devices))
+        return MEMORY_PINNED;
+    /* Pinning takes a CUDA context, which a program that stays on the CPUs should not get. */
+    if (datum_instance(data, MEMORY_PAGEABLE) || !some_gpu_is_open(scheduler))
+        return MEMORY_PAGEABLE;
+    return MEMORY_PINNED;
+}
+
+int placement_peer_copier(const struct scheduler *scheduler, memory_id to, memory_id from)
+{
+    const struct device *devices = scheduler->machine->devices;
+    if (devices[memory_device(to)].reaches & BIT(memory_device(from)))
+        return memory_device(to);
+    if (devices[memory_device(from)].reaches & BIT(memory_device(to)))
+        return memory_device(from);
+    return -1;
+}
+
+/* A rank, not a time: lower is cheaper. */
+static int copy_cost(const struct scheduler *scheduler, memory_id to, memory_id from)
+{
+    static const int from_host[] = {
+        [MEMORY_PINNED] = 1, [MEMORY_MANAGED] = 3, [MEMORY_PAGEABLE] = 4};
+    if (!is_device_memory(from))
+        return from_host[from];
+    if (!is_device_memory(to))
+        return 2;
+    return placement_peer_copier(scheduler, to, from) >= 0 ? 0 : 5;
+}
+
+struct replica *placement_source(const struct scheduler *scheduler, const struct region *region,
+                                 memory_id to)
+{
+    struct replica *best = NULL;
+    for (struct replica *replica = region->replicas; replica; replica = replica->next)
+        if (replica->valid && (!best || copy_cost(scheduler, to, replica->memory) <
+                                            copy_cost(scheduler, to, best->memory)))
+            best = replica;
+    return best;
+}

@@ -1,0 +1,99 @@
+#include "scheduler/prepare.h"
+
+#include "scheduler/body.h"
+#include "scheduler/coherence.h"
+#include "scheduler/lifecycle.h"
+#include "scheduler/regions.h"
+#include "scheduler/residency.h"
+#include "scheduler/spoil.h"
+
+void job_park(struct scheduler *scheduler, struct job *job)
+{
+    struct obstacle obstacle = scheduler->obstacle;
+    if (obstacle.stream) {
+        job_queue_push(&obstacle.stream->parked, job, (int64_t)obstacle.tick);
+        return;
+    }
+    residency_withdraw(scheduler, task_of(job));
+    queue_push(&obstacle.memory->starved, &job->node);
+}
+
+berth_status await_doubts(struct scheduler *scheduler, berth_data *data, const struct span *box)
+{
+    EACH_REGION_IN(region, data, box)
+        if (region->doubt.devices)
+            TRY(stamp_check_on_host(scheduler, region->doubt));
+    return BERTH_OK;
+}
+
+static struct failure *reason_to_skip(struct scheduler *scheduler, const berth_task *task)
+{
+    if (scheduler->fault)
+        return failure_share(scheduler->fault);
+    if (task->group && task->job.serial < task->group->cancelled_before) {
+        set_message("task \"%s\" was cancelled with its group", task->name);
+        return failure_new(BERTH_ERROR_CANCELLED, task->job.serial);
+    }
+    return scheduler->has_spoiled ? failure_share(spoil_cause_of_inputs(task)) : NULL;
+}
+
+static berth_status check_inputs(struct scheduler *scheduler, berth_task *task)
+{
+    /* What runs on the host cannot be undone in hindsight, so it takes no doubtful input. */
+    if (task->device == ON_HOST)
+        EACH_ACCESS(access, task)
+            if (access_reads(access))
+                TRY(await_doubts(scheduler, access->data, access->box));
+    task->failure = reason_to_skip(scheduler, task);
+    if (!task->failure)
+        return BERTH_OK;
+    scheduler->counters.tasks_skipped += task_is_callers(task);
+    return task->failure->status;
+}
+
+static berth_status acquire_and_fetch(struct scheduler *scheduler, berth_task *task)
+{
+    for (;;) {
+        /* Before, to save the effort; and after, for what failed while the lock was let go. */
+        TRY(check_inputs(scheduler, task));
+        if (task->device != ON_HOST)
+            TRY(gpu_ensure_open(&scheduler->gpus[task->device]));
+        TRY(residency_acquire(scheduler, task));
+        if (scheduler->has_spoiled)
+            TRY(check_inputs(scheduler, task));
+
+        berth_data *relay = NULL;
+        berth_status status = coherence_fetch(scheduler, task, &relay);
+        if (!relay)
+            return status;
+        TRY(instance_ensure(scheduler, &task->job, relay, MEMORY_PINNED));
+    }
+}
+
+berth_status prepare_task(struct scheduler *scheduler, berth_task *task)
+{
+    TRY(acquire_and_fetch(scheduler, task));
+    coherence_gather_needs(scheduler, task);
+    if (task->job.type == JOB_PREFETCH)
+        return BERTH_OK;
+    if (task->device == ON_HOST)
+        return needs_check_on_host(scheduler);
+    /* Room for the launch, and for moving managed memory first. */
+    size_t migrations = 0;
+    EACH_ACCESS(access, task)
+        migrations += access->memory == MEMORY_MANAGED;
+    return needs_check_in_stream(scheduler, 1 + migrations);
+}
+
+void prepare_set_aside(struct scheduler *scheduler, berth_task *task, berth_status status)
+{
+    if (status == BERTH_NOT_READY) {
+        job_park(scheduler, &task->job);
+        return;
+    }
+    if (!task->failure)
+        task_adopt_failure(scheduler, task, task_failure_new(task, status));
+    if (status == BERTH_ERROR_DEVICE_FAULT)
+        spoil_everything(scheduler);
+    task_conclude(scheduler, task);
+}

@@ -1,0 +1,44 @@
+/* A datum's regions and their replicas. Regions are cut as boxes call for it, and become one again
+ * when the whole datum is written. */
+#ifndef BERTH_SCHEDULER_REGIONS_H
+#define BERTH_SCHEDULER_REGIONS_H
+
+#include "scheduler/datum.h"
+
+struct scheduler;
+
+#define EACH_REGION_IN(item, data, within)                                         \
+    for (struct region *item = &(data)->first_region; item; (item) = (item)->next) \
+        if (boxes_overlap(data, (item)->box, within))
+
+static inline struct replica *region_replica(const struct region *region, memory_id memory)
+{
+    struct replica *replica = region->replicas;
+    while (replica && replica->memory != memory)
+        replica = replica->next;
+    return replica;
+}
+
+/* Everything that has used the replica since, and including, its last write. */
+static inline struct stamp replica_uses(const struct replica *replica)
+{
+    return stamp_join(replica->written, stamp_join(replica->read[0], replica->read[1]));
+}
+
+/* Finds the region's replica in an instance, or adds one that is not valid. */
+berth_status region_ensure_replica(struct scheduler *scheduler, struct region *region,
+                                   const struct instance *instance, struct replica **replica);
+
+/* Cuts regions until each lies wholly inside the box or outside it. */
+berth_status regions_carve(struct scheduler *scheduler, berth_data *data, const struct span *box);
+
+/* Makes one region of all, keeping their replicas' uses. The caller then says what it holds. */
+void regions_merge(struct scheduler *scheduler, berth_data *data);
+
+/* Leaves the region with no value, spoiled by `cause` unless that is null. */
+void region_clear(struct region *region, struct failure *cause);
+
+/* Removes the replicas in a memory, and returns their uses. */
+struct stamp regions_drop_replicas(struct scheduler *scheduler, berth_data *data, memory_id memory);
+
+#endif

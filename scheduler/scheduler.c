@@ -1,0 +1,163 @@
+#include "scheduler/scheduler.h"
+
+#include "scheduler/device_threads.h"
+#include "scheduler/waiter.h"
+#include "support/heap.h"
+
+#include <stdlib.h>
+
+static void size_pools(struct scheduler *scheduler)
+{
+    scheduler->ops.object_size = sizeof(struct op);
+    scheduler->markers.object_size = sizeof(struct marker);
+    scheduler->instances.object_size = sizeof(struct instance);
+    scheduler->replicas.object_size = sizeof(struct replica);
+    scheduler->regions.object_size = sizeof(struct region);
+    scheduler->boxes.object_size = sizeof(struct span[BERTH_MAX_RANK]);
+    scheduler->shelves.object_size = sizeof(struct shelf);
+}
+
+static void init_memories(struct scheduler *scheduler, uint64_t device_budget)
+{
+    berth_machine *machine = scheduler->machine;
+    berth_resource *on_host[] = {
+        [MEMORY_PAGEABLE] = &machine->pageable,
+        [MEMORY_PINNED] = &machine->pinned,
+        [MEMORY_MANAGED] = &machine->managed,
+    };
+    for (memory_id id = 0; id < scheduler_memory_count(scheduler); id++) {
+        struct memory *memory = &scheduler->memories[id];
+        memory->id = id;
+        if (!is_device_memory(id)) {
+            memory->resource = on_host[id];
+            memory->budget = UINT64_MAX;
+            continue;
+        }
+        struct device *device = &machine->devices[memory_device(id)];
+        memory->resource = &device->resource;
+        memory->budget = min_u64(device_budget ? device_budget : UINT64_MAX, device->total_bytes);
+        scheduler->smallest_budget = min_u64(scheduler->smallest_budget, memory->budget);
+    }
+}
+
+static berth_status allocate_tables(struct scheduler *scheduler, uint64_t device_budget)
+{
+    size_t memories = scheduler_memory_count(scheduler);
+    size_t gpus = (size_t)scheduler->machine->device_count;
+    if (!(scheduler->link_bytes = heap_allocate(memories * memories * sizeof(uint64_t))) ||
+        !(scheduler->memories = heap_allocate(memories * sizeof(struct memory))) ||
+        (gpus && !(scheduler->gpus = heap_allocate(gpus * sizeof(struct gpu)))))
+        return NO_HEAP("a context");
+    init_memories(scheduler, device_budget);
+    for (size_t ordinal = 0; ordinal < gpus; ordinal++)
+        gpu_init(scheduler, &scheduler->gpus[ordinal], (int)ordinal);
+    return BERTH_OK;
+}
+
+berth_status scheduler_start(struct scheduler *scheduler, const struct scheduler_options *options)
+{
+    berth_machine *machine = options->machine;
+    scheduler->machine = machine;
+    scheduler->window = options->window;
+    scheduler->compute_lanes = options->compute_lanes;
+    scheduler->forget = options->forget;
+    scheduler->runs_twins = machine->driver && machine->driver->hooks.launch_twin;
+    scheduler->random = machine->seed;
+    scheduler->next_serial = 1;
+    scheduler->smallest_budget = UINT64_MAX;
+    size_pools(scheduler);
+    TRY(allocate_tables(scheduler, options->device_budget));
+    scheduler->devices = options->devices;
+
+    TRY(workers_start(scheduler, options->workers));
+    if (!machine->stepped)
+        EACH_BIT(device, scheduler->devices)
+            TRY(device_threads_start(&scheduler->gpus[device]));
+    return BERTH_OK;
+}
+
+void scheduler_trim(struct scheduler *scheduler)
+{
+    for (unsigned id = 0; id < scheduler_memory_count(scheduler); id++) {
+        struct memory *memory = &scheduler->memories[id];
+        /* Other threads may go on stocking it, so stop at what was there. */
+        uint64_t left = memory->cached;
+        while (left && memory->cached) {
+            const struct shelf *shelf =
+                CONTAINER(memory->stocked_shelves.first, struct shelf, stocked);
+            uint64_t bytes = min_u64(shelf->bytes, left);
+            if (memory_shed(scheduler, memory) == BERTH_OK)
+                left -= bytes;
+            else
+                wait_for_obstacle(scheduler);
+        }
+        if (is_device_memory(memory->id)) {
+            scheduler_unlock(scheduler);
+            memory_trim_resource(scheduler, memory);
+            scheduler_lock(scheduler);
+        }
+    }
+}
+
+/* Copies that only served an eviction belong to no job, so nothing else waits for them. */
+static void drain_streams(struct scheduler *scheduler)
+{
+    struct stamp all = stamp_make(scheduler->devices, BIT(LANES) - 1, scheduler->tick);
+    while (stamp_check_on_host(scheduler, all) != BERTH_OK)
+        wait_for_obstacle(scheduler);
+}
+
+static void free_groups(struct scheduler *scheduler)
+{
+    while (scheduler->groups.first) {
+        berth_group *group = CONTAINER(scheduler->groups.first, berth_group, link);
+        list_remove(&scheduler->groups, &group->link);
+        failure_drop(group->failure);
+        failure_drop(group->unreported);
+        free(group);
+    }
+}
+
+void scheduler_destroy(struct scheduler *scheduler)
+{
+    scheduler_lock(scheduler);
+    drain_streams(scheduler);
+    scheduler->stopping = true;
+    scheduler_unlock(scheduler);
+    workers_stop(scheduler);
+    EACH_BIT(device, scheduler->devices)
+        device_threads_stop(&scheduler->gpus[device]);
+    EACH_BIT(device, scheduler->devices)
+        gpu_quiesce(&scheduler->gpus[device]);
+
+    scheduler_lock(scheduler);
+    if (scheduler->workers.all)
+        scheduler_trim(scheduler);
+    scheduler_unlock(scheduler);
+    EACH_BIT(device, scheduler->devices)
+        gpu_close(&scheduler->gpus[device]);
+
+    status_words_destroy(scheduler);
+    free_groups(scheduler);
+    failure_drop(scheduler->unreported);
+    failure_drop(scheduler->fault);
+    struct pool *pools[] = {&scheduler->ops,      &scheduler->markers, &scheduler->instances,
+                            &scheduler->replicas, &scheduler->regions, &scheduler->boxes,
+                            &scheduler->shelves};
+    for (size_t i = 0; i < sizeof pools / sizeof(struct pool *); i++)
+        pool_destroy(pools[i]);
+    inbox_destroy(&scheduler->inbox);
+    free(scheduler->workers.all);
+    free(scheduler->gpus);
+    free(scheduler->memories);
+    free(scheduler->link_bytes);
+}
+
+uint64_t scheduler_devices_reaching(const struct scheduler *scheduler, uint64_t targets)
+{
+    uint64_t reaching = 0;
+    EACH_BIT(device, scheduler->devices)
+        if (!(targets & ~scheduler->machine->devices[device].reaches))
+            reaching |= BIT(device);
+    return reaching;
+}

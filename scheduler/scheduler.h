@@ -1,0 +1,128 @@
+/* The scheduler is a state machine under one lock, which is never held across a driver call or a
+ * body. Threads, or one caller in virtual time, drive it through step functions:
+ *
+ *   inbox -> dependencies -> ready queue -> residency -> coherence -> outbox -> stream -> retire
+ *                                ^                           |
+ *                                +--- parked or starved <----+
+ *
+ * Unless a function says otherwise, its caller holds the lock. */
+#ifndef BERTH_SCHEDULER_SCHEDULER_H
+#define BERTH_SCHEDULER_SCHEDULER_H
+
+#include "scheduler/failure.h"
+#include "scheduler/gpu.h"
+#include "scheduler/inbox.h"
+#include "scheduler/memory.h"
+#include "scheduler/status_words.h"
+#include "scheduler/workers.h"
+
+struct scheduler_options {
+    berth_machine *machine;
+    uint64_t devices;
+    uint64_t device_budget; /* zero for each device's whole memory */
+    uint64_t window;
+    unsigned workers;
+    unsigned compute_lanes;
+    /* Called without the lock when the scheduler has done with a destroyed datum. */
+    void (*forget)(berth_data *data);
+};
+
+/* Why a job cannot go on: a stream has yet to settle, or else a memory is all claimed. */
+struct obstacle {
+    struct stream *stream;
+    uint64_t tick;
+    struct memory *memory;
+};
+
+struct scheduler {
+    /* Fixed. */
+    berth_machine *machine;
+    uint64_t devices;
+    uint64_t window;
+    uint64_t smallest_budget;
+    unsigned compute_lanes;
+    bool runs_twins;
+    void (*forget)(berth_data *data);
+    struct gpu *gpus;                /* by ordinal */
+    struct memory *memories;         /* by memory_id */
+    uint64_t *link_bytes;            /* by pair of memories */
+    _Atomic(struct failure *) fault; /* set once */
+
+    char gap[CACHE_LINE];
+    struct inbox inbox;
+
+    struct lock lock;
+    bool stopping;
+    bool has_spoiled;              /* until then, no task needs to check its inputs */
+    atomic_bool write_back_failed; /* so the next wait must look at every datum */
+    uint64_t next_serial;
+    uint64_t tick;
+    uint64_t pending;        /* jobs that a wait would wait for */
+    uint64_t unissued;       /* tasks that a fence would wait for */
+    uint64_t hurry;          /* callers that wait for work to be issued */
+    struct job_queue chores; /* ready jobs that any thread takes on, since they run no body */
+
+    struct stream *needs;
+    struct obstacle obstacle;
+    struct stamp outside_work; /* what berth_context_after put before this serial and later ones */
+    uint64_t outside_work_serial;
+
+    struct list held_streams;
+    struct list waiters;
+    struct list openings; /* granted and not yet ended */
+    struct list groups;
+    struct failure *unreported;
+    berth_counters counters;
+    uint64_t devices_used;
+    uint64_t random; /* for the order of steps in virtual time */
+
+    struct pool ops, markers, instances, replicas, regions, boxes, shelves;
+    struct status_words status_words;
+    struct workers workers;
+};
+
+/* Call these without the lock. `scheduler` starts zeroed, and needs destroying even if its start
+ * failed. By then nothing may be pending. */
+berth_status scheduler_start(struct scheduler *scheduler, const struct scheduler_options *options);
+void scheduler_destroy(struct scheduler *scheduler);
+
+/* Frees every cached block, waiting for its last uses. */
+void scheduler_trim(struct scheduler *scheduler);
+
+/* The context's devices that can address the memory of all of `targets`. Needs no lock. */
+uint64_t scheduler_devices_reaching(const struct scheduler *scheduler, uint64_t targets);
+
+/* BERTH_ERROR_DEVICE_FAULT after a fault. Needs no lock. */
+static inline berth_status scheduler_check_fault(struct scheduler *scheduler)
+{
+    const struct failure *fault = scheduler->fault;
+    return fault ? FAIL(BERTH_ERROR_DEVICE_FAULT, "%s", fault->message) : BERTH_OK;
+}
+
+static inline void scheduler_lock(struct scheduler *scheduler)
+{
+    lock_take(&scheduler->lock);
+}
+
+static inline void scheduler_unlock(struct scheduler *scheduler)
+{
+    lock_drop(&scheduler->lock);
+}
+
+static inline struct gpu *scheduler_first_gpu(const struct scheduler *scheduler)
+{
+    return &scheduler->gpus[lowest_bit(scheduler->devices)];
+}
+
+static inline unsigned scheduler_memory_count(const struct scheduler *scheduler)
+{
+    return MEMORY_DEVICE + (unsigned)scheduler->machine->device_count;
+}
+
+static inline uint64_t *scheduler_link_bytes(struct scheduler *scheduler, memory_id from,
+                                             memory_id to)
+{
+    return &scheduler->link_bytes[from * scheduler_memory_count(scheduler) + to];
+}
+
+#endif

@@ -1,0 +1,99 @@
+#include "scheduler/spoil.h"
+
+#include "scheduler/opening.h"
+#include "scheduler/regions.h"
+#include "scheduler/scheduler.h"
+
+static struct failure *earlier(struct failure *a, struct failure *b)
+{
+    return !a || (b && b->serial < a->serial) ? b : a;
+}
+
+struct failure *spoil_cause(berth_data *data, const struct span *box)
+{
+    struct failure *cause = NULL;
+    EACH_REGION_IN(region, data, box)
+        cause = earlier(cause, region->spoiled);
+    return cause;
+}
+
+struct failure *spoil_cause_of_inputs(const berth_task *task)
+{
+    struct failure *cause = NULL;
+    EACH_ACCESS(access, task)
+        if (access_reads(access))
+            cause = earlier(cause, spoil_cause(access->data, access->box));
+    return cause;
+}
+
+void spoil_outputs(struct scheduler *scheduler, const berth_task *task)
+{
+    scheduler->has_spoiled = true;
+    uint64_t version = ++scheduler->tick;
+    EACH_ACCESS(access, task) {
+        if (!access_writes(access))
+            continue;
+        /* With no memory to carve them, the regions that the box touches are spoiled whole. */
+        regions_carve(scheduler, access->data, access->box);
+        EACH_REGION_IN(region, access->data, access->box) {
+            region_clear(region, task->failure);
+            region->version = version;
+        }
+    }
+}
+
+static bool read_from(const berth_task *reader, const berth_task *writer)
+{
+    EACH_ACCESS(read, reader)
+        if (access_reads(read) && read->oldest_version <= writer->tick)
+            EACH_ACCESS(write, writer)
+                if (access_writes(write) && write->data == read->data &&
+                    boxes_overlap(read->data, read->box, write->box))
+                    return true;
+    return false;
+}
+
+static bool pass_on(struct scheduler *scheduler, berth_task *reader, const berth_task *writer)
+{
+    if (reader->failure || !read_from(reader, writer))
+        return false;
+    reader->failure = failure_share(writer->failure);
+    scheduler->counters.tasks_skipped++;
+    return true;
+}
+
+static void pass_on_to_readers(struct scheduler *scheduler, const berth_task *writer,
+                               struct task_chain *failed)
+{
+    EACH_BIT(device, scheduler->devices)
+        for (unsigned lane = 0; lane < LANES; lane++)
+            QUEUE_EACH(job, &scheduler->gpus[device].streams[lane].in_flight, struct job, node)
+                if (task_of(job)->tick > writer->tick && pass_on(scheduler, task_of(job), writer))
+                    task_chain_add(failed, task_of(job));
+    /* These spoil their own outputs as they end. */
+    LIST_EACH(opening, &scheduler->openings, struct opening, link)
+        if (opening->task->tick > writer->tick)
+            pass_on(scheduler, opening->task, writer);
+}
+
+void spoil_in_hindsight(struct scheduler *scheduler, berth_task *task)
+{
+    scheduler->has_spoiled = true;
+    struct task_chain failed = {0};
+    task_chain_add(&failed, task);
+    CHAIN_EACH(writer, &failed) {
+        EACH_ACCESS(access, writer)
+            EACH_REGION_IN(region, access->data, access->box)
+                if (access_writes(access) && region->version == writer->tick)
+                    region_clear(region, writer->failure);
+        pass_on_to_readers(scheduler, writer, &failed);
+    }
+}
+
+void spoil_everything(struct scheduler *scheduler)
+{
+    if (scheduler->fault)
+        return;
+    set_message("%s; the context can only be destroyed", berth_last_error());
+    scheduler->fault = failure_new(BERTH_ERROR_DEVICE_FAULT, 0);
+}

@@ -1,0 +1,23 @@
+/* How failures spread through data. */
+#ifndef BERTH_SCHEDULER_SPOIL_H
+#define BERTH_SCHEDULER_SPOIL_H
+
+#include "scheduler/task.h"
+
+struct scheduler;
+
+/* The first cause that spoils some of the box, or null. */
+struct failure *spoil_cause(berth_data *data, const struct span *box);
+struct failure *spoil_cause_of_inputs(const berth_task *task);
+
+/* Spoils what a task with a failure writes. Its successors must not have started. */
+void spoil_outputs(struct scheduler *scheduler, const berth_task *task);
+
+/* The same for a failure found once the task has run. Tasks in flight that read its results get
+ * the failure too; their doubts have kept them from retiring. */
+void spoil_in_hindsight(struct scheduler *scheduler, berth_task *task);
+
+/* Puts an end to the context's work, for the calling thread's message. The first fault stands. */
+void spoil_everything(struct scheduler *scheduler);
+
+#endif

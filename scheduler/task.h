@@ -1,0 +1,151 @@
+/* A task is one block: this header, its accesses, then whatever else was copied at submission. */
+#ifndef BERTH_SCHEDULER_TASK_H
+#define BERTH_SCHEDULER_TASK_H
+
+#include "scheduler/datum.h"
+
+#include <berth/task.h>
+
+enum {
+    ON_HOST = -1,
+    ON_ANY_DEVICE = -2,
+    MOST_KERNEL_DEPS = 500 /* their pointers must fit CUDA's 4 KiB of parameters */
+};
+
+struct access {
+    berth_data *data;
+    struct link link;         /* in the datum's queue */
+    struct access *followers; /* the last of a ring of accesses that this one blocks */
+    union {
+        struct access *next_follower; /* while blocked */
+        uint64_t oldest_version;      /* once started: of the regions that it reads */
+    };
+    struct span *box;
+    char *address;
+    uint32_t index;
+    uint8_t mode; /* zero if its box is empty, and then it takes no part in anything */
+    memory_id memory;
+    bool blocked;
+    bool pinned;
+};
+
+/* Where a body runs, with the state that bodies keep there. */
+struct venue {
+    CUstream stream;
+    struct state *states;
+    bool borrowed; /* it is the caller's, so no state may stay */
+};
+
+struct berth_task {
+    struct job job;
+    const char *name;
+    berth_status (*body)(berth_task *task); /* null if it is a kernel, or the caller's code */
+    const berth_kernel *kernel;
+    const void *args;
+    berth_group *group;
+    struct venue *venue;
+    struct extras *extras;
+    struct failure *failure;
+    struct stamp doubts; /* the writers of its inputs that may yet turn out to have failed */
+    uint64_t tick;
+    float seconds; /* by its cost hint, or zero */
+    uint32_t access_count;
+    uint32_t blocked_accesses;
+    int8_t device;
+    uint8_t size_class;
+    bool in_window;
+    bool fenced : 1;  /* a fence waits until it is issued */
+    bool pending : 1; /* a wait waits until it has retired */
+    bool hasty : 1;   /* a write-back that does not wait for doubts to clear */
+    bool lease : 1;
+    bool repeats : 1; /* it lists some datum more than once */
+    bool issued : 1;
+    bool abandoned : 1; /* its caller gave up, so it only passes through */
+    bool stuck : 1;
+    struct failure *twin_failure; /* written while it is in flight, without the lock */
+    struct access accesses[];
+};
+
+/* What few tasks have. */
+struct extras {
+    struct opening *opening; /* for JOB_OPEN */
+    uint64_t scratch_bytes;
+    struct instance *scratch_block; /* while the task holds it */
+    void *scratch;
+    bool wants_status_word;
+    int *status_word;
+    struct status_slot *status_slot; /* where the word is, for a task on a device */
+    int host_status_word;
+};
+
+struct berth_group {
+    berth_context *context;
+    struct link link;
+    uint64_t references; /* the caller's, and one for each task */
+    uint64_t pending;    /* tasks that a wait would wait for */
+    uint64_t cancelled_before;
+    struct failure *failure;
+    struct failure *unreported; /* the first that a wait on the context is still to report */
+};
+
+#define EACH_ACCESS(item, task)                                      \
+    for (struct access *item = (struct access *)(task)->accesses;    \
+         (item) < (task)->accesses + (task)->access_count; (item)++) \
+        if ((item)->mode)
+
+/* Visits the datum of each access, even of one whose box is empty. */
+#define EACH_DATUM(item, task)                                                     \
+    for (const struct access *item##_access = (task)->accesses;                    \
+         item##_access < (task)->accesses + (task)->access_count; item##_access++) \
+        for (berth_data *item = item##_access->data; item; (item) = NULL)
+
+static inline berth_task *task_of(const struct job *job)
+{
+    return CONTAINER(job, berth_task, job);
+}
+
+/* A passing list of tasks that are in no job_queue. It may grow while it is walked. */
+struct task_chain {
+    berth_task *first, *last;
+};
+
+#define CHAIN_EACH(task, chain) \
+    for (berth_task *task = (chain)->first; task; (task) = task_of((task)->job.child))
+
+static inline void task_chain_add(struct task_chain *chain, berth_task *task)
+{
+    task->job.child = NULL;
+    if (chain->last)
+        chain->last->job.child = &task->job;
+    else
+        chain->first = task;
+    chain->last = task;
+}
+
+static inline berth_task *access_task(const struct access *access)
+{
+    return CONTAINER(access - access->index, berth_task, accesses);
+}
+
+static inline bool access_reads(const struct access *access)
+{
+    return access->mode & BERTH_READ;
+}
+
+static inline bool access_writes(const struct access *access)
+{
+    return access->mode & BERTH_WRITE;
+}
+
+/* Whether the caller thinks of it as a task, so that it is counted and its failure spreads. */
+static inline bool task_is_callers(const berth_task *task)
+{
+    return task->job.type == JOB_COMPUTE || (task->job.type == JOB_OPEN && !task->lease);
+}
+
+static inline bool task_wants_status_word(const berth_task *task)
+{
+    return task->extras && task->extras->wants_status_word;
+}
+
+#endif

@@ -1,0 +1,31 @@
+/* Planning one copy between two replicas of a region. */
+#ifndef BERTH_SCHEDULER_TRANSFER_H
+#define BERTH_SCHEDULER_TRANSFER_H
+
+#include "scheduler/stream.h"
+
+/* Adds to the needs what reading the replica, or writing it, must follow. */
+static inline void needs_add_for(struct scheduler *scheduler, const struct replica *replica,
+                                 bool writing)
+{
+    if (replica->written.devices)
+        needs_add(scheduler, replica->written);
+    for (int i = 0; writing && i < 2; i++)
+        if (replica->read[i].devices)
+            needs_add(scheduler, replica->read[i]);
+}
+
+/* Notes a write that followed all of the replica's earlier uses. */
+static inline void replica_overwrite(struct replica *replica, struct stamp when)
+{
+    replica->valid = true;
+    replica->written = when;
+    replica->read[0] = replica->read[1] = (struct stamp){0};
+}
+
+/* `to` becomes valid. Two devices must be peers. BERTH_NOT_READY if the job must wait. */
+berth_status transfer_plan(struct scheduler *scheduler, const struct job *job,
+                           const berth_data *data, const struct span *box, struct replica *to,
+                           struct replica *from);
+
+#endif

@@ -1,0 +1,242 @@
+#include "scheduler/waiter.h"
+
+#include "scheduler/body.h"
+#include "scheduler/chores.h"
+#include "scheduler/deadlock.h"
+#include "scheduler/dispatch.h"
+#include "scheduler/stepper.h"
+
+#include <math.h>
+
+static const double SPIN_SECONDS_WITH_GPU = 200e-6;
+static const double SPIN_SECONDS = 20e-6;
+static const double HELPING_POLL_SECONDS = 1e-6;
+/* For what nobody rings about: a deadlock, a little room, or another thread's virtual time. */
+static const double LOOK_AGAIN_SECONDS = 1e-3;
+static const double TEST_SECONDS = 10e-6;
+
+static bool is_over(struct scheduler *scheduler, const struct waiter *waiter)
+{
+    switch (waiter->kind) {
+    case WAIT_ROOM:
+        return scheduler->inbox.window_exits >= waiter->remaining;
+    case WAIT_MARKER:
+        return waiter->marker->issued;
+    case WAIT_OBSTACLE:
+        return waiter->obstacle.stream->settled >= waiter->obstacle.tick;
+    default:
+        return waiter->remaining == 0;
+    }
+}
+
+/* Stands in for dispatchers that are still waking up. Returns how long to spin before the next. */
+static double help_dispatch(struct scheduler *scheduler, double seconds)
+{
+    EACH_BIT(device, scheduler->devices) {
+        struct gpu *gpu = &scheduler->gpus[device];
+        if (!gpu->dispatcher.asleep ||
+            !(gpu->ready.count || gpu->dispatcher.outbox.first || dispatch_is_polling(gpu)))
+            continue;
+        gpu->helped = true;
+        seconds = dispatch_step(gpu) ? 0 : fmin(seconds, HELPING_POLL_SECONDS);
+        role_call(&gpu->dispatcher);
+    }
+    return seconds;
+}
+
+static void spin(struct scheduler *scheduler, struct waiter *waiter, double seconds)
+{
+    seconds = help_dispatch(scheduler, seconds);
+    if (seconds == 0)
+        return;
+    scheduler_unlock(scheduler);
+    bell_spin(&waiter->bell, seconds);
+    scheduler_lock(scheduler);
+}
+
+static void doze(struct scheduler *scheduler, struct waiter *waiter)
+{
+    bool look_again =
+        waiter->kind == WAIT_ROOM || scheduler->openings.first || scheduler->runs_twins;
+    scheduler_unlock(scheduler);
+    double left = waiter->deadline - machine_now(scheduler->machine);
+    bell_await(&waiter->bell, look_again ? fmin(left, LOOK_AGAIN_SECONDS) : left);
+    scheduler_lock(scheduler);
+}
+
+static bool is_late(struct scheduler *scheduler, const struct waiter *waiter)
+{
+    if (!isfinite(waiter->deadline))
+        return false;
+    scheduler_unlock(scheduler);
+    bool late = machine_now(scheduler->machine) >= waiter->deadline;
+    scheduler_lock(scheduler);
+    return late;
+}
+
+static berth_status wait_in_virtual_time(struct scheduler *scheduler, struct waiter *waiter)
+{
+    while (!is_over(scheduler, waiter)) {
+        if (!stepper_round(scheduler) && !is_over(scheduler, waiter)) {
+            TRY(deadlock_check(scheduler, waiter));
+            if (!stepper_pass_time(scheduler, waiter->deadline))
+                doze(scheduler, waiter);
+        }
+        if (is_late(scheduler, waiter))
+            return BERTH_NOT_READY;
+    }
+    return BERTH_OK;
+}
+
+static berth_status wait_in_real_time(struct scheduler *scheduler, struct waiter *waiter)
+{
+    /* Help may take any time, and a submitter that is a whole window ahead is in no hurry. */
+    bool helps = !isfinite(waiter->deadline);
+    double spin_until = clock_seconds();
+    if (helps && waiter->kind != WAIT_ROOM)
+        spin_until += scheduler->devices ? SPIN_SECONDS_WITH_GPU : SPIN_SECONDS;
+    for (;;) {
+        if (helps)
+            chores_run(scheduler);
+        if (is_over(scheduler, waiter))
+            return BERTH_OK;
+        TRY(deadlock_check(scheduler, waiter));
+        double spin_left = spin_until - clock_seconds();
+        if (spin_left > 0)
+            spin(scheduler, waiter, spin_left);
+        else
+            doze(scheduler, waiter);
+        if (is_late(scheduler, waiter))
+            return BERTH_NOT_READY;
+    }
+}
+
+static berth_status await(struct scheduler *scheduler, struct waiter *waiter)
+{
+    /* Nothing can be handed to a caller's stream before it is issued, so limits give way. */
+    bool hurries = waiter->kind == WAIT_ISSUED ||
+                   (waiter->kind == WAIT_JOB && waiter->job->type != JOB_RELEASE &&
+                    waiter->job->type != JOB_WRITE_BACK);
+    scheduler->hurry += hurries;
+    EACH_BIT(device, hurries ? scheduler->devices : 0)
+        if (scheduler->gpus[device].ready.count)
+            role_call(&scheduler->gpus[device].dispatcher);
+
+    list_append(&scheduler->waiters, &waiter->link);
+    berth_status status = scheduler->machine->stepped ? wait_in_virtual_time(scheduler, waiter)
+                                                      : wait_in_real_time(scheduler, waiter);
+    list_remove(&scheduler->waiters, &waiter->link);
+    scheduler->hurry -= hurries;
+    return is_over(scheduler, waiter) ? BERTH_OK : status;
+}
+
+berth_status wait_until_finished(struct scheduler *scheduler, const berth_group *group,
+                                 double seconds)
+{
+    struct waiter waiter = {.kind = WAIT_FINISHED, .group = group, .deadline = INFINITY};
+    bool stepped = scheduler->machine->stepped;
+    if (isfinite(seconds)) {
+        scheduler_unlock(scheduler);
+        /* A loop of tests must see virtual time go by. */
+        waiter.deadline =
+            machine_now(scheduler->machine) + (stepped ? fmax(seconds, TEST_SECONDS) : seconds);
+        scheduler_lock(scheduler);
+    }
+    admit_mail(scheduler);
+    waiter.before = scheduler->next_serial;
+    waiter.remaining = group ? group->pending : scheduler->pending;
+    if (seconds <= 0 && (!stepped || in_callback()))
+        return waiter.remaining ? BERTH_NOT_READY : BERTH_OK;
+    return await(scheduler, &waiter);
+}
+
+berth_status wait_until_issued(struct scheduler *scheduler)
+{
+    admit_mail(scheduler);
+    return await(scheduler, &(struct waiter){.kind = WAIT_ISSUED,
+                                             .deadline = INFINITY,
+                                             .before = scheduler->next_serial,
+                                             .remaining = scheduler->unissued});
+}
+
+berth_status wait_for_room(struct scheduler *scheduler, uint64_t exits)
+{
+    admit_mail(scheduler);
+    return await(scheduler,
+                 &(struct waiter){.kind = WAIT_ROOM, .deadline = INFINITY, .remaining = exits});
+}
+
+static void call_off(struct scheduler *scheduler, struct job *job)
+{
+    if (job->type != JOB_RELEASE) {
+        task_of(job)->abandoned = true;
+        return;
+    }
+    CONTAINER(job, berth_data, farewell)->stage = DATUM_LIVE;
+    job_finished(scheduler, job->serial, NULL);
+}
+
+berth_status wait_for_job(struct scheduler *scheduler, struct job *job, void **address)
+{
+    struct waiter waiter = {.kind = WAIT_JOB, .deadline = INFINITY, .remaining = 1, .job = job};
+    berth_status status = await(scheduler, &waiter);
+    if (status != BERTH_OK) {
+        call_off(scheduler, job);
+        return status;
+    }
+    TRY(failure_report(&waiter.outcome));
+    if (address)
+        *address = waiter.address;
+    return BERTH_OK;
+}
+
+void wait_for_marker(struct scheduler *scheduler, const struct marker *marker)
+{
+    await(scheduler, &(struct waiter){.kind = WAIT_MARKER, .deadline = INFINITY, .marker = marker});
+}
+
+void wait_for_obstacle(struct scheduler *scheduler)
+{
+    await(scheduler, &(struct waiter){.kind = WAIT_OBSTACLE,
+                                      .deadline = INFINITY,
+                                      .obstacle = scheduler->obstacle});
+}
+
+struct waiter *waiter_for(struct scheduler *scheduler, const struct job *job)
+{
+    LIST_EACH(waiter, &scheduler->waiters, struct waiter, link)
+        if (waiter->job == job)
+            return waiter;
+    return NULL;
+}
+
+void waiter_finish(struct waiter *waiter, struct failure *outcome)
+{
+    if (!waiter)
+        return;
+    waiter->job = NULL;
+    waiter->outcome = failure_share(outcome);
+    waiter->remaining = 0;
+    bell_ring(&waiter->bell);
+}
+
+void waiters_count_down(struct scheduler *scheduler, enum wait_kind kind, uint64_t serial,
+                        const berth_group *group)
+{
+    LIST_EACH(waiter, &scheduler->waiters, struct waiter, link) {
+        bool counts = waiter->kind == kind && serial < waiter->before &&
+                      (!waiter->group || waiter->group == group);
+        /* Waking a submitter is worth it only for a good part of the window. */
+        bool roomy = waiter->kind == WAIT_ROOM &&
+                     scheduler->inbox.window_exits >= waiter->remaining + scheduler->window / 8;
+        if ((counts && --waiter->remaining == 0) || roomy)
+            bell_ring(&waiter->bell);
+    }
+}
+
+void waiters_poke(struct scheduler *scheduler)
+{
+    LIST_EACH(waiter, &scheduler->waiters, struct waiter, link)
+        if (waiter->kind >= WAIT_MARKER && is_over(scheduler, waiter))
+            bell_ring(&waiter->bell);
+}

@@ -1,0 +1,65 @@
+/* Blocking a caller until the scheduler has got somewhere. A caller that waits helps: it runs
+ * chores, stands in for a dispatcher that is asleep, and in virtual time drives everything.
+ *
+ * The waits let go of the lock meanwhile. Those that return a status give BERTH_ERROR_DEADLOCK if
+ * what they wait for is stuck behind the calling thread's own lease or open task. */
+#ifndef BERTH_SCHEDULER_WAITER_H
+#define BERTH_SCHEDULER_WAITER_H
+
+#include "scheduler/scheduler.h"
+
+enum wait_kind {
+    WAIT_FINISHED, /* every job so far, or those of one group */
+    WAIT_ISSUED,   /* every fenced task so far */
+    WAIT_JOB,
+    WAIT_ROOM,
+    WAIT_MARKER,
+    WAIT_OBSTACLE
+};
+
+struct waiter {
+    struct link link;
+    enum wait_kind kind;
+    double deadline;    /* on the machine's clock */
+    uint64_t before;    /* the serial of the first job that does not count */
+    uint64_t remaining; /* jobs; for WAIT_ROOM, the exits from the window that make room */
+    const berth_group *group;
+    const struct job *job;
+    const struct marker *marker;
+    struct obstacle obstacle;
+
+    struct failure *outcome;
+    void *address;
+    struct bell bell;
+};
+
+/* `group` may be null. BERTH_NOT_READY after `seconds`, which may be zero or infinite. */
+berth_status wait_until_finished(struct scheduler *scheduler, const berth_group *group,
+                                 double seconds);
+berth_status wait_until_issued(struct scheduler *scheduler);
+
+/* Until `exits` tasks in all have left the window. */
+berth_status wait_for_room(struct scheduler *scheduler, uint64_t exits);
+
+/* Until the job, admitted under this same hold of the lock, tells its outcome. After a deadlock
+ * a task is abandoned, and a release is called off. `address` may be null. */
+berth_status wait_for_job(struct scheduler *scheduler, struct job *job, void **address);
+
+void wait_for_marker(struct scheduler *scheduler, const struct marker *marker);
+void wait_for_obstacle(struct scheduler *scheduler);
+
+/* The rest is for those who end waits. */
+
+/* Null if nobody waits for the job. */
+struct waiter *waiter_for(struct scheduler *scheduler, const struct job *job);
+
+/* Both may be null. */
+void waiter_finish(struct waiter *waiter, struct failure *outcome);
+
+void waiters_count_down(struct scheduler *scheduler, enum wait_kind kind, uint64_t serial,
+                        const berth_group *group);
+
+/* Wakes those whose marker or obstacle has been passed. */
+void waiters_poke(struct scheduler *scheduler);
+
+#endif

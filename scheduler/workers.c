@@ -1,0 +1,253 @@
+#include "scheduler/workers.h"
+
+#include "scheduler/body.h"
+#include "scheduler/chores.h"
+#include "scheduler/coherence.h"
+#include "scheduler/prepare.h"
+#include "support/heap.h"
+
+#include <math.h>
+
+static const double TINY_BODY_SECONDS = 0.5e-6;
+static const double RACING_SECONDS_PER_TASK = 2e-6;
+static const double SEARCH_SECONDS = 50e-6;
+static const double TINY_SEARCH_PAUSE = 2e-6;
+static const double WATCH_NAP = 200e-6;
+
+enum {
+    BODIES_PER_SAMPLE = 8,
+    TINY_SAMPLES = 4,
+    BODIES_PER_MAIL = 64
+};
+
+static bool bodies_are_tiny(const struct workers *workers)
+{
+    return workers->tiny_samples >= TINY_SAMPLES;
+}
+
+void workers_call(struct workers *workers)
+{
+    if (workers->looking) {
+        unsigned news = atomic_load_explicit(&workers->news, memory_order_relaxed);
+        atomic_store_explicit(&workers->news, news + 1, memory_order_relaxed);
+    } else if (!workers->watch_napping) {
+        bell_ring(&workers->mail);
+    } else if (!bodies_are_tiny(workers)) {
+        bell_ring(&workers->watch->bell);
+    }
+}
+
+berth_task *worker_take(struct worker *worker)
+{
+    struct scheduler *scheduler = worker->scheduler;
+    struct workers *workers = &scheduler->workers;
+    for (;;) {
+        /* Looking in the inbox takes a cache line from the submitter, so a fast run does it seldom.
+         */
+        if (!workers->ready.count || !bodies_are_tiny(workers) ||
+            worker->bodies % BODIES_PER_MAIL == 0)
+            admit_mail(scheduler);
+        chores_run(scheduler);
+        berth_task *task = task_of(job_queue_pop(&workers->ready));
+        if (!task)
+            return NULL;
+        berth_status status = prepare_task(scheduler, task);
+        if (status != BERTH_OK) {
+            prepare_set_aside(scheduler, task, status);
+            continue;
+        }
+        task->venue = &worker->venue;
+        coherence_commit(scheduler, task, (struct stamp){0});
+        count_started(scheduler, task);
+        chores_run(scheduler);
+        return task;
+    }
+}
+
+void worker_finish(struct worker *worker, berth_task *task, struct failure *failure)
+{
+    worker->scheduler->workers.finished++;
+    task_adopt_failure(worker->scheduler, task, failure);
+    task_conclude(worker->scheduler, task);
+}
+
+static void run(struct worker *worker, berth_task *task)
+{
+    struct scheduler *scheduler = worker->scheduler;
+    struct workers *workers = &scheduler->workers;
+    workers->looking--;
+    if (workers->ready.count)
+        workers_call(workers);
+    scheduler_unlock(scheduler);
+
+    bool sampled = worker->bodies++ % BODIES_PER_SAMPLE == 0;
+    double started = sampled ? clock_seconds() : 0;
+    body_declare_on_host(scheduler->machine, task);
+    struct failure *failure = body_run_on_host(task);
+    machine_host_done(scheduler->machine, task);
+    bool tiny = sampled && clock_seconds() - started < TINY_BODY_SECONDS;
+
+    scheduler_lock(scheduler);
+    workers->looking++;
+    if (sampled)
+        workers->tiny_samples = tiny ? workers->tiny_samples + !bodies_are_tiny(workers) : 0;
+    worker_finish(worker, task, failure);
+}
+
+/* Spins for a while, without the lock. Returns whether work may have come. */
+static bool search(struct scheduler *scheduler)
+{
+    struct workers *workers = &scheduler->workers;
+    unsigned news = workers->news;
+    /* Tiny tasks are cheaper by the handful than each as it comes. */
+    double pause = bodies_are_tiny(workers) ? TINY_SEARCH_PAUSE : 0;
+    scheduler_unlock(scheduler);
+    double started = clock_seconds();
+    bool found = false;
+    for (double spent = 0; !found && spent < SEARCH_SECONDS; spent = clock_seconds() - started) {
+        cpu_relax();
+        found = spent >= pause && (workers->news != news || inbox_has_mail(&scheduler->inbox));
+    }
+    scheduler_lock(scheduler);
+    return found;
+}
+
+static bool is_surplus(const struct workers *workers)
+{
+    return bodies_are_tiny(workers) && workers->looking > 1;
+}
+
+static void work(struct worker *worker)
+{
+    struct scheduler *scheduler = worker->scheduler;
+    struct workers *workers = &scheduler->workers;
+    workers->looking++;
+    for (bool hopeful = true; !scheduler->stopping;) {
+        berth_task *task = worker_take(worker);
+        if (task) {
+            uint64_t finished = workers->finished;
+            run(worker, task);
+            hopeful = true;
+            /* Another worker is at the same tiny tasks, and will do better alone. */
+            if (bodies_are_tiny(workers) && workers->finished > finished + 1)
+                break;
+        } else if (hopeful && !is_surplus(workers)) {
+            hopeful = search(scheduler);
+        } else {
+            break;
+        }
+    }
+    workers->looking--;
+    /* Have the watch look, in case the other worker has a long body next. */
+    if (workers->ready.count || scheduler->chores.count)
+        bell_ring(&workers->mail);
+}
+
+static void rouse_one(struct workers *workers)
+{
+    struct worker *worker = CONTAINER(workers->resting.last, struct worker, resting);
+    if (!worker)
+        return;
+    list_remove(&workers->resting, &worker->resting);
+    bell_ring(&worker->bell);
+}
+
+/* Returns once there is a task that no other worker will soon get to. */
+static void keep_watch(struct worker *worker)
+{
+    struct scheduler *scheduler = worker->scheduler;
+    struct workers *workers = &scheduler->workers;
+    bool racing = bodies_are_tiny(workers) && workers->awake;
+    while (!scheduler->stopping) {
+        bool covered = racing || workers->looking;
+        if (!covered) {
+            admit_mail(scheduler);
+            chores_run(scheduler);
+            if (workers->ready.count)
+                return;
+        }
+        uint64_t finished = workers->finished;
+        double since = clock_seconds();
+        workers->watch_napping = covered;
+        scheduler_unlock(scheduler);
+        bell_await(covered ? &worker->bell : &workers->mail, covered ? WATCH_NAP : INFINITY);
+        scheduler_lock(scheduler);
+        workers->watch_napping = false;
+
+        double expected = covered ? (clock_seconds() - since) / RACING_SECONDS_PER_TASK : 0;
+        racing = bodies_are_tiny(workers) && workers->awake &&
+                 (double)(workers->finished - finished) >= expected;
+    }
+}
+
+static void rest(struct worker *worker)
+{
+    struct scheduler *scheduler = worker->scheduler;
+    struct workers *workers = &scheduler->workers;
+    if (workers->watch) {
+        list_append(&workers->resting, &worker->resting);
+        while (list_holds(&workers->resting, &worker->resting) && !scheduler->stopping) {
+            scheduler_unlock(scheduler);
+            bell_await(&worker->bell, INFINITY);
+            scheduler_lock(scheduler);
+        }
+        if (workers->watch)
+            return;
+    }
+    workers->watch = worker;
+    keep_watch(worker);
+    workers->watch = NULL;
+    rouse_one(workers);
+    /* A second one, so that a burst of tasks wakes the workers along a tree. */
+    if (workers->ready.count > 2 && !bodies_are_tiny(workers))
+        rouse_one(workers);
+}
+
+static void *worker_main(void *argument)
+{
+    struct worker *worker = argument;
+    struct scheduler *scheduler = worker->scheduler;
+    scheduler_lock(scheduler);
+    while (!scheduler->stopping) {
+        rest(worker);
+        scheduler->workers.awake++;
+        work(worker);
+        scheduler->workers.awake--;
+    }
+    scheduler_unlock(scheduler);
+    venue_destroy_states(&worker->venue, true);
+    return NULL;
+}
+
+berth_status workers_start(struct scheduler *scheduler, unsigned count)
+{
+    struct workers *workers = &scheduler->workers;
+    if (!(workers->all = heap_allocate(count * sizeof *workers->all)))
+        return NO_HEAP("the workers");
+    workers->count = count;
+    for (unsigned index = 0; index < count; index++) {
+        struct worker *worker = &workers->all[index];
+        worker->scheduler = scheduler;
+        if (scheduler->machine->stepped)
+            continue;
+        TRY(thread_start("berth-work", worker_main, worker, &worker->thread));
+        worker->has_thread = true;
+        topology_bind_worker(&scheduler->machine->topology, worker->thread, index, count);
+    }
+    return BERTH_OK;
+}
+
+void workers_stop(struct scheduler *scheduler)
+{
+    struct workers *workers = &scheduler->workers;
+    bell_ring(&workers->mail);
+    for (unsigned index = 0; index < workers->count; index++)
+        bell_ring(&workers->all[index].bell);
+    for (unsigned index = 0; index < workers->count; index++) {
+        struct worker *worker = &workers->all[index];
+        if (worker->has_thread)
+            pthread_join(worker->thread, NULL);
+        else
+            venue_destroy_states(&worker->venue, true);
+    }
+}
