@@ -1,0 +1,140 @@
+/* Seeded random programs must equal a serial run, with no race and no leak.
+ *
+ *   BERTH_TEST_PROGRAMS   how many to run on each back end
+ *   BERTH_TEST_SEED       runs that one program, and prints its steps */
+#include "tests/fixtures/runner.h"
+#include "tests/runtime/random/program.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    SEEDS_PER_BACKEND = 1000000,
+    ROOMY = 1 << 30
+};
+
+static const struct {
+    unsigned weight;
+    void (*take)(struct program *program);
+} steps[] = {
+    {110, step_submit},
+    {8, step_submit_on_stream},
+    {10, step_begin_and_end},
+    {8, step_acquire},
+    {8, step_acquire_on_stream},
+    {12, step_define},
+    {6, step_destroy},
+    {3, step_unwrap},
+    {4, step_discard},
+    {8, step_prefetch},
+    {5, step_keep_or_let_go},
+    {2, step_wait_on_context},
+    {4, step_wait_on_datum},
+    {3, step_wait_on_group},
+    {1, step_replace_group},
+    {3, step_fence},
+    {1, step_trim},
+};
+
+static void take_a_step(struct program *program)
+{
+    unsigned total = 0;
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        total += steps[i].weight;
+    size_t chosen = 0;
+    for (unsigned lot = draw(program, total); lot >= steps[chosen].weight; chosen++)
+        lot -= steps[chosen].weight;
+    steps[chosen].take(program);
+}
+
+/* Some of the machine's devices, in any order. */
+static void draw_devices(struct program *program)
+{
+    struct rig *rig = program->rig;
+    for (int device = 0; device < rig->devices; device++) {
+        unsigned slot = draw(program, (uint32_t)device + 1);
+        program->devices[device] = program->devices[slot];
+        program->devices[slot] = device;
+    }
+    if (rig->devices > 0)
+        program->device_count = 1 + draw(program, (uint32_t)rig->devices);
+    program->peers = rig->backend & ON_PEERS;
+    for (unsigned i = 0; i < program->device_count; i++)
+        narrate(program, "use device %d", program->devices[i]);
+}
+
+static berth_context_desc draw_context(struct program *program)
+{
+    draw_devices(program);
+    berth_context_desc desc = {.devices = program->device_count > 0 ? program->devices : NULL,
+                               .device_count = program->device_count};
+    desc.workers = 1 + draw(program, 3);
+    if (one_in(program, 2))
+        desc.window = 1 + draw(program, 12);
+    if (one_in(program, 2))
+        desc.streams = 1 + draw(program, 3);
+    program->task_room = program->keep_room = ROOMY;
+    if (one_in(program, 2)) {
+        program->task_room = MAX_DATUM_BYTES + 256 * draw(program, 12);
+        program->keep_room = one_in(program, 2) ? MAX_DATUM_BYTES : 0;
+        desc.device_budget = program->task_room + program->keep_room;
+    }
+    narrate(program,
+            "window %" PRIu64 ", streams %" PRIu64 ", workers %" PRIu64 ", budget %" PRIu64,
+            desc.window, desc.streams, desc.workers, desc.device_budget);
+    return desc;
+}
+
+static void run_steps(struct program *program)
+{
+    struct rig *rig = program->rig;
+    berth_context_desc desc = draw_context(program);
+    rig_start(rig, desc);
+    for (int group = 0; group < GROUPS; group++)
+        EXPECT_OK(berth_group_create(rig->context, &program->groups[group]));
+
+    for (unsigned count = 1 + draw(program, 6); count > 0; count--)
+        step_define(program);
+    unsigned length = 1 + draw(program, MAX_STEPS);
+    for (program->step = 1; program->step <= length; program->step++) {
+        take_a_step(program);
+        if (berth_sim_check(rig->machine) != BERTH_OK)
+            FAIL_TEST("the simulator objected during step %u", program->step);
+    }
+    if (desc.device_budget > 0)
+        EXPECT_AT_MOST(rig_counters(rig).peak_device_bytes, desc.device_budget);
+    destroy_context(program);
+}
+
+static void run_program(struct rig *rig, uint64_t seed, bool verbose)
+{
+    rig_reset(rig, seed);
+    test_note("To see this program's steps: BERTH_TEST_BACKENDS=%s BERTH_TEST_SEED=%" PRIu64 " %s",
+              backend_name(rig->backend), seed, program_invocation_name);
+
+    struct program *program = calloc(1, sizeof *program);
+    EXPECT(program);
+    program->rig = rig;
+    program->random = seed;
+    program->verbose = verbose;
+    program->has_failures = one_in(program, 4);
+    program->seen_digests = caller_allocate(rig, MEMORY_PINNED, 0, MAX_DIGESTS);
+    caller_store(rig, program->seen_digests, (const uint32_t[MAX_DIGESTS]){0});
+    run_steps(program);
+    free(program);
+}
+
+TEST(random_programs_equal_a_serial_run, ON_ALL)
+{
+    uint64_t only = number_from_environment("BERTH_TEST_SEED", 0);
+    if (only > 0) {
+        run_program(rig, only, true);
+        return;
+    }
+    uint64_t usual = rig->backend & ON_STEPPED ? 700 : rig->backend & ON_THREADED ? 100 : 300;
+    uint64_t count = number_from_environment("BERTH_TEST_PROGRAMS", scaled(usual));
+    uint64_t first = 1 + SEEDS_PER_BACKEND * (uint64_t)__builtin_ctz(rig->backend);
+    for (uint64_t seed = first; seed < first + count; seed++)
+        run_program(rig, seed, false);
+}

@@ -1,0 +1,135 @@
+/* Steps that wait, and then hold Berth to what the wait promises. */
+#include "tests/runtime/random/program.h"
+
+static berth_status status_if(bool troubled)
+{
+    return troubled ? BERTH_ERROR_TASK : BERTH_OK;
+}
+
+static void expect_context_report(struct program *program, berth_status status)
+{
+    bool must_report = false;
+    for (int group = 0; group <= NO_GROUP; group++) {
+        must_report |= program->failure_unreported[group];
+        program->failure_unreported[group] = false;
+    }
+    bool reports = must_report || (program->context_may_report && status != BERTH_OK);
+    EXPECT_STATUS(status, status_if(reports));
+    program->context_may_report = reports;
+}
+
+void step_wait_on_context(struct program *program)
+{
+    narrate(program, "wait on the context");
+    expect_context_report(program, berth_context_wait(program->rig->context));
+    program->kept_bytes = 0;
+    for (struct datum *datum = program->data; datum < program->data + program->data_count;
+         datum++) {
+        if (!datum->handle) {
+            home_take_back(program, datum);
+            continue;
+        }
+        home_check(program, datum);
+        if (datum->kept_address && datum->kept_at.kind == BERTH_PLACE_DEVICE)
+            program->kept_bytes += datum_instance_bytes(datum);
+    }
+}
+
+void step_wait_on_datum(struct program *program)
+{
+    struct datum *datum = draw_datum(program);
+    if (!datum)
+        return;
+    narrate(program, "wait on %s", datum->name);
+    EXPECT_STATUS(berth_data_wait(datum->handle), status_if(datum->spoiled));
+    home_check(program, datum);
+}
+
+void step_unwrap(struct program *program)
+{
+    struct datum *datum = draw_datum(program);
+    if (!datum)
+        return;
+    narrate(program, "unwrap %s", datum->name);
+    EXPECT_STATUS(berth_data_unwrap(datum->handle), status_if(datum->spoiled));
+    datum->handle = NULL;
+    home_take_back(program, datum);
+}
+
+void step_wait_on_group(struct program *program)
+{
+    unsigned index = draw(program, GROUPS);
+    berth_group *group = program->groups[index];
+    narrate(program, "test and wait on group %u", index);
+    berth_status status = berth_group_test(group);
+    if (status == BERTH_NOT_READY)
+        status = berth_group_wait_for(group, 2e-5);
+    if (status == BERTH_NOT_READY)
+        status = berth_group_wait(group);
+    EXPECT_STATUS(status, status_if(program->group_has_trouble[index]));
+    program->group_has_trouble[index] = program->failure_unreported[index] = false;
+}
+
+void step_replace_group(struct program *program)
+{
+    unsigned index = draw(program, GROUPS);
+    narrate(program, "destroy group %u and make another", index);
+    berth_group_destroy(program->groups[index]);
+    EXPECT_OK(berth_group_create(program->rig->context, &program->groups[index]));
+    program->failure_unreported[NO_GROUP] |= program->failure_unreported[index];
+    program->group_has_trouble[index] = program->failure_unreported[index] = false;
+}
+
+static bool fence_covers(const struct datum *datum, int device)
+{
+    enum memory_kind kind = datum->memory.kind;
+    return kind != MEMORY_PAGEABLE && (kind != MEMORY_DEVICE || datum->memory.device == device) &&
+           datum->write_back && !datum->spoiled;
+}
+
+/* Reads wrapped memory in a stream, between a fence and an `after`. */
+void step_fence(struct program *program)
+{
+    int device = draw_device(program);
+    if (device == HOST)
+        return;
+    struct action action = {.job = draw_job(program), .group = NO_GROUP};
+    struct work work = {.job = action.job};
+    for (int tries = 0; tries < WORK_VIEWS; tries++) {
+        struct access access = {draw_datum(program), .mode = BERTH_READ};
+        if (!access.datum || !fence_covers(access.datum, device) || !is_written(&access))
+            continue;
+        home_settle(program, access.datum);
+        work.job.modes[action.access_count] = BERTH_READ;
+        work.views[action.access_count] = access.datum->home;
+        action.accesses[action.access_count++] = access;
+    }
+    narrate_action(program, "fence, own kernel and after", device, &action);
+    model_do(program, &action);
+
+    berth_stream stream = draw_stream(program, device);
+    EXPECT_OK(berth_context_fence(program->rig->context, stream));
+    caller_launch(program->rig, stream, &work);
+    EXPECT_OK(berth_context_after(program->rig->context, stream));
+    for (unsigned i = 0; i < action.access_count; i++)
+        action.accesses[i].datum->in_own_streams = true;
+}
+
+void step_trim(struct program *program)
+{
+    narrate(program, "trim");
+    EXPECT_OK(berth_context_trim(program->rig->context));
+}
+
+void destroy_context(struct program *program)
+{
+    narrate(program, "destroy the context");
+    expect_context_report(program, rig_stop(program->rig));
+    synchronize_own_streams(program);
+    digests_check(program);
+    for (struct datum *datum = program->data; datum < program->data + program->data_count;
+         datum++) {
+        home_take_back(program, datum);
+        EXPECT_EQ(datum->releases, is_token(datum) ? 0 : 1);
+    }
+}
