@@ -76,21 +76,29 @@ static berth_status prefetch(struct scheduler *scheduler, berth_task *task)
     return linger(scheduler, task);
 }
 
-static berth_status write_back(struct scheduler *scheduler, berth_task *task)
+static berth_status start_write_back(struct scheduler *scheduler, berth_task *task)
 {
     berth_data *data = task->accesses->data;
-    if (!task->issued) {
-        if (!task->hasty)
-            TRY(await_doubts(scheduler, data, NULL));
-        berth_status status = write_home(scheduler, &task->job, data);
-        if (status == BERTH_NOT_READY)
-            return status;
-        task->failure = status == BERTH_OK
-                            ? failure_share(spoil_cause(data, NULL))
-                            : write_back_failure(scheduler, &task->job, data, status);
-        start_lingering(scheduler, task,
-                        last_writes(data, data->writes_back ? data->home_memory : NO_MEMORY));
-    }
+    if (!task->hasty)
+        TRY(await_doubts(scheduler, data, NULL));
+    berth_status status = write_home(scheduler, &task->job, data);
+    if (status == BERTH_NOT_READY)
+        return status;
+
+    struct stamp writes = last_writes(data, data->writes_back ? data->home_memory : NO_MEMORY);
+    /* A fence's stream cannot wait for a copy by a CPU, so that must be over first. */
+    if (task->fenced)
+        TRY(stamp_check_on_host(scheduler, stamp_only_lanes(writes, BIT(LANE_MOVER))));
+    task->failure = status == BERTH_OK ? failure_share(spoil_cause(data, NULL))
+                                       : write_back_failure(scheduler, &task->job, data, status);
+    start_lingering(scheduler, task, writes);
+    return BERTH_OK;
+}
+
+static berth_status write_back(struct scheduler *scheduler, berth_task *task)
+{
+    if (!task->issued)
+        TRY(start_write_back(scheduler, task));
     return linger(scheduler, task);
 }
 
@@ -138,7 +146,7 @@ static berth_status drain_datum(struct scheduler *scheduler, berth_data *data)
     }
     instances_drop(scheduler, data, true);
 
-    needs_begin(scheduler, NULL);
+    needs_begin(scheduler, data->home.address ? job : NULL);
     EACH_REGION_IN(region, data, NULL)
         if (region->replicas)
             needs_add_for(scheduler, region->replicas, true);

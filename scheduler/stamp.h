@@ -48,6 +48,11 @@ static inline struct stamp stamp_join(struct stamp a, struct stamp b)
                       max_u64(stamp_tick(a), stamp_tick(b)));
 }
 
+static inline struct stamp stamp_only_lanes(struct stamp stamp, uint64_t lanes)
+{
+    return stamp_make(stamp.devices, stamp_lanes(stamp) & lanes, stamp_tick(stamp));
+}
+
 static inline bool stamp_has_streams_of(struct stamp stamp, struct stamp other)
 {
     return !(other.devices & ~stamp.devices) && !(stamp_lanes(other) & ~stamp_lanes(stamp));
