@@ -1,0 +1,199 @@
+#!/usr/bin/env python3
+"""Runs the CPU benchmarks at tiny sizes, checks their reports but no time, and prints TAP."""
+
+import argparse
+import json
+import math
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+PATTERNS = ["chain", "independent", "stencil", "random"]
+CPU_PEERS = ["gcc_openmp", "llvm_openmp", "starpu"]
+TINY_MATRIX = "--size=150 --tile=32 --repeats=2"
+
+Report = dict[str, Any]
+
+
+class SkipError(Exception):
+    """This build lacks what the test needs."""
+
+
+@dataclass
+class Stage:
+    """An empty folder, into which a test copies the programs and modules that it wants."""
+
+    build: Path
+    folder: Path
+    sanitized: bool
+
+    def bring(self, path: str, name: str = "") -> None:
+        source = self.build / path
+        if not source.exists():
+            raise SkipError(f"{path} was not built")
+        shutil.copy(source, self.folder / (name or source.name))
+
+    def run(self, line: str, status: int = 0, driver: str = "none") -> tuple[str, str]:
+        program, *words = line.split()
+        self.bring(f"benchmarks/{program}")
+        done = subprocess.run(
+            [self.folder / program, *words],
+            env=os.environ | {"BERTH_DRIVER": driver, "STARPU_HOME": str(self.folder)},
+            capture_output=True,
+            text=True,
+            timeout=120,
+            check=False,
+        )
+        assert done.returncode == status, done
+        return done.stdout, done.stderr
+
+    def report(self, line: str, status: int = 0) -> Report:
+        got: Report = json.loads(self.run(f"{line} --json", status)[0])
+        assert got["verified"] is (status == 0), got
+        return got
+
+
+def expect_figure(figure: Report) -> None:
+    assert figure["verified"] is True, figure
+    assert figure["runs"] == 2, figure
+    assert figure["min"] <= figure["median"] <= figure["max"], figure
+
+
+def expect_ratio(figures: Report, top: str, bottom: str) -> None:
+    expect_figure(figures[top])
+    expect_figure(figures[bottom])
+    ratio = figures[f"{top}/{bottom}"]
+    assert math.isclose(ratio["value"], figures[top]["median"] / figures[bottom]["median"]), figures
+    if "at_most" in ratio:
+        assert ratio["met"] is (ratio["value"] <= ratio["at_most"]), ratio
+
+
+def expect_cpu_peer(stage: Stage, peer: str) -> None:
+    stage.bring(f"benchmarks/overhead-{peer.replace('_', '-')}.so")
+    got = stage.report(f"overhead --sections=cpu --peers={peer} --tasks=2100 --repeats=2")
+    assert list(got["cpu"]) == ["tasks", *PATTERNS], got
+    for pattern in PATTERNS:
+        expect_ratio(got["cpu"][pattern], "berth", peer)
+
+
+def test_gcc_openmp(stage: Stage) -> None:
+    expect_cpu_peer(stage, "gcc_openmp")
+
+
+def test_llvm_openmp(stage: Stage) -> None:
+    expect_cpu_peer(stage, "llvm_openmp")
+
+
+def test_starpu(stage: Stage) -> None:
+    expect_cpu_peer(stage, "starpu")
+
+
+def test_what_is_absent_says_why(stage: Stage) -> None:
+    (stage.folder / "overhead-starpu.so").touch()
+    got = stage.report("overhead --sections=cpu,kernel --patterns=stencil --tasks=50 --repeats=2")
+    assert list(got["cpu"]) == ["tasks", *CPU_PEERS, "stencil"], got
+    assert "building it takes clang" in got["cpu"]["llvm_openmp"]["absent"], got
+    assert "too short" in got["cpu"]["starpu"]["absent"], got
+    assert got["gpu"]["absent"], got
+    assert list(got["cpu"]["stencil"]) == ["berth"], got
+    expect_figure(got["cpu"]["stencil"]["berth"])
+
+
+def test_reordered_tasks_are_caught(stage: Stage) -> None:
+    stage.bring("tests/benchmarks/careless_runtime.so", "overhead-starpu.so")
+    got = stage.report("overhead --sections=cpu --peers=starpu --tasks=50 --repeats=2", status=1)
+    assert "differs from a serial run" in got["cpu"]["starpu"]["failed"], got
+    assert got["cpu"]["chain"]["starpu"]["verified"] is False, got
+    assert "berth/starpu" not in got["cpu"]["chain"], got
+    # There the two tasks are free to swap.
+    expect_ratio(got["cpu"]["independent"], "berth", "starpu")
+
+
+def test_footprint(stage: Stage) -> None:
+    sizes = "--tasks=1000 --long-run=5000 --live-data=6400 --repeats=2"
+    got = stage.report(f"overhead --sections=footprint {sizes}")["footprint"]
+    assert got["verified"] is True, got
+    if stage.sanitized:
+        assert "sanitizer" in got["heap"]["absent"], got
+    else:
+        for thing in ["pending_task", "wrapped_datum", "used_datum"]:
+            assert got["heap"]["bytes"][thing]["value"] > 0, got
+        steady = got["heap"]["steady_allocations"]
+        assert steady["by_caller"]["value"] <= steady["by_all_threads"], got
+    assert min(got["resident_after_tasks"][str(500 * i)] for i in range(1, 11)) > 0, got
+    assert got["idle_percent"]["at_most"] == 1, got
+    for order in ["all_in_order", "working_set"]:
+        for size in ["64", "640", "6400"]:
+            expect_figure(got["live_data"][order][size])
+
+
+def test_cholesky(stage: Stage) -> None:
+    stage.bring("benchmarks/cholesky-lapack.so")
+    got = stage.report(f"cholesky {TINY_MATRIX}")["n150_tile32"]
+    expect_ratio(got, "lapack", "berth")
+    for peer in ["cudastf", "cusolver", "cusolver_resident"]:
+        assert got[peer]["absent"], got
+
+
+def test_wrong_factor_is_caught(stage: Stage) -> None:
+    stage.bring("tests/benchmarks/idle_solver.so", "cholesky-lapack.so")
+    got = stage.report(f"cholesky {TINY_MATRIX} --peers=lapack", status=1)["n150_tile32"]
+    assert list(got) == ["n", "tile", "berth", "lapack"], got
+    assert "the factor is wrong" in got["lapack"]["failed"], got
+    expect_figure(got["berth"])
+
+
+def test_text_for_a_person(stage: Stage) -> None:
+    stage.bring("benchmarks/overhead-gcc-openmp.so")
+    text, _ = stage.run("overhead --sections=cpu --patterns=chain --tasks=50")
+    for phrase in ["us/task", "berth/gcc_openmp", "target at most 1"]:
+        assert phrase in text, text
+
+
+def test_refusals(stage: Stage) -> None:
+    for line, status, driver, phrase in [
+        ("overhead --sections=cpu,cp", 2, "none", "not 'cp'"),
+        ("overhead --patterns=chain,", 2, "none", "--patterns takes names from"),
+        ("overhead --live-data=10", 2, "none", "--live-data takes from 6400"),
+        ("overhead --tasks=1000000000000000", 1, "none", "the list of tasks"),
+        ("overhead", 1, "sim", "BERTH_DRIVER is sim"),
+        ("cholesky --peers=magma", 2, "none", "not 'magma'"),
+        ("cholesky --size=100000000", 1, "none", "order 100000000"),
+        ("cholesky", 1, "sim", "BERTH_DRIVER is sim"),
+    ]:
+        output, message = stage.run(line, status, driver)
+        assert phrase in message, message
+        assert not output, output
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("--sanitized", action="store_true")
+    options = parser.parse_args()
+
+    tests = {name[5:]: test for name, test in globals().items() if name.startswith("test_")}
+    print(f"1..{len(tests)}")
+    status = 0
+    for number, (name, test) in enumerate(tests.items(), 1):
+        with tempfile.TemporaryDirectory(dir=options.build) as folder:
+            try:
+                test(Stage(options.build, Path(folder).resolve(), options.sanitized))
+                print(f"ok {number} - {name}")
+            except SkipError as reason:
+                print(f"ok {number} - {name} # SKIP {reason}")
+            except (AssertionError, KeyError, ValueError, subprocess.TimeoutExpired):
+                status = 1
+                print(f"not ok {number} - {name}", flush=True)
+                traceback.print_exc()
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
