@@ -116,7 +116,8 @@ def report(cases: list[Case]) -> None:
         if case.verdict is Verdict.SKIP:
             skipped[case.reason].append(case.name)
     for reason, names in skipped.items():
-        print(f"SKIP {reason}", *names, sep="\n    ")
+        others = f" and {len(names) - 1} more" if len(names) > 1 else ""
+        print(f"SKIP {names[0]}{others}: {reason}")
     for case in cases:
         if case.verdict is Verdict.FAIL:
             print(f"FAIL {case.name}" + (f": {case.reason}" if case.reason else ""))
