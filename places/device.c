@@ -173,6 +173,13 @@ berth_status device_enter_insisting(struct device *device)
     return device_enter(device) == BERTH_OK ? BERTH_OK : device_enter(device);
 }
 
+bool device_is_current(const struct device *device)
+{
+    CUcontext current = NULL;
+    return CU(device->driver, CtxGetCurrent)(&current) == CUDA_SUCCESS &&
+           current == device->context;
+}
+
 void device_leave(struct device *device)
 {
     CUcontext popped;

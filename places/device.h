@@ -42,7 +42,9 @@ void device_stop(struct device *device);
 berth_status device_enter(struct device *device);
 void device_leave(struct device *device);
 
-/* The same, but tries twice: for where a failure would leak something, or lose work. */
+bool device_is_current(const struct device *device);
+
+/* device_enter, but tries twice: for where a failure would leak something, or lose work. */
 berth_status device_enter_insisting(struct device *device);
 
 static inline CUdeviceptr as_device_pointer(const void *address)

@@ -55,7 +55,8 @@ struct instance {
     uint32_t pins;          /* tasks that count on it staying */
     memory_id memory;
     bool kept;
-    bool unused;
+    bool unused : 1;       /* since it was allocated */
+    bool recent : 1;       /* used since eviction last passed it */
     uint8_t prefetched_to; /* for managed memory */
 };
 

@@ -31,8 +31,15 @@ static void *dispatcher_main(void *argument)
     struct gpu *gpu = argument;
     double idle_since = -INFINITY;
     bool worked = false;
+    bool resident = false;
     scheduler_lock(gpu->scheduler);
     while (!gpu->scheduler->stopping) {
+        /* Once the device is in use, it stays current here, which saves a switch for each task. */
+        if (!resident && gpu->open && !gpu->scheduler->fault) {
+            scheduler_unlock(gpu->scheduler);
+            resident = device_enter(gpu->device) == BERTH_OK;
+            scheduler_lock(gpu->scheduler);
+        }
         if (dispatch_step(gpu)) {
             worked = true;
             continue;
@@ -44,6 +51,8 @@ static void *dispatcher_main(void *argument)
         dispatcher_rest(gpu, now - idle_since);
     }
     scheduler_unlock(gpu->scheduler);
+    if (resident)
+        device_leave(gpu->device);
     return NULL;
 }
 

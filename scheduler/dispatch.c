@@ -13,8 +13,7 @@ enum {
     MOST_IN_FLIGHT = 768,
     ALWAYS_IN_FLIGHT = 64,
     BRIEF_BATCH = 8,
-    LAUNCHES_PER_POLL = 128,
-    LAUNCHES_PER_MAIL = 32
+    LAUNCHES_PER_POLL = 128
 };
 
 static const double MOST_SECONDS_IN_FLIGHT = 50e-3;
@@ -74,7 +73,6 @@ static void plan_launch(struct gpu *gpu, berth_task *task, bool brief)
 static bool plan_batch(struct gpu *gpu)
 {
     unsigned taken = 0;
-    gpu->launched_brief = false;
     for (struct job *job;
          taken < BRIEF_BATCH && has_room(gpu) && (job = job_queue_pop(&gpu->ready));) {
         berth_task *task = task_of(job);
@@ -92,12 +90,21 @@ static bool plan_batch(struct gpu *gpu)
     return taken > 0;
 }
 
+void dispatch_hurry(struct gpu *gpu)
+{
+    for (unsigned lane = LANE_UPLOAD; lane <= LANE_PEER; lane++)
+        for (struct job *job; (job = job_queue_pop(&gpu->streams[lane].parked));)
+            job_schedule(gpu->scheduler, job);
+    if (gpu->ready.count)
+        role_call(&gpu->dispatcher);
+}
+
 bool dispatch_step(struct gpu *gpu)
 {
     struct scheduler *scheduler = gpu->scheduler;
-    /* Looking in the inbox takes a cache line from the submitter, so a fast run does it seldom. */
-    if (!gpu->launched_brief || !gpu->ready.count ||
-        gpu->launched_since_poll % LAUNCHES_PER_MAIL == 0)
+    if (gpu->launched_brief && gpu->pace.run)
+        admit_mail_sparingly(scheduler, &gpu->ready);
+    else
         admit_mail(scheduler);
     bool progressed = chores_run(scheduler);
     if (gpu->dispatcher.taken)

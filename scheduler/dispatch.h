@@ -7,6 +7,9 @@
 /* One round, which lets go of the lock. Returns whether it got anything done. */
 bool dispatch_step(struct gpu *gpu);
 
+/* Has the device's tasks look again at limits that `scheduler->hurry` lifts. */
+void dispatch_hurry(struct gpu *gpu);
+
 /* Whether the device has work whose end only polling will show. */
 static inline bool dispatch_is_polling(const struct gpu *gpu)
 {

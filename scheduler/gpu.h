@@ -47,6 +47,7 @@ struct gpu {
     unsigned next_lane;
     unsigned launched_since_poll;
     bool launched_brief;
+    unsigned batches;
     double issued_at, polled_at;
     struct pace pace;
     struct stream streams[LANES];

@@ -9,7 +9,7 @@ enum {
     LARGEST_LINEAR = LINEAR_CLASSES * CACHE_LINE,
     RETURN_BATCH = 32,
     PREFETCH_DISTANCE = 4,
-    PREFETCH_BYTES = 6 * CACHE_LINE
+    PREFETCH_BYTES = 8 * CACHE_LINE
 };
 
 static size_t class_bytes(unsigned size_class)
@@ -34,15 +34,19 @@ static unsigned class_of(size_t bytes)
 static void prefetch(const void *start, size_t bytes)
 {
     for (size_t offset = 0; offset < bytes && offset < PREFETCH_BYTES; offset += CACHE_LINE)
-        __builtin_prefetch((const char *)start + offset, 1);
+        prefetch_to_write((const char *)start + offset);
 }
 
 static void *take_block(struct inbox *inbox, unsigned size_class)
 {
     size_t bytes = class_bytes(size_class);
     struct node *block = inbox->sender.recycled[size_class];
-    if (!block && atomic_load_explicit(&inbox->returned[size_class], memory_order_relaxed))
-        block = atomic_exchange(&inbox->returned[size_class], NULL);
+    size_t on_their_way = 0;
+    if (!block) {
+        on_their_way = inbox->receiver.retired_count[size_class];
+        if (inbox->returned[size_class])
+            block = atomic_exchange(&inbox->returned[size_class], NULL);
+    }
     if (block) {
         ASAN_UNPOISON_MEMORY_REGION(block, bytes);
         inbox->sender.recycled[size_class] = block->next;
@@ -50,9 +54,11 @@ static void *take_block(struct inbox *inbox, unsigned size_class)
             prefetch(block->next, bytes);
         return block;
     }
+    /* Spares make up for a batch that is not yet full, so only a new peak of tasks allocates. */
     struct pool *fresh = &inbox->sender.fresh[size_class];
     fresh->object_size = bytes;
-    return pool_reserve(fresh, 1) ? pool_take_reserved(fresh) : NULL;
+    size_t wanted = size_class < LINEAR_CLASSES ? RETURN_BATCH - on_their_way : 1;
+    return pool_reserve(fresh, wanted) ? pool_take_reserved(fresh) : NULL;
 }
 
 berth_task *inbox_new_task(struct inbox *inbox, size_t bytes)
@@ -65,29 +71,34 @@ berth_task *inbox_new_task(struct inbox *inbox, size_t bytes)
     return task;
 }
 
+static void return_block(struct inbox *inbox, struct node *block, unsigned size_class)
+{
+    struct queue *retired = &inbox->receiver.retired[size_class];
+    queue_push(retired, block);
+    ASAN_POISON_MEMORY_REGION(block + 1, class_bytes(size_class) - sizeof *block);
+
+    _Atomic uint8_t *count = &inbox->receiver.retired_count[size_class];
+    unsigned now = atomic_load_explicit(count, memory_order_relaxed) + 1U;
+    if (now == RETURN_BATCH || size_class >= LINEAR_CLASSES) {
+        struct queue batch = queue_take(retired);
+        struct node *head = inbox->returned[size_class];
+        do
+            batch.last->next = head;
+        while (!atomic_compare_exchange_weak(&inbox->returned[size_class], &head, batch.first));
+        now = 0;
+    }
+    atomic_store_explicit(count, (uint8_t)now, memory_order_release);
+}
+
 void inbox_return_task(struct inbox *inbox, berth_task *task)
 {
-    if (task->in_window) {
-        uint64_t exits = atomic_load_explicit(&inbox->window_exits, memory_order_relaxed);
-        atomic_store_explicit(&inbox->window_exits, exits + 1, memory_order_release);
-    }
-    unsigned size_class = task->size_class;
-    if (size_class == SIZE_CLASSES) {
+    bool in_window = task->in_window;
+    if (task->size_class == SIZE_CLASSES)
         free(task);
-        return;
-    }
-    struct queue *retired = &inbox->receiver.retired[size_class];
-    queue_push(retired, &task->job.node);
-    ASAN_POISON_MEMORY_REGION(&task->job.node + 1, class_bytes(size_class) - sizeof(struct node));
-    if (++inbox->receiver.retired_count[size_class] < RETURN_BATCH)
-        return;
-
-    inbox->receiver.retired_count[size_class] = 0;
-    struct queue batch = queue_take(retired);
-    struct node *head = inbox->returned[size_class];
-    do
-        batch.last->next = head;
-    while (!atomic_compare_exchange_weak(&inbox->returned[size_class], &head, batch.first));
+    else
+        return_block(inbox, &task->job.node, task->size_class);
+    uint64_t exits = atomic_load_explicit(&inbox->window_exits, memory_order_relaxed);
+    atomic_store_explicit(&inbox->window_exits, exits + in_window, memory_order_release);
 }
 
 bool inbox_window_has_room(struct inbox *inbox, uint64_t window)
@@ -104,25 +115,31 @@ bool inbox_post(struct inbox *inbox, struct job *job)
         inbox->sender.taken_seen = inbox->taken;
     if (posted - inbox->sender.taken_seen == INBOX_SLOTS)
         return false;
-    inbox->slots[posted % INBOX_SLOTS] = job;
+    bool urgent = job->priority != 0;
+    size_t bytes = job->type == JOB_RELEASE ? sizeof *job : class_bytes(task_of(job)->size_class);
+    inbox->slots[posted % INBOX_SLOTS] = (struct letter){job, bytes};
     /* Sequentially consistent, so that the bell which the sender rings next cannot come first. */
     inbox->posted = posted + 1;
+    if (urgent && !inbox->urgent)
+        inbox->urgent = true;
     return true;
 }
 
-void inbox_drain(struct inbox *inbox, void (*admit)(void *receiver, struct job *job),
+bool inbox_drain(struct inbox *inbox, uint64_t most, void (*admit)(void *receiver, struct job *job),
                  void *receiver)
 {
     uint64_t next = atomic_load_explicit(&inbox->taken, memory_order_relaxed);
-    uint64_t posted = inbox->posted;
-    if (next == posted)
-        return;
-    for (; next != posted; next++) {
-        if (posted - next > PREFETCH_DISTANCE)
-            prefetch(inbox->slots[(next + PREFETCH_DISTANCE) % INBOX_SLOTS], PREFETCH_BYTES);
-        admit(receiver, inbox->slots[next % INBOX_SLOTS]);
+    uint64_t end = next + min_u64(inbox->posted - next, most);
+    if (next == end)
+        return false;
+    for (uint64_t ahead = next; next != end; next++) {
+        for (; ahead != end && ahead <= next + PREFETCH_DISTANCE; ahead++)
+            prefetch(inbox->slots[ahead % INBOX_SLOTS].job,
+                     inbox->slots[ahead % INBOX_SLOTS].bytes);
+        admit(receiver, inbox->slots[next % INBOX_SLOTS].job);
     }
     atomic_store_explicit(&inbox->taken, next, memory_order_release);
+    return true;
 }
 
 void inbox_destroy(struct inbox *inbox)

@@ -7,7 +7,7 @@
 #include "support/pool.h"
 
 enum {
-    INBOX_SLOTS = 4096,
+    INBOX_SLOTS = 32768,
     SIZE_CLASSES = 22
 };
 
@@ -27,13 +27,17 @@ struct inbox {
     _Atomic uint64_t window_exits;
     char gap3[CACHE_LINE];
     _Atomic(struct node *) returned[SIZE_CLASSES];
+    atomic_bool urgent; /* the mail holds a task with a priority */
     char gap4[CACHE_LINE];
     struct {
         struct queue retired[SIZE_CLASSES];
-        uint8_t retired_count[SIZE_CLASSES];
+        _Atomic uint8_t retired_count[SIZE_CLASSES];
     } receiver;
     char gap5[CACHE_LINE];
-    struct job *slots[INBOX_SLOTS];
+    struct letter {
+        struct job *job;
+        size_t bytes; /* to prefetch */
+    } slots[INBOX_SLOTS];
 };
 
 void inbox_destroy(struct inbox *inbox);
@@ -43,15 +47,15 @@ berth_task *inbox_new_task(struct inbox *inbox, size_t bytes);
 bool inbox_post(struct inbox *inbox, struct job *job);
 bool inbox_window_has_room(struct inbox *inbox, uint64_t window);
 
-/* For the receiver. */
-void inbox_drain(struct inbox *inbox, void (*admit)(void *receiver, struct job *job),
+/* For the receiver. A drain takes at most `most` jobs, and returns whether there were any. */
+bool inbox_drain(struct inbox *inbox, uint64_t most, void (*admit)(void *receiver, struct job *job),
                  void *receiver);
 void inbox_return_task(struct inbox *inbox, berth_task *task);
 
 /* For anyone. */
-static inline bool inbox_has_mail(struct inbox *inbox)
+static inline uint64_t inbox_mail(struct inbox *inbox)
 {
-    return inbox->posted != atomic_load_explicit(&inbox->taken, memory_order_relaxed);
+    return inbox->posted - atomic_load_explicit(&inbox->taken, memory_order_relaxed);
 }
 
 #endif

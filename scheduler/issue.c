@@ -6,6 +6,10 @@
 #include "scheduler/spoil.h"
 #include "scheduler/waiter.h"
 
+enum {
+    BATCHES_PER_CLOCK = 8
+};
+
 berth_status marker_record(struct device *device, struct marker *marker, CUstream stream)
 {
     struct driver *driver = device->driver;
@@ -66,14 +70,21 @@ static berth_status execute(struct gpu *gpu, struct op *op)
 
 static void execute_all(struct gpu *gpu, const struct queue *batch)
 {
-    if (device_enter_insisting(gpu->device) != BERTH_OK) {
+    bool visiting = !device_is_current(gpu->device);
+    if (visiting && device_enter_insisting(gpu->device) != BERTH_OK) {
         declare_fault(gpu->scheduler);
         return;
     }
-    QUEUE_EACH(op, batch, struct op, node)
+    bool marks = false;
+    QUEUE_EACH(op, batch, struct op, node) {
+        marks |= op->type == OP_RECORD;
         if (execute(gpu, op) != BERTH_OK)
             declare_fault(gpu->scheduler);
-    device_leave(gpu->device);
+    }
+    if (visiting)
+        device_leave(gpu->device);
+    if (marks || ++gpu->batches % BATCHES_PER_CLOCK == 0)
+        gpu->issued_at = machine_now(gpu->scheduler->machine);
 }
 
 /* An event must be recorded before it is waited for, or it would count as complete. */
@@ -123,7 +134,6 @@ bool issue_outbox(struct gpu *gpu)
         return false;
     scheduler_unlock(gpu->scheduler);
     execute_all(gpu, &batch);
-    gpu->issued_at = machine_now(gpu->scheduler->machine);
     scheduler_lock(gpu->scheduler);
     for (struct op *op; (op = QUEUE_POP(&batch, struct op, node));)
         note_issued(gpu, op);

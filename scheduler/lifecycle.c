@@ -77,7 +77,17 @@ static void admit(void *receiver, struct job *job)
 
 void admit_mail(struct scheduler *scheduler)
 {
-    inbox_drain(&scheduler->inbox, admit, scheduler);
+    if (scheduler->inbox.urgent)
+        scheduler->inbox.urgent = false;
+    inbox_drain(&scheduler->inbox, UINT64_MAX, admit, scheduler);
+}
+
+void admit_mail_sparingly(struct scheduler *scheduler, const struct job_queue *ready)
+{
+    if (atomic_load_explicit(&scheduler->inbox.urgent, memory_order_relaxed))
+        admit_mail(scheduler);
+    while (!ready->count && inbox_drain(&scheduler->inbox, HANDFUL, admit, scheduler))
+        ;
 }
 
 void job_admit(struct scheduler *scheduler, struct job *job)
@@ -89,6 +99,7 @@ void job_admit(struct scheduler *scheduler, struct job *job)
 void task_count_as_pending(struct scheduler *scheduler, berth_task *task)
 {
     /* Waits that are under way did not count it, so it must come after them. */
+    admit_mail(scheduler);
     task->job.serial = scheduler->next_serial++;
     count_as_pending(scheduler, task);
 }

@@ -4,9 +4,17 @@
 
 #include "scheduler/scheduler.h"
 
+enum {
+    HANDFUL = 128
+};
+
 /* Gives the job its place in the program, after all that is in the inbox. */
 void job_admit(struct scheduler *scheduler, struct job *job);
 void admit_mail(struct scheduler *scheduler);
+
+/* For a run of tasks so short that looking ahead gains nothing: admits only a handful at a time,
+ * as `ready` runs dry, so that they are still in the cache when their turn comes. */
+void admit_mail_sparingly(struct scheduler *scheduler, const struct job_queue *ready);
 
 /* Puts a job that can go on in the queue of whoever carries it forward. */
 void job_schedule(struct scheduler *scheduler, struct job *job);

@@ -30,7 +30,7 @@ struct memory {
 
     /* Claims that will end: pins, scratch, and driver calls under way. Some are open tasks'. */
     uint64_t claims, lent_claims;
-    struct list evictable; /* least recently used first */
+    struct list evictable; /* those not kept, in the order that eviction looks at them */
     struct queue starved;  /* jobs that wait for a claim to end */
 
     struct list stocked_shelves;

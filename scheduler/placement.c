@@ -11,6 +11,11 @@ double placement_weight(const berth_task *task)
     return task->seconds > 0 ? task->seconds : UNHINTED_SECONDS;
 }
 
+double placement_copy_seconds(uint64_t bytes)
+{
+    return (double)bytes / LINK_BYTES_PER_SECOND;
+}
+
 /* Those that can reach every device place that the task names; if possible, one of those named. */
 static uint64_t eligible_devices(const struct scheduler *scheduler, const berth_task *task)
 {
@@ -54,7 +59,7 @@ int placement_device(const struct scheduler *scheduler, const berth_task *task)
         if (access_writes(access) && (candidates & holding))
             candidates &= holding;
         EACH_BIT(device, access_reads(access) ? candidates & ~holding : 0)
-            start[device] += (double)access->data->bytes / LINK_BYTES_PER_SECOND;
+            start[device] += placement_copy_seconds(access->data->bytes);
     }
 
     uint64_t best = lowest_bit(candidates);

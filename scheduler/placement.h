@@ -7,6 +7,8 @@
 /* What a task adds to the load of its device and stream. */
 double placement_weight(const berth_task *task);
 
+double placement_copy_seconds(uint64_t bytes);
+
 int placement_device(const struct scheduler *scheduler, const berth_task *task);
 
 /* Goes by the needs, which must be the task's. */

@@ -78,6 +78,8 @@ berth_status prepare_task(struct scheduler *scheduler, berth_task *task)
         return BERTH_OK;
     if (task->device == ON_HOST)
         return needs_check_on_host(scheduler);
+    if (task->job.type == JOB_COMPUTE && !scheduler->hurry)
+        TRY(needs_check_arrivals(scheduler));
     /* Room for the launch, and for moving managed memory first. */
     size_t migrations = 0;
     EACH_ACCESS(access, task)

@@ -20,7 +20,7 @@ static void update_evictable(struct scheduler *scheduler, struct instance *insta
     struct list *evictable = &scheduler->memories[instance->memory].evictable;
     if (list_holds(evictable, &instance->link))
         list_remove(evictable, &instance->link);
-    if (instance->data && !instance->pins && !instance->kept)
+    if (instance->data && !instance->kept)
         list_append(evictable, &instance->link);
 }
 
@@ -65,6 +65,22 @@ void instances_drop(struct scheduler *scheduler, berth_data *data, bool kept_too
             memory_feed_starved(scheduler, &scheduler->memories[instance->memory]);
         }
     }
+}
+
+/* By second chance, which comes close to least recently used and costs a task nothing. */
+static struct instance *choose_victim(struct memory *memory)
+{
+    for (int pass = 0; pass < 2; pass++)
+        for (const struct link *last = memory->evictable.last, *link = NULL; link != last;) {
+            struct instance *instance = CONTAINER(memory->evictable.first, struct instance, link);
+            if (!instance->pins && !instance->recent)
+                return instance;
+            instance->recent = false;
+            link = &instance->link;
+            list_remove(&memory->evictable, &instance->link);
+            list_append(&memory->evictable, &instance->link);
+        }
+    return NULL;
 }
 
 /* One step towards evicting the instance. If it lets go of the lock, it only stocks the cache. */
@@ -131,9 +147,8 @@ static berth_status make_available(struct scheduler *scheduler, const struct job
         request->refused = false;
         return memory_shed(scheduler, memory);
     }
-    if (memory->evictable.first)
-        return evict(scheduler, job, CONTAINER(memory->evictable.first, struct instance, link));
-    return give_up(scheduler, job, request);
+    struct instance *victim = choose_victim(memory);
+    return victim ? evict(scheduler, job, victim) : give_up(scheduler, job, request);
 }
 
 /* Leaves `*block` null if `data` has come by an instance there in the meantime. */
@@ -171,7 +186,7 @@ static void pin(struct scheduler *scheduler, struct access *access, struct insta
         access->pinned = true;
         scheduler->memories[instance->memory].claims++;
         instance->pins++;
-        update_evictable(scheduler, instance);
+        instance->recent = true;
     }
 }
 
@@ -230,7 +245,6 @@ static void let_go(struct scheduler *scheduler, berth_task *task, struct stamp u
             struct instance *instance = datum_instance(access->data, access->memory);
             access->pinned = false;
             instance->pins--;
-            update_evictable(scheduler, instance);
             end_claim(scheduler, &scheduler->memories[access->memory]);
         }
     struct instance *scratch = task->extras ? task->extras->scratch_block : NULL;

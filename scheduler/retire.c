@@ -9,7 +9,8 @@
 void stream_carry(struct stream *stream, berth_task *task)
 {
     queue_push(&stream->in_flight, &task->job.node);
-    stream->load += placement_weight(task);
+    if (stream->lane < COMPUTE_LANES)
+        stream->load += placement_weight(task);
     stream->gpu->in_flight++;
     stream->gpu->seconds_in_flight += task->seconds;
 }
@@ -17,7 +18,8 @@ void stream_carry(struct stream *stream, berth_task *task)
 static void land(struct scheduler *scheduler, struct stream *stream, berth_task *task)
 {
     queue_pop(&stream->in_flight);
-    stream->load = stream->in_flight.first ? stream->load - placement_weight(task) : 0;
+    if (stream->lane < COMPUTE_LANES)
+        stream->load = stream->in_flight.first ? stream->load - placement_weight(task) : 0;
     stream->gpu->in_flight--;
     stream->gpu->seconds_in_flight -= task->seconds;
     pace_note_retired(&stream->gpu->pace, task);
@@ -136,6 +138,7 @@ static void pass(struct gpu *gpu, struct stream *stream, const struct marker *pa
     for (struct marker *marker = NULL; marker != passed;) {
         marker = CONTAINER(stream->markers.first, struct marker, link);
         list_remove(&stream->markers, &marker->link);
+        stream->load -= marker->load;
         marker_drop(marker);
     }
     if (!stream->markers.first)

@@ -67,8 +67,8 @@ static bool step_workers(struct scheduler *scheduler)
             finish_body(worker);
             progressed = true;
         } else if (may_start && !worker->task && worker->busy_until == 0) {
-            progressed |= workers->ready.count || scheduler->chores.count ||
-                          inbox_has_mail(&scheduler->inbox);
+            progressed |=
+                workers->ready.count || scheduler->chores.count || inbox_mail(&scheduler->inbox);
             may_start = start_body(worker);
         }
     }

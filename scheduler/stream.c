@@ -3,6 +3,8 @@
 #include "scheduler/scheduler.h"
 #include "support/heap.h"
 
+static const double LONGEST_BACKLOG_TO_QUEUE_BEHIND = 200e-6;
+
 bool stamp_settled(const struct scheduler *scheduler, struct stamp stamp)
 {
     EACH_BIT(device, stamp.devices)
@@ -61,6 +63,14 @@ berth_status stamp_check_on_host(struct scheduler *scheduler, struct stamp stamp
     needs_begin(scheduler, NULL);
     needs_add(scheduler, stamp);
     return needs_check_on_host(scheduler);
+}
+
+berth_status needs_check_arrivals(struct scheduler *scheduler)
+{
+    for (struct stream *stream = scheduler->needs; stream; stream = stream->next_needed)
+        if (stream->lane >= COMPUTE_LANES && stream->load > LONGEST_BACKLOG_TO_QUEUE_BEHIND)
+            return obstructed_by(scheduler, stream);
+    return BERTH_OK;
 }
 
 static bool reserve(struct scheduler *scheduler, size_t ops, size_t markers)
@@ -142,7 +152,7 @@ struct stamp stream_tick(struct scheduler *scheduler, struct stream *stream)
     return stamp_make(BIT(stream->gpu->ordinal), BIT(stream->lane), stream->planned);
 }
 
-void stream_mark(struct scheduler *scheduler, struct stream *stream)
+struct marker *stream_mark(struct scheduler *scheduler, struct stream *stream)
 {
     struct op *op = op_new(scheduler, OP_RECORD);
     op->marker = marker_new(scheduler, stream->gpu);
@@ -151,6 +161,7 @@ void stream_mark(struct scheduler *scheduler, struct stream *stream)
     stream->gpu->unmarked_lanes &= ~BIT(stream->lane);
     stream->gpu->marked_lanes |= BIT(stream->lane);
     stream_enqueue(stream, op);
+    return op->marker;
 }
 
 void streams_mark_all(struct scheduler *scheduler, struct gpu *gpu)

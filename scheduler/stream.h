@@ -21,7 +21,7 @@ struct stream {
     struct gpu *gpu;
     unsigned lane;
     unsigned index;
-    double load; /* estimated seconds of the tasks in flight */
+    double load; /* estimated seconds of the tasks or copies in flight */
     struct venue venue;
     struct list markers;
     struct queue in_flight;
@@ -36,6 +36,7 @@ struct marker {
     CUevent event; /* made at first use, and kept */
     uint64_t tick;
     double issued_at;
+    double load;    /* of the copy that it follows */
     uint32_t holds; /* its stream's, and one for each wait not yet issued */
     bool issued;
     bool recorded; /* false if the issuer had to wait for the stream instead */
@@ -88,6 +89,11 @@ berth_status stamp_check_on_host(struct scheduler *scheduler, struct stamp stamp
  * meeting them takes, plus `more_ops` operations and a marker, so that nothing after it can fail.
  */
 berth_status needs_check_in_stream(struct scheduler *scheduler, size_t more_ops);
+
+/* BERTH_NOT_READY if one is behind a backlog of copies. A task that waited for that in a stream
+ * would hold up all that follow it there, whose data may have come long before. */
+berth_status needs_check_arrivals(struct scheduler *scheduler);
+
 void needs_meet_in(struct scheduler *scheduler, struct stream *stream);
 
 /* Gives the waits to whoever will issue them on a stream that is not Berth's. */
@@ -97,7 +103,7 @@ void needs_hand_over(struct scheduler *scheduler, struct queue *waits);
 struct op *op_new(struct scheduler *scheduler, enum op_type type);
 struct marker *marker_new(struct scheduler *scheduler, struct gpu *gpu);
 void stream_enqueue(struct stream *stream, struct op *op);
-void stream_mark(struct scheduler *scheduler, struct stream *stream);
+struct marker *stream_mark(struct scheduler *scheduler, struct stream *stream);
 
 /* Counts what was just enqueued as the stream's latest operation. */
 struct stamp stream_tick(struct scheduler *scheduler, struct stream *stream);

@@ -67,11 +67,12 @@ berth_status transfer_plan(struct scheduler *scheduler, const struct job *job,
     struct stamp when = stream_tick(scheduler, stream);
     op->copy.tick = stamp_tick(when);
     /* At once, so that what waits for this copy need not wait for the next as well. */
+    uint64_t bytes = copy_bytes(&op->copy.box);
     if (!by_cpu)
-        stream_mark(scheduler, stream);
+        stream->load += stream_mark(scheduler, stream)->load = placement_copy_seconds(bytes);
 
     stamp_extend(scheduler, &from->read[1], when);
     replica_overwrite(to, when);
-    count(scheduler, to->memory, from->memory, copy_bytes(&op->copy.box));
+    count(scheduler, to->memory, from->memory, bytes);
     return BERTH_OK;
 }

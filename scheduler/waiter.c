@@ -96,6 +96,9 @@ static berth_status wait_in_real_time(struct scheduler *scheduler, struct waiter
     if (helps && waiter->kind != WAIT_ROOM)
         spin_until += scheduler->devices ? SPIN_SECONDS_WITH_GPU : SPIN_SECONDS;
     for (;;) {
+        /* A deadlock shows only among tasks that have been admitted. */
+        if (scheduler->openings.first)
+            admit_mail(scheduler);
         if (helps)
             chores_run(scheduler);
         if (is_over(scheduler, waiter))
@@ -114,13 +117,12 @@ static berth_status wait_in_real_time(struct scheduler *scheduler, struct waiter
 static berth_status await(struct scheduler *scheduler, struct waiter *waiter)
 {
     /* Nothing can be handed to a caller's stream before it is issued, so limits give way. */
-    bool hurries = waiter->kind == WAIT_ISSUED ||
-                   (waiter->kind == WAIT_JOB && waiter->job->type != JOB_RELEASE &&
-                    waiter->job->type != JOB_WRITE_BACK);
+    bool hurries =
+        waiter->kind == WAIT_ISSUED || (waiter->kind == WAIT_JOB && waiter->job->type == JOB_OPEN &&
+                                        task_of(waiter->job)->device != ON_HOST);
     scheduler->hurry += hurries;
     EACH_BIT(device, hurries ? scheduler->devices : 0)
-        if (scheduler->gpus[device].ready.count)
-            role_call(&scheduler->gpus[device].dispatcher);
+        dispatch_hurry(&scheduler->gpus[device]);
 
     list_append(&scheduler->waiters, &waiter->link);
     berth_status status = scheduler->machine->stepped ? wait_in_virtual_time(scheduler, waiter)
@@ -142,9 +144,16 @@ berth_status wait_until_finished(struct scheduler *scheduler, const berth_group 
             machine_now(scheduler->machine) + (stepped ? fmax(seconds, TEST_SECONDS) : seconds);
         scheduler_lock(scheduler);
     }
-    admit_mail(scheduler);
-    waiter.before = scheduler->next_serial;
-    waiter.remaining = group ? group->pending : scheduler->pending;
+    /* Much mail is left to the threads that will run it: every job in it counts anyway. */
+    uint64_t mail = inbox_mail(&scheduler->inbox);
+    if (group || mail < HANDFUL) {
+        admit_mail(scheduler);
+        mail = 0;
+    } else {
+        chores_delegate(scheduler);
+    }
+    waiter.before = scheduler->next_serial + mail;
+    waiter.remaining = group ? group->pending : scheduler->pending + mail;
     if (seconds <= 0 && (!stepped || in_callback()))
         return waiter.remaining ? BERTH_NOT_READY : BERTH_OK;
     return await(scheduler, &waiter);
@@ -161,7 +170,6 @@ berth_status wait_until_issued(struct scheduler *scheduler)
 
 berth_status wait_for_room(struct scheduler *scheduler, uint64_t exits)
 {
-    admit_mail(scheduler);
     return await(scheduler,
                  &(struct waiter){.kind = WAIT_ROOM, .deadline = INFINITY, .remaining = exits});
 }

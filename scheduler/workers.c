@@ -16,8 +16,7 @@ static const double WATCH_NAP = 200e-6;
 
 enum {
     BODIES_PER_SAMPLE = 8,
-    TINY_SAMPLES = 4,
-    BODIES_PER_MAIL = 64
+    TINY_SAMPLES = 4
 };
 
 static bool bodies_are_tiny(const struct workers *workers)
@@ -42,10 +41,9 @@ berth_task *worker_take(struct worker *worker)
     struct scheduler *scheduler = worker->scheduler;
     struct workers *workers = &scheduler->workers;
     for (;;) {
-        /* Looking in the inbox takes a cache line from the submitter, so a fast run does it seldom.
-         */
-        if (!workers->ready.count || !bodies_are_tiny(workers) ||
-            worker->bodies % BODIES_PER_MAIL == 0)
+        if (bodies_are_tiny(workers))
+            admit_mail_sparingly(scheduler, &workers->ready);
+        else
             admit_mail(scheduler);
         chores_run(scheduler);
         berth_task *task = task_of(job_queue_pop(&workers->ready));
@@ -76,7 +74,8 @@ static void run(struct worker *worker, berth_task *task)
     struct scheduler *scheduler = worker->scheduler;
     struct workers *workers = &scheduler->workers;
     workers->looking--;
-    if (workers->ready.count)
+    /* With tiny bodies there may be mail left too, should this one turn out long. */
+    if (workers->ready.count || bodies_are_tiny(workers))
         workers_call(workers);
     scheduler_unlock(scheduler);
 
@@ -106,7 +105,7 @@ static bool search(struct scheduler *scheduler)
     bool found = false;
     for (double spent = 0; !found && spent < SEARCH_SECONDS; spent = clock_seconds() - started) {
         cpu_relax();
-        found = spent >= pause && (workers->news != news || inbox_has_mail(&scheduler->inbox));
+        found = spent >= pause && (workers->news != news || inbox_mail(&scheduler->inbox));
     }
     scheduler_lock(scheduler);
     return found;
@@ -139,7 +138,7 @@ static void work(struct worker *worker)
     }
     workers->looking--;
     /* Have the watch look, in case the other worker has a long body next. */
-    if (workers->ready.count || scheduler->chores.count)
+    if (workers->ready.count || scheduler->chores.count || inbox_mail(&scheduler->inbox))
         bell_ring(&workers->mail);
 }
 

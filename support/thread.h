@@ -18,6 +18,16 @@ static inline void cpu_relax(void)
 #endif
 }
 
+static inline void prefetch_to_write(const void *address)
+{
+#if defined(__x86_64__)
+    /* Every x86-64 takes this, but compilers emit it only for a named processor. */
+    __asm__ volatile("prefetchw %0" : : "m"(*(const char *)address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* Starts a thread with signals blocked, so that the program's handlers run on its own threads. */
 berth_status thread_start(const char *name, void *(*run)(void *), void *argument,
                           pthread_t *thread);
