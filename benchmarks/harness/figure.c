@@ -86,7 +86,7 @@ void report_against(report *out, const char *key, double value, target goal)
         char verdict[64];
         snprintf(verdict, sizeof verdict, "(target at %s %g: %s)", at_most ? "most" : "least",
                  goal.limit, met ? "met" : "MISSED");
-        report_number(out, key, value, value < 100 ? 3 : 7, goal.bound ? verdict : NULL);
+        report_number(out, key, value, value < 100 ? 3 : 5, goal.bound ? verdict : NULL);
         return;
     }
     report_open(out, key);

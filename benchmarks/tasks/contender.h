@@ -11,6 +11,7 @@ typedef struct venue {
     berth_machine *machine;
     const struct cuda_kit *cuda; /* null for CPU tasks */
     uint64_t workers;
+    uint64_t taskwait; /* tasks between waits in OpenMP, which slows down as they pile up */
 } venue;
 
 /* The data. They start at zero. */

@@ -82,14 +82,16 @@ static double fill_window(survey *self, const rig *berth, board *data, work what
     return bytes;
 }
 
-/* Submission is steady once the pools have held a full window of such tasks. */
+/* Submission is steady once the pools have held a full window of such tasks, and recycled it. */
 static allocations count_allocations(survey *self, const rig *berth, board *data)
 {
     workload tasks = workload_of_pattern(self->cheap, self->tasks, RANDOM);
     fill_window(self, berth, data, self->cheap, self->tasks);
+    submit_all(berth, &tasks);
     allocations_start();
     submit_all(berth, &tasks);
     allocations counted = allocations_stop();
+    board_expect(data, &tasks);
     board_expect(data, &tasks);
     wait_and_verify(self, berth, data, self->cheap);
     workload_destroy(&tasks);

@@ -56,9 +56,8 @@ static bool measure(const plan *wanted, const venue *where, const char *footprin
     return sound;
 }
 
-static bool measure_cpus(const plan *wanted, uint64_t workers, report *out)
+static bool measure_cpus(const plan *wanted, venue where, report *out)
 {
-    venue where = {.workers = workers};
     command_check(berth_machine_create(&(berth_machine_desc){.driver = "none"}, &where.machine));
     bool sound = measure(wanted, &where, "footprint", out);
     command_check(berth_machine_destroy(where.machine));
@@ -83,7 +82,7 @@ static bool measure_gpu(const plan *wanted, const berth_machine_info *machine, r
 int main(int argc, char **argv)
 {
     plan wanted = {.long_run = 10000000, .live_data = 1000000};
-    uint64_t workers = 0;
+    venue cpus = {.taskwait = 2000};
     const command_option options[] = {
         {"sections", "LIST", "some of those above, with commas", .text = &wanted.sections},
         {"peers", "LIST", "some of " PEER_NAMES, .text = &wanted.peers},
@@ -91,21 +90,23 @@ int main(int argc, char **argv)
         {"tasks", "N", "tasks in a run, except for latency and overlap", .count = &wanted.tasks},
         {"repeats", "N", "timed runs; by default 3 to 25, as time allows",
          .count = &wanted.repeats},
-        {"workers", "N", "threads for CPU tasks; by default one a core", .count = &workers},
+        {"workers", "N", "threads for CPU tasks; by default one a core", .count = &cpus.workers},
+        {"taskwait", "N", "tasks between OpenMP's waits; by default 2000", .count = &cpus.taskwait},
         {"long-run", "N", "tasks with no wait; by default 10000000", .count = &wanted.long_run},
         {"live-data", "N", "the most live data; by default 1000000", .count = &wanted.live_data},
         {0},
     };
     const command program = {.name = "overhead", .summary = summary, .options = options};
     bool json = command_parse(&program, argc, argv);
-    check_plan(&wanted, workers);
+    check_plan(&wanted, cpus.workers);
     berth_machine_info machine = real_machine();
-    workers = workers ? workers : (uint64_t)machine.cores;
+    cpus.workers = cpus.workers ? cpus.workers : (uint64_t)machine.cores;
 
     report out = report_begin(json);
     report_machine(&out, &machine);
-    report_count(&out, "workers", workers);
-    bool sound = measure_cpus(&wanted, workers, &out);
+    report_count(&out, "workers", cpus.workers);
+    report_count(&out, "openmp_taskwait", cpus.taskwait);
+    bool sound = measure_cpus(&wanted, cpus, &out);
     sound &= measure_gpu(&wanted, &machine, &out);
     report_flag(&out, "verified", sound);
     report_end(&out);

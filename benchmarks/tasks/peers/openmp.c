@@ -1,11 +1,6 @@
 /* OpenMP tasks with `depend` clauses. It is built by GCC and by Clang, each for its own runtime. */
 #include "benchmarks/tasks/contender.h"
 
-enum {
-    /* Both runtimes slow down as unfinished tasks pile up. */
-    TASKS_BETWEEN_WAITS = 2000
-};
-
 static const char *open_team(const board *data, void **state)
 {
     *state = (void *)data;
@@ -33,9 +28,10 @@ static const char *run_team(void *state, const workload *tasks)
     const board *data = state;
 #pragma omp parallel num_threads((int)data->venue->workers)
 #pragma omp single
-    for (uint64_t i = 0; i < tasks->count; i++) {
+    for (uint64_t i = 0, since_wait = 0; i < tasks->count; i++) {
         spawn(data->host, &tasks->steps[i]);
-        if ((i + 1) % TASKS_BETWEEN_WAITS == 0) {
+        if (++since_wait == data->venue->taskwait) {
+            since_wait = 0;
 #pragma omp taskwait
         }
     }
