@@ -11,12 +11,12 @@
 /* Enough in flight to feed the GPU between polls, and no more, so that choices stay late. */
 enum {
     MOST_IN_FLIGHT = 768,
-    ALWAYS_IN_FLIGHT = 64,
+    ALWAYS_IN_FLIGHT = 16,
     BRIEF_BATCH = 8,
     LAUNCHES_PER_POLL = 128
 };
 
-static const double MOST_SECONDS_IN_FLIGHT = 50e-3;
+static const double MOST_SECONDS_IN_FLIGHT = 2e-3;
 static const double SECONDS_PER_POLL = 250e-6;
 
 static bool has_room(const struct gpu *gpu)
@@ -67,6 +67,7 @@ static void plan_launch(struct gpu *gpu, berth_task *task, bool brief)
     stream_carry(stream, task);
     count_started(scheduler, task);
     gpu->launched_since_poll++;
+    gpu->pace.burst++;
 }
 
 /* Takes one task, or a few brief ones. Returns whether there were any. */
@@ -121,6 +122,8 @@ bool dispatch_step(struct gpu *gpu)
         gpu->launched_since_poll = 0;
         progressed |= poll_streams(gpu);
     }
+    if (!planned && !gpu->in_flight)
+        gpu->pace.burst = 0;
     gpu->dispatcher.taken = false;
     return progressed;
 }

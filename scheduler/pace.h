@@ -13,6 +13,7 @@ struct pace {
     uint64_t kinds;     /* a bit for each kind in the run, by hash */
     uint64_t run;       /* tasks that the GPU has kept up with */
     uint64_t run_start; /* the tick at which it last fell behind */
+    uint64_t burst;     /* tasks launched since the device last had nothing to do */
     unsigned setbacks;  /* each doubles the run that it takes to be believed */
 };
 

@@ -6,6 +6,10 @@
 static const double UNHINTED_SECONDS = 20e-6;
 static const double LINK_BYTES_PER_SECOND = 45e9;
 
+enum {
+    SPREAD_BURST = 128
+};
+
 double placement_weight(const berth_task *task)
 {
     return task->seconds > 0 ? task->seconds : UNHINTED_SECONDS;
@@ -96,9 +100,10 @@ struct stream *placement_stream(struct gpu *gpu, const berth_task *task, bool br
         if (!lightest || stream->load < lightest->load)
             lightest = stream;
     }
-    /* Connected brief tasks thus gather in one stream, where they need no waits. */
-    if (brief && first)
-        return first;
+    /* Brief tasks thus gather in one stream, where they need no waits. The start of a burst is
+     * still spread out, in case these tasks are not as brief as their kind used to be. */
+    if (brief && (first || gpu->pace.burst > SPREAD_BURST))
+        return first ? first : &gpu->streams[0];
     if (continued)
         return continued;
 
