@@ -1,16 +1,48 @@
-programs = {
-  'random-programs': [
-    'random/data_steps.c',
-    'random/draw.c',
-    'random/model.c',
-    'random/narrate.c',
-    'random/programs.c',
-    'random/task_steps.c',
-    'random/wait_steps.c',
-  ],
+random_programs = [
+  'random/data_steps.c',
+  'random/draw.c',
+  'random/model.c',
+  'random/narrate.c',
+  'random/programs.c',
+  'random/task_steps.c',
+  'random/wait_steps.c',
+]
+contracts = [
+  'deadlocks.c',
+  'failures.c',
+  'groups.c',
+  'guest.c',
+  'ownership.c',
+  'resources.c',
+  'shapes.c',
+  'stream_state.c',
+  'streams.c',
+  'tasks.c',
+  'threads.c',
+]
+
+foreach name, files : {
+  'random-programs': random_programs,
+  'contracts': contracts,
+  'device-faults': 'device_faults.c',
 }
-foreach name, files : programs
-  program = executable(name, files, dependencies: runner_dep)
-  tap_programs += {name: program}
-  thread_programs += {name: program}
+  tap_programs += {name: executable(name, files, dependencies: runner_dep)}
+  thread_programs += {name: tap_programs[name]}
 endforeach
+
+tap_programs += {
+  'allocation': executable(
+    'allocation',
+    ['growth.c', 'injected_failures.c'],
+    dependencies: [runner_dep, heap_spy_dep],
+  ),
+  'exit-order': executable('exit-order', 'exit_order.c', dependencies: fixtures_dep),
+}
+
+criterion_programs += {
+  'api': executable(
+    'api',
+    ['arguments.c', 'descriptors.c', 'settings.c'],
+    dependencies: criterion_fixtures_dep,
+  ),
+}

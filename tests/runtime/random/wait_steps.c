@@ -15,7 +15,7 @@ static void expect_context_report(struct program *program, berth_status status)
     }
     bool reports = must_report || (program->context_may_report && status != BERTH_OK);
     EXPECT_STATUS(status, status_if(reports));
-    program->context_may_report = reports;
+    program->context_may_report = false;
 }
 
 void step_wait_on_context(struct program *program)
