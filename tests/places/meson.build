@@ -1,1 +1,3 @@
 subdir('sim')
+
+tap_programs += {'staging': executable('staging', 'staging.c', dependencies: runner_dep)}
