@@ -47,7 +47,8 @@ if use_toolkit.allowed()
 endif
 if use_toolkit.allowed()
   # Each nvcc refuses host compilers that are newer than itself.
-  trial = run_command(nvcc, '--preprocess', '--x=cu', '/dev/null', check: false)
+  trial_output = meson.project_build_root() / 'nvcc-trial.ii'
+  trial = run_command(nvcc, '--preprocess', '--x=cu', '/dev/null', '-o', trial_output, check: false)
   if trial.returncode() != 0
     warning('nvcc does not work, so programs will have no kernels:\n' + trial.stderr())
   endif
