@@ -5,11 +5,14 @@ tap_programs = {}
 # Plain and TAP programs that are also run under ThreadSanitizer, where Criterion cannot run.
 thread_programs = {}
 
-foreach folder : ['fixtures', 'support', 'places', 'scheduler', 'runtime', 'examples', 'benchmarks', 'install']
-  if fs.exists(folder / 'meson.build')
-    subdir(folder)
-  endif
-endforeach
+subdir('fixtures')
+subdir('support')
+subdir('places')
+subdir('scheduler')
+subdir('runtime')
+subdir('examples')
+subdir('benchmarks')
+subdir('install')
 
 # Named as a file, since Criterion prints no diagnostics when it is given "-".
 criterion_args = ['--tap=/dev/stdout']
