@@ -126,7 +126,7 @@ Test(descriptors, a_newer_programs_task_has_larger_structs_and_strides)
     struct newer_dep deps[] = {{.known = berth_read(wrap_array(&rig, MEMORY_PAGEABLE, 1).data)},
                                {.known = berth_write(new_array(&rig, "sum"))}};
     struct newer_kind kind = {.known = job_kind};
-    struct newer_kernel kernel = {.known = describe_kernel(&rig, &(struct work){0}, false)};
+    struct newer_kernel kernel = {.known = {.function = &job_kind}};
     struct newer_task_desc desc = {.known = {.kind = &kind.known,
                                              .kernel = &kernel.known,
                                              BERTH_ARGS(add_five),

@@ -6,6 +6,9 @@
 
 #include <inttypes.h>
 
+/* A threaded machine is slow to make, so one preset stands for all. */
+#define ON_INJECTABLE (ON_STEPPED | ON_H100X8_THREADED)
+
 struct injector {
     void (*arm)(struct rig *rig, uint64_t nth);
     bool (*is_pending)(struct rig *rig);
@@ -15,7 +18,7 @@ struct injector {
 struct trial {
     struct rig *rig;
     berth_status injected;
-    bool failed;
+    bool failed, context_lost;
     struct memory memories[MEMORY_KINDS];
     berth_data *data[MEMORY_KINDS];
     berth_stream stream;
@@ -28,8 +31,11 @@ static bool attempt(struct trial *trial, struct site site, berth_status status)
 {
     if (status == BERTH_OK)
         return true;
-    /* An allocating call runs out of memory, however it was made to fail. */
-    if (status != BERTH_ERROR_OUT_OF_MEMORY)
+    /* An allocating call runs out of memory, however it was made to fail. A copy or a wait that
+     * could not be enqueued leaves the order of the rest unknown, which is fatal to the context. */
+    if (status == BERTH_ERROR_DEVICE_FAULT && trial->injected == BERTH_ERROR_DRIVER)
+        trial->context_lost = true;
+    else if (status != BERTH_ERROR_OUT_OF_MEMORY)
         expect_status(site, status, trial->injected, (const char *[]){"CUDA_ERROR", NULL});
     trial->failed = true;
     return false;
@@ -137,6 +143,8 @@ static bool run_trial(struct rig *rig, const struct injector *injector, uint64_t
 
     injector->arm(rig, nth);
     run_workload(&trial);
+    if (trial.context_lost)
+        EXPECT_STATUS(rig_stop(rig), BERTH_ERROR_DEVICE_FAULT);
     if (!injector->is_pending(rig))
         expect_a_small_retry_to_work(rig);
     ATTEMPT(&trial, rig_stop(rig));
@@ -193,18 +201,18 @@ static bool driver_is_armed(struct rig *rig)
     return berth_sim_failure_pending(rig->machine);
 }
 
-TEST(every_failed_heap_allocation_is_out_of_memory, ON_NONE | ON_SIM)
+TEST(every_failed_heap_allocation_is_out_of_memory, ON_NONE | ON_INJECTABLE)
 {
     fail_every_nth(rig, &(struct injector){arm_the_heap, heap_is_armed, BERTH_ERROR_OUT_OF_MEMORY});
 }
 
-TEST(every_failed_driver_allocation_is_out_of_memory, ON_SIM)
+TEST(every_failed_driver_allocation_is_out_of_memory, ON_INJECTABLE)
 {
     fail_every_nth(rig, &(struct injector){arm_driver_allocations, driver_is_armed,
                                            BERTH_ERROR_OUT_OF_MEMORY});
 }
 
-TEST(every_failed_driver_call_is_reported_or_made_good, ON_SIM)
+TEST(every_failed_driver_call_is_reported_or_made_good, ON_INJECTABLE)
 {
     fail_every_nth(rig, &(struct injector){arm_driver_calls, driver_is_armed, BERTH_ERROR_DRIVER});
 }

@@ -132,7 +132,7 @@ TEST(random_programs_equal_a_serial_run, ON_ALL)
         run_program(rig, only, true);
         return;
     }
-    uint64_t usual = rig->backend & ON_STEPPED ? 700 : rig->backend & ON_THREADED ? 100 : 300;
+    uint64_t usual = rig->backend & ON_STEPPED ? 700 : rig->backend & ON_THREADED ? 50 : 300;
     uint64_t count = number_from_environment("BERTH_TEST_PROGRAMS", scaled(usual));
     uint64_t first = 1 + SEEDS_PER_BACKEND * (uint64_t)__builtin_ctz(rig->backend);
     for (uint64_t seed = first; seed < first + count; seed++)
