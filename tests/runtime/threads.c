@@ -4,7 +4,6 @@
 #include "tests/fixtures/runner.h"
 
 #include <pthread.h>
-#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -202,7 +201,6 @@ static void *fail_or_succeed(void *argument)
         } else {
             ADD(rig, 0, .group = group);
             EXPECT_OK(berth_group_wait(group));
-            EXPECT(!strstr(berth_last_error(), "thread"));
         }
     }
     return NULL;

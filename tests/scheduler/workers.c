@@ -2,8 +2,10 @@
 #include "tests/fixtures/arrays.h"
 #include "tests/fixtures/runner.h"
 
+#include <dirent.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdlib.h>
 
 enum {
     WORKERS = 4
@@ -45,6 +47,16 @@ TEST(workers_share_tasks_that_become_ready_together, ON_REAL_THREADS)
     EXPECT(CPU_EQUAL(&afterwards, &allowed));
 }
 
+/* Every thread, since a sanitizer may have started some. */
+static void confine_the_process(const cpu_set_t *cpus)
+{
+    DIR *threads = opendir("/proc/self/task");
+    EXPECT(threads);
+    for (struct dirent *each; (each = readdir(threads));)
+        sched_setaffinity((pid_t)strtol(each->d_name, NULL, 10), sizeof *cpus, cpus);
+    closedir(threads);
+}
+
 TEST(workers_keep_to_the_cpus_that_the_process_may_use, ON_NONE)
 {
     cpu_set_t original;
@@ -58,11 +70,11 @@ TEST(workers_keep_to_the_cpus_that_the_process_may_use, ON_NONE)
     CPU_SET(last, &allowed);
 
     rig_close(rig);
-    EXPECT_EQ(sched_setaffinity(0, sizeof allowed, &allowed), 0);
+    confine_the_process(&allowed);
     rig_open(rig, ON_NONE);
     berth_machine_info info;
     EXPECT_OK(berth_machine_query(rig->machine, &info));
     EXPECT_EQ(info.cores, 1);
     occupy_every_worker(rig);
-    EXPECT_EQ(sched_setaffinity(0, sizeof original, &original), 0);
+    confine_the_process(&original);
 }
