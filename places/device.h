@@ -54,7 +54,7 @@ static inline CUdeviceptr as_device_pointer(const void *address)
 
 static inline void *as_pointer(CUdeviceptr address)
 {
-    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): CUDA's are integers
+    return (void *)(uintptr_t)address;
 }
 
 #endif

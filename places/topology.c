@@ -14,9 +14,10 @@ static hwloc_obj_t next_allowed_core(const struct topology *topology, hwloc_obj_
 
 static bool discover(struct topology *topology, bool with_pci)
 {
-    /* These would load GPU libraries, or move the calling thread from core to core. */
-    static const char *const unwanted[] = {"x86", "cuda", "nvml",     "opencl",
-                                           "gl",  "rsmi", "levelzero"};
+    /* These would move the calling thread from core to core, leak, or load GPU libraries. The
+     * "linux" component finds the PCI devices without them. */
+    static const char *const unwanted[] = {"x86",    "pci", "cuda", "nvml",
+                                           "opencl", "gl",  "rsmi", "levelzero"};
     if (hwloc_topology_init(&topology->hwloc) != 0)
         return false;
     for (size_t i = 0; i < sizeof unwanted / sizeof *unwanted; i++)

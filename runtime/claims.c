@@ -26,12 +26,12 @@ berth_status claims_add(struct claims *claims, berth_data *data)
     lock_take(&claims->lock);
     const struct interval *other = interval_find(claims->root, &data->claim, clash);
     if (other)
-        status =
-            FAIL(BERTH_ERROR_INVALID,
-                 "datum \"%s\" at %p overlaps datum \"%s\" at %p, which is still wrapped; only "
-                 "read-only wraps may overlap",
-                 datum_name(data), (void *)bytes.base, datum_name(claimant(other)),
-                 (void *)claimant(other)->home.address);
+        status = FAIL(BERTH_ERROR_INVALID,
+                      "datum \"%s\" at %p overlaps datum \"%s\" at %p, which is neither unwrapped "
+                      "nor, if destroyed, yet released; only "
+                      "read-only wraps may overlap",
+                      datum_name(data), (void *)bytes.base, datum_name(claimant(other)),
+                      (void *)claimant(other)->home.address);
     else
         interval_insert(&claims->root, &data->claim);
     lock_drop(&claims->lock);

@@ -15,6 +15,7 @@ struct berth_context {
     struct list data;       /* that the caller has not destroyed */
     struct list unsettled;  /* data whose home may be stale once their tasks have run */
     struct claims claims;
+    _Atomic uint64_t data_defined;
 };
 
 /* Refuses a blocking call from a body or a callback. */

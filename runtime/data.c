@@ -8,6 +8,8 @@
 #include "support/descriptor.h"
 #include "support/heap.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static berth_status check_desc(const berth_data_desc *desc, uint64_t bytes)
@@ -38,8 +40,10 @@ static berth_status locate(berth_context *context, void *address, uint64_t span,
 static berth_data *data_new(berth_context *context, const berth_data_desc *desc, uint64_t bytes)
 {
     const berth_shape *shape = &desc->shape;
-    size_t name_size = desc->name ? strlen(desc->name) + 1 : 0;
-    berth_data *data = heap_allocate(sizeof *data + shape->rank * sizeof(struct axis) + name_size);
+    size_t name_size = strlen(desc->name) + 1;
+    size_t callback_size = desc->release ? sizeof(struct callback) : 0;
+    berth_data *data =
+        heap_allocate(sizeof *data + shape->rank * sizeof(struct axis) + callback_size + name_size);
     if (!data)
         return NULL;
     data->context = context;
@@ -50,14 +54,12 @@ static berth_data *data_new(berth_context *context, const berth_data_desc *desc,
     data->home_memory = NO_MEMORY;
     data->read_only = desc->read_only == BERTH_ON;
     data->writes_back = desc->memory && bytes && !data->read_only && desc->write_back != BERTH_OFF;
-    data->named = desc->name != NULL;
-    data->release = desc->release;
-    data->user = desc->user;
-    data->farewell.type = JOB_RELEASE;
+    data->has_callback = desc->release != NULL;
+    if (desc->release)
+        *datum_callback(data) = (struct callback){desc->release, desc->user};
     for (unsigned axis = 0; axis < shape->rank; axis++)
         data->axes[axis] = (struct axis){shape->extent[axis], shape->stride[axis]};
-    if (desc->name)
-        memcpy(&data->axes[shape->rank], desc->name, name_size);
+    memcpy(datum_name(data), desc->name, name_size);
     return data;
 }
 
@@ -70,26 +72,29 @@ static berth_status examine(berth_context *context, berth_data_desc *desc, uint6
     return desc->memory && *bytes ? locate(context, desc->memory, span, home) : BERTH_OK;
 }
 
-static berth_status define(berth_context *context, berth_data_desc *desc, bool token,
+static berth_status define(berth_context *context, berth_data_desc desc, bool token,
                            berth_data **data)
 {
     REQUIRE(context);
     REQUIRE(data);
     TRY(scheduler_check_fault(&context->scheduler));
+    char number[24];
+    (void)snprintf(number, sizeof number, "#%" PRIu64, ++context->data_defined);
+    if (!desc.name)
+        desc.name = number;
     uint64_t bytes = 0;
     memory_id home = MEMORY_PAGEABLE;
-    berth_status status = examine(context, desc, &bytes, &home);
+    berth_status status = examine(context, &desc, &bytes, &home);
     if (status != BERTH_OK)
-        return FAIL(status, "datum \"%s\": %s", desc->name ? desc->name : "unnamed",
-                    berth_last_error());
+        return FAIL(status, "datum \"%s\": %s", desc.name, berth_last_error());
 
-    berth_data *made = data_new(context, desc, token ? 0 : bytes);
+    berth_data *made = data_new(context, &desc, token ? 0 : bytes);
     if (!made)
         return NO_HEAP("a datum");
     made->token = token;
     /* With no bytes, a nominal home is where the order of its tasks is kept. */
-    if (desc->memory || !made->bytes)
-        datum_set_home(made, made->bytes ? desc->memory : NULL, home);
+    if (desc.memory || !made->bytes)
+        datum_set_home(made, made->bytes ? desc.memory : NULL, home);
     status = claims_add(&context->claims, made);
     if (status != BERTH_OK) {
         free(made);
@@ -108,7 +113,7 @@ berth_status berth_data_define_sized(berth_context *context, const berth_data_de
     REQUIRE(desc);
     berth_data_desc full;
     TRY(descriptor_read(&full, sizeof full, desc, desc_size, "berth_data_desc"));
-    return define(context, &full, false, data);
+    return define(context, full, false, data);
 }
 
 berth_status berth_data_wrap(berth_context *context, void *memory, berth_shape shape,
@@ -119,17 +124,17 @@ berth_status berth_data_wrap(berth_context *context, void *memory, berth_shape s
     TRY(shape_resolve(&shape, &bytes, &span));
     if (bytes)
         REQUIRE(memory);
-    return define(context, &(berth_data_desc){.shape = shape, .memory = memory}, false, data);
+    return define(context, (berth_data_desc){.shape = shape, .memory = memory}, false, data);
 }
 
 berth_status berth_data_create(berth_context *context, berth_shape shape, berth_data **data)
 {
-    return define(context, &(berth_data_desc){.shape = shape}, false, data);
+    return define(context, (berth_data_desc){.shape = shape}, false, data);
 }
 
 berth_status berth_data_create_token(berth_context *context, berth_data **data)
 {
-    return define(context, &(berth_data_desc){.shape.element_size = 1}, true, data);
+    return define(context, (berth_data_desc){.shape.element_size = 1}, true, data);
 }
 
 void data_forget(berth_data *data)
@@ -144,9 +149,9 @@ void data_forget(berth_data *data)
                              !data->read_only);
         machine_host_done(machine, data);
     }
-    if (data->release) {
+    if (data->has_callback) {
         callback_depth++;
-        data->release(data->user);
+        datum_callback(data)->release(datum_callback(data)->user);
         callback_depth--;
     }
     free(data);
@@ -157,6 +162,7 @@ static void unregister(berth_context *context, berth_data *data)
     list_remove(&context->data, &data->registered);
     if (list_holds(&context->unsettled, &data->unsettled))
         list_remove(&context->unsettled, &data->unsettled);
+    data->farewell = (struct job){.type = JOB_RELEASE};
 }
 
 void berth_data_destroy(berth_data *data)
@@ -194,6 +200,7 @@ berth_status berth_data_unwrap(berth_data *data)
         return status;
 
     lock_take(&context->submission);
+    data->unsettled = (struct link){0};
     list_append(&context->data, &data->registered);
     data_unsettle(data);
     lock_drop(&context->submission);

@@ -23,8 +23,8 @@ static berth_status check_reads_are_defined(const struct draft *draft)
         if (dep->mode == BERTH_WRITE || dep->data->defined ||
             (dep->box && box_to_spans(dep->data, dep->box, spans) == BOX_EMPTY))
             continue;
-        set_message("it reads datum \"%s\", which was never written, or was discarded",
-                    datum_name(dep->data));
+        set_message("dependency %zu reads datum \"%s\", which was never written, or was discarded",
+                    index, datum_name(dep->data));
         return draft_refuse(draft, BERTH_ERROR_UNINITIALIZED);
     }
     return BERTH_OK;

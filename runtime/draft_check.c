@@ -140,10 +140,26 @@ static berth_status choose_body(struct draft *draft)
 /* What the dependencies add up to. */
 struct tally {
     uint64_t device_bytes; /* an upper bound for any one device */
-    uint64_t named_devices;
     memory_id written_memory;
     bool writes_several_memories;
 };
+
+static berth_status check_reach(struct draft *draft, int holder)
+{
+    draft->reaching &= scheduler_devices_reaching(&draft->context->scheduler, BIT(holder));
+    if (draft->device == ON_HOST && !draft->lease)
+        return FAIL(BERTH_ERROR_INVALID, "a task on the host cannot reach the memory of device %d",
+                    holder);
+    if (draft->device == ON_ANY_DEVICE && !draft->reaching)
+        return FAIL(BERTH_ERROR_UNSUPPORTED,
+                    "no device has peer access to device %d and to the devices named before it",
+                    holder);
+    if (draft->device >= 0 && !(draft->reaching & BIT(draft->device)))
+        return FAIL(BERTH_ERROR_UNSUPPORTED,
+                    "it runs on device %d, which has no peer access to device %d", draft->device,
+                    holder);
+    return BERTH_OK;
+}
 
 static berth_status check_dep(struct draft *draft, const berth_dep *dep, struct tally *tally)
 {
@@ -162,13 +178,8 @@ static berth_status check_dep(struct draft *draft, const berth_dep *dep, struct 
         draft->span_count += data->rank;
     }
 
-    if (dep->place.kind == BERTH_PLACE_DEVICE && is_device_memory(memory)) {
-        if (draft->device == ON_HOST && !draft->lease)
-            return FAIL(BERTH_ERROR_INVALID,
-                        "a task on the host cannot reach the memory of device %d",
-                        dep->place.device);
-        tally->named_devices |= BIT(dep->place.device);
-    }
+    if (dep->place.kind == BERTH_PLACE_DEVICE && is_device_memory(memory))
+        TRY(check_reach(draft, dep->place.device));
     if (takes_device_room(data, memory))
         tally->device_bytes = add_saturating(tally->device_bytes, block_bytes(data->bytes));
     if (dep->mode != BERTH_READ) {
@@ -196,21 +207,6 @@ static berth_status check_deps(struct draft *draft, struct tally *tally)
     return BERTH_OK;
 }
 
-static berth_status check_reach(struct draft *draft, uint64_t named)
-{
-    uint64_t reaching = draft->reaching =
-        scheduler_devices_reaching(&draft->context->scheduler, named);
-    if (draft->device == ON_ANY_DEVICE && !reaching)
-        return FAIL(BERTH_ERROR_UNSUPPORTED,
-                    "no device has peer access to all the devices that it names");
-    if (draft->device < 0 || (reaching & BIT(draft->device)))
-        return BERTH_OK;
-    uint64_t unreached = named & ~draft->context->scheduler.machine->devices[draft->device].reaches;
-    return FAIL(BERTH_ERROR_UNSUPPORTED,
-                "it runs on device %d, which has no peer access to device %u", draft->device,
-                lowest_bit(unreached));
-}
-
 static berth_status check_all(struct draft *draft, const berth_task_desc *desc)
 {
     TRY(read_structs(draft, desc));
@@ -223,8 +219,6 @@ static berth_status check_all(struct draft *draft, const berth_task_desc *desc)
     if (draft->device != ON_HOST)
         tally.device_bytes = block_bytes(draft->desc->scratch_bytes);
     TRY(check_deps(draft, &tally));
-    if (tally.named_devices)
-        TRY(check_reach(draft, tally.named_devices));
     if (tally.writes_several_memories)
         TRY(working_set_check_writes(draft));
     if (tally.device_bytes > draft->context->scheduler.smallest_budget)

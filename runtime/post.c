@@ -62,8 +62,8 @@ void post_job(berth_context *context, struct job *job)
 void post_in_window(berth_context *context, berth_task *task)
 {
     struct scheduler *scheduler = &context->scheduler;
-    int device = task->device;
-    bool for_workers = device == ON_HOST && task->job.type == JOB_COMPUTE;
+    bool for_workers = task->device == ON_HOST && task->job.type == JOB_COMPUTE;
+    struct gpu *gpu = task->device >= 0 ? &scheduler->gpus[task->device] : NULL;
     task->in_window = true;
     scheduler->inbox.sender.window_entries++;
     post_job(context, &task->job);
@@ -71,8 +71,8 @@ void post_in_window(berth_context *context, berth_task *task)
 
     if (for_workers)
         bell_ring(&scheduler->workers.mail);
-    else if (device >= 0)
-        role_call(&scheduler->gpus[device].dispatcher);
+    else if (gpu)
+        role_call(&gpu->dispatcher);
     else
         chores_delegate(scheduler);
 

@@ -10,6 +10,10 @@ static berth_status check_header(const berth_shape *shape)
     if (shape->rank > BERTH_MAX_RANK)
         return FAIL(BERTH_ERROR_INVALID, "the shape's rank is %" PRIu32 ", but the most is %d",
                     shape->rank, BERTH_MAX_RANK);
+    for (unsigned axis = shape->rank; axis < BERTH_MAX_RANK; axis++)
+        if (shape->extent[axis])
+            return FAIL(BERTH_ERROR_INVALID, "the shape sets axis %u, but its `rank` is %" PRIu32,
+                        axis, shape->rank);
     if ((dtype.code || dtype.bits || dtype.lanes) &&
         ((uint64_t)dtype.bits * dtype.lanes + 7) / 8 != shape->element_size)
         return FAIL(BERTH_ERROR_INVALID,
@@ -60,6 +64,11 @@ berth_status box_check(const berth_data *data, const berth_box *box)
     if (box->rank > data->rank)
         return FAIL(BERTH_ERROR_INVALID, "the box has rank %" PRIu64 ", but the datum has rank %d",
                     box->rank, data->rank);
+    for (uint64_t axis = box->rank; axis < BERTH_MAX_RANK; axis++)
+        if (box->origin[axis] || box->extent[axis])
+            return FAIL(BERTH_ERROR_INVALID,
+                        "the box sets axis %" PRIu64 ", but its `rank` is %" PRIu64, axis,
+                        box->rank);
     for (unsigned axis = 0; axis < box->rank; axis++) {
         uint64_t extent = data->axes[axis].extent;
         if (box->origin[axis] > extent || box->extent[axis] > extent - box->origin[axis])

@@ -85,7 +85,7 @@ berth_status working_set_check_writes(const struct draft *draft)
 
 /* What the task needs in one memory, if it runs on `device`. */
 static uint64_t bytes_needed(const struct draft *draft, const struct uses *uses, int device,
-                             memory_id memory)
+                             memory_id memory, const berth_data **largest)
 {
     bool local = device != ON_HOST && memory == device_memory(device);
     uint64_t bytes = local ? block_bytes(draft->desc->scratch_bytes) : 0;
@@ -95,6 +95,8 @@ static uint64_t bytes_needed(const struct draft *draft, const struct uses *uses,
         if (here && use->data != counted && takes_device_room(use->data, memory)) {
             bytes = add_saturating(bytes, block_bytes(use->data->bytes));
             counted = use->data;
+            if (!*largest || counted->bytes > (*largest)->bytes)
+                *largest = counted;
         }
     }
     return bytes;
@@ -105,12 +107,17 @@ static berth_status check_fit_on(const struct draft *draft, const struct uses *u
     const struct scheduler *scheduler = &draft->context->scheduler;
     EACH_BIT(holder, scheduler->devices) {
         const struct memory *memory = &scheduler->memories[device_memory((int)holder)];
-        uint64_t needed = bytes_needed(draft, uses, device, memory->id);
-        if (needed > memory->budget)
-            return FAIL(BERTH_ERROR_OUT_OF_MEMORY,
-                        "it can never fit: it needs %" PRIu64 " bytes on device %d, where %" PRIu64
-                        " are available",
-                        needed, (int)holder, memory->budget);
+        const berth_data *largest = NULL;
+        uint64_t needed = bytes_needed(draft, uses, device, memory->id, &largest);
+        if (needed <= memory->budget)
+            continue;
+        set_message("it can never fit: it needs %" PRIu64 " bytes on device %d, where %" PRIu64
+                    " are available",
+                    needed, (int)holder, memory->budget);
+        if (largest)
+            set_message("%s; its largest datum is \"%s\", of %" PRIu64 " bytes", berth_last_error(),
+                        datum_name(largest), largest->bytes);
+        return BERTH_ERROR_OUT_OF_MEMORY;
     }
     return BERTH_OK;
 }

@@ -11,17 +11,17 @@ struct failure *task_failure_new(const berth_task *task, berth_status status)
 {
     const char *where =
         task->device == ON_HOST ? "the host" : memory_name(device_memory(task->device));
-    const berth_data *output = NULL;
+    const char *output = NULL;
     EACH_ACCESS(access, task)
-        if (!output && access_writes(access) && access->data->named)
-            output = access->data;
+        if (!output && access_writes(access))
+            output = datum_name(access->data);
 
     if (task->lease)
         set_message("acquiring datum \"%s\": %s", datum_name(task->accesses->data),
                     berth_last_error());
     else if (output)
-        set_message("task \"%s\", which writes \"%s\", failed on %s: %s", task->name,
-                    datum_name(output), where, berth_last_error());
+        set_message("task \"%s\", which writes \"%s\", failed on %s: %s", task->name, output, where,
+                    berth_last_error());
     else
         set_message("task \"%s\" failed on %s: %s", task->name, where, berth_last_error());
     return failure_new(status, task->job.serial);

@@ -119,12 +119,16 @@ static berth_status keep(struct scheduler *scheduler, berth_task *task)
     return linger(scheduler, task);
 }
 
+static void clear_datum(struct scheduler *scheduler, berth_data *data, struct failure *cause)
+{
+    regions_merge(scheduler, data);
+    region_clear(&data->first_region, cause, ++scheduler->tick);
+}
+
 static berth_status discard(struct scheduler *scheduler, berth_task *task)
 {
     berth_data *data = task->accesses->data;
-    regions_merge(scheduler, data);
-    region_clear(&data->first_region, NULL);
-    data->first_region.version = ++scheduler->tick;
+    clear_datum(scheduler, data, NULL);
     instances_drop(scheduler, data, false);
     task_conclude(scheduler, task);
     return BERTH_OK;
@@ -140,8 +144,7 @@ static berth_status drain_datum(struct scheduler *scheduler, berth_data *data)
         return status;
     if (status != BERTH_OK) {
         struct failure *failure = write_back_failure(scheduler, job, data, status);
-        regions_merge(scheduler, data);
-        region_clear(&data->first_region, failure);
+        clear_datum(scheduler, data, failure);
         failure_drop(failure);
     }
     instances_drop(scheduler, data, true);
@@ -164,8 +167,7 @@ static berth_status release(struct scheduler *scheduler, berth_data *data)
     struct failure *cause = failure_share(spoil_cause(data, NULL));
     struct waiter *unwrapper = waiter_for(scheduler, &data->farewell);
     uint64_t serial = data->farewell.serial;
-    regions_merge(scheduler, data);
-    region_clear(&data->first_region, NULL);
+    clear_datum(scheduler, data, NULL);
     regions_drop_replicas(scheduler, data, data->home_memory);
     if (unwrapper)
         unwrapper->job = NULL;

@@ -113,7 +113,7 @@ void coherence_gather_needs(struct scheduler *scheduler, berth_task *task)
             needs_add_for(scheduler, region_replica(region, access->memory), access_writes(access));
             if (!access_reads(access))
                 continue;
-            access->oldest_version = min_u64(access->oldest_version, region->version);
+            access->oldest_version = min_u64(access->oldest_version, region_version(region));
             if (region->doubt.devices && !stamp_settled(scheduler, region->doubt))
                 task->doubts = stamp_join(task->doubts, region->doubt);
         }
@@ -126,8 +126,7 @@ static void commit_write(struct scheduler *scheduler, const struct access *acces
     if (!access->box)
         regions_merge(scheduler, access->data);
     EACH_REGION_IN(region, access->data, access->box) {
-        region_clear(region, NULL);
-        region->version = access_task(access)->tick;
+        region_clear(region, NULL, access_task(access)->tick);
         if (doubtful)
             region->doubt = when;
         struct replica *replica = region_replica(region, access->memory);

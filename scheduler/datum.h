@@ -73,9 +73,14 @@ struct region {
     struct span *box;
     struct replica *replicas;
     struct failure *spoiled;
-    uint64_t version;   /* the tick of its last writer */
-    struct stamp doubt; /* that writer, if it may yet turn out to have failed */
+    /* Its last writer. This names no stream unless that may yet turn out to have failed. */
+    struct stamp doubt;
 };
+
+static inline uint64_t region_version(const struct region *region)
+{
+    return stamp_tick(region->doubt);
+}
 
 struct axis {
     uint64_t extent;
@@ -91,16 +96,18 @@ struct berth_data {
     berth_dtype dtype;
     uint8_t rank;
     memory_id home_memory; /* NO_MEMORY if shape-only; data with no bytes have a nominal one */
-    bool token : 1, read_only : 1, writes_back : 1, named : 1;
-    bool defined;          /* a read submitted now would find a value */
-    struct link unsettled; /* among the data that the next wait must write home */
-    struct link registered;
+    bool token : 1, read_only : 1, writes_back : 1, has_callback : 1;
+    bool defined; /* a read submitted now would find a value */
     struct interval claim;
-    void (*release)(void *user);
-    void *user;
+    union {
+        struct {
+            struct link unsettled; /* among the data that the next wait must write home */
+            struct link registered;
+        };
+        struct job farewell; /* the scheduler's, once the caller has destroyed it */
+    };
 
     /* Guarded by the scheduler's lock. */
-    struct job farewell;
     struct list accesses;
     uint32_t writers;  /* among those */
     uint32_t unissued; /* accesses of tasks not yet issued; those with an empty box too */
@@ -116,12 +123,22 @@ struct berth_data {
     struct replica home_replica;
     struct instance home;
 
-    struct axis axes[]; /* `rank` of them, then the name if it has one */
+    struct axis axes[]; /* `rank` of them, then its callback if it has one, then its name */
 };
 
-static inline const char *datum_name(const berth_data *data)
+struct callback {
+    void (*release)(void *user);
+    void *user;
+};
+
+static inline struct callback *datum_callback(const berth_data *data)
 {
-    return data->named ? (const char *)&data->axes[data->rank] : "unnamed";
+    return (struct callback *)&data->axes[data->rank];
+}
+
+static inline char *datum_name(const berth_data *data)
+{
+    return (char *)(datum_callback(data) + data->has_callback);
 }
 
 static inline bool datum_has_home(const berth_data *data)

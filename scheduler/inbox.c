@@ -5,8 +5,9 @@
 #include <stdlib.h>
 
 enum {
-    LINEAR_CLASSES = 16, /* these grow by a cache line, and the rest double */
-    LARGEST_LINEAR = LINEAR_CLASSES * CACHE_LINE,
+    GRANULE = 32,
+    LINEAR_CLASSES = 32, /* these grow by a granule, and the rest double */
+    LARGEST_LINEAR = LINEAR_CLASSES * GRANULE,
     RETURN_BATCH = 32,
     PREFETCH_DISTANCE = 4,
     PREFETCH_BYTES = 8 * CACHE_LINE
@@ -15,7 +16,7 @@ enum {
 static size_t class_bytes(unsigned size_class)
 {
     return size_class < LINEAR_CLASSES
-               ? ((size_t)size_class + 1) * CACHE_LINE
+               ? ((size_t)size_class + 1) * GRANULE
                : (size_t)LARGEST_LINEAR << (size_class - LINEAR_CLASSES + 1);
 }
 
@@ -23,7 +24,7 @@ static size_t class_bytes(unsigned size_class)
 static unsigned class_of(size_t bytes)
 {
     if (bytes <= LARGEST_LINEAR)
-        return (unsigned)(bytes - 1) / CACHE_LINE;
+        return (unsigned)(bytes - 1) / GRANULE;
     unsigned size_class = LINEAR_CLASSES;
     while (size_class < SIZE_CLASSES && class_bytes(size_class) < bytes)
         size_class++;

@@ -8,7 +8,7 @@
 
 enum {
     INBOX_SLOTS = 32768,
-    SIZE_CLASSES = 22
+    SIZE_CLASSES = 38
 };
 
 /* The gaps keep what different threads write on different cache lines. */

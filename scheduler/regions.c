@@ -114,13 +114,13 @@ void regions_merge(struct scheduler *scheduler, berth_data *data)
     first->next = NULL;
 }
 
-void region_clear(struct region *region, struct failure *cause)
+void region_clear(struct region *region, struct failure *cause, uint64_t version)
 {
     if (cause != region->spoiled) {
         failure_drop(region->spoiled);
         region->spoiled = failure_share(cause);
     }
-    region->doubt = (struct stamp){0};
+    region->doubt = stamp_make(0, 0, version);
     for (struct replica *replica = region->replicas; replica; replica = replica->next)
         replica->valid = false;
 }

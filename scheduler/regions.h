@@ -36,7 +36,7 @@ berth_status regions_carve(struct scheduler *scheduler, berth_data *data, const 
 void regions_merge(struct scheduler *scheduler, berth_data *data);
 
 /* Leaves the region with no value, spoiled by `cause` unless that is null. */
-void region_clear(struct region *region, struct failure *cause);
+void region_clear(struct region *region, struct failure *cause, uint64_t version);
 
 /* Removes the replicas in a memory, and returns their uses. */
 struct stamp regions_drop_replicas(struct scheduler *scheduler, berth_data *data, memory_id memory);

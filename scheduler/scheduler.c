@@ -109,9 +109,9 @@ static void drain_streams(struct scheduler *scheduler)
 
 static void free_groups(struct scheduler *scheduler)
 {
-    while (scheduler->groups.first) {
-        berth_group *group = CONTAINER(scheduler->groups.first, berth_group, link);
-        list_remove(&scheduler->groups, &group->link);
+    for (struct link *link = scheduler->groups.first, *next; link; link = next) {
+        berth_group *group = CONTAINER(link, berth_group, link);
+        next = link->next;
         failure_drop(group->failure);
         failure_drop(group->unreported);
         free(group);

@@ -114,9 +114,9 @@ static inline struct gpu *scheduler_first_gpu(const struct scheduler *scheduler)
     return &scheduler->gpus[lowest_bit(scheduler->devices)];
 }
 
-static inline unsigned scheduler_memory_count(const struct scheduler *scheduler)
+static inline memory_id scheduler_memory_count(const struct scheduler *scheduler)
 {
-    return MEMORY_DEVICE + (unsigned)scheduler->machine->device_count;
+    return device_memory(scheduler->machine->device_count);
 }
 
 static inline uint64_t *scheduler_link_bytes(struct scheduler *scheduler, memory_id from,

@@ -35,10 +35,8 @@ void spoil_outputs(struct scheduler *scheduler, const berth_task *task)
             continue;
         /* With no memory to carve them, the regions that the box touches are spoiled whole. */
         regions_carve(scheduler, access->data, access->box);
-        EACH_REGION_IN(region, access->data, access->box) {
-            region_clear(region, task->failure);
-            region->version = version;
-        }
+        EACH_REGION_IN(region, access->data, access->box)
+            region_clear(region, task->failure, version);
     }
 }
 
@@ -84,8 +82,8 @@ void spoil_in_hindsight(struct scheduler *scheduler, berth_task *task)
     CHAIN_EACH(writer, &failed) {
         EACH_ACCESS(access, writer)
             EACH_REGION_IN(region, access->data, access->box)
-                if (access_writes(access) && region->version == writer->tick)
-                    region_clear(region, writer->failure);
+                if (access_writes(access) && region_version(region) == writer->tick)
+                    region_clear(region, writer->failure, writer->tick);
         pass_on_to_readers(scheduler, writer, &failed);
     }
 }

@@ -53,11 +53,13 @@ struct berth_task {
     uint32_t blocked_accesses;
     int8_t device;
     uint8_t size_class;
-    bool in_window;
-    bool fenced : 1;  /* a fence waits until it is issued */
-    bool pending : 1; /* a wait waits until it has retired */
-    bool hasty : 1;   /* a write-back that does not wait for doubts to clear */
+    /* These are fixed at submission, so they are read without the lock. */
+    bool in_window : 1;
+    bool fenced : 1; /* a fence waits until it is issued */
+    bool hasty : 1;  /* a write-back that does not wait for doubts to clear */
     bool lease : 1;
+    bool : 0;
+    bool pending : 1; /* a wait waits until it has retired */
     bool repeats : 1; /* it lists some datum more than once */
     bool issued : 1;
     bool abandoned : 1; /* its caller gave up, so it only passes through */

@@ -156,7 +156,9 @@ berth_status wait_until_finished(struct scheduler *scheduler, const berth_group 
     waiter.remaining = group ? group->pending : scheduler->pending + mail;
     if (seconds <= 0 && (!stepped || in_callback()))
         return waiter.remaining ? BERTH_NOT_READY : BERTH_OK;
-    return await(scheduler, &waiter);
+    berth_status status = await(scheduler, &waiter);
+    /* A test does not block, so it cannot deadlock. */
+    return status == BERTH_OK || seconds > 0 ? status : BERTH_NOT_READY;
 }
 
 berth_status wait_until_issued(struct scheduler *scheduler)

@@ -103,8 +103,10 @@ static bool search(struct scheduler *scheduler)
     scheduler_unlock(scheduler);
     double started = clock_seconds();
     bool found = false;
-    for (double spent = 0; !found && spent < SEARCH_SECONDS; spent = clock_seconds() - started) {
+    double spent = 0;
+    while (!found && spent < SEARCH_SECONDS) {
         cpu_relax();
+        spent = clock_seconds() - started;
         found = spent >= pause && (workers->news != news || inbox_mail(&scheduler->inbox));
     }
     scheduler_lock(scheduler);

@@ -11,14 +11,15 @@ enum {
 #define BIT(index) ((uint64_t)1 << (index))
 
 /* Visits the index of each set bit, lowest first. */
-#define EACH_BIT(index, mask)                                                    \
-    for (uint64_t index##_rest = (mask), index;                                  \
-         index##_rest && ((index) = (uint64_t)__builtin_ctzll(index##_rest), 1); \
+#define EACH_BIT(index, mask)                                     \
+    for (uint64_t index##_rest = (mask), index;                   \
+         index##_rest && ((index) = lowest_bit(index##_rest), 1); \
          index##_rest &= index##_rest - 1)
 
+/* `mask` is not zero. */
 static inline unsigned lowest_bit(uint64_t mask)
 {
-    return (unsigned)__builtin_ctzll(mask);
+    return (unsigned)__builtin_ctzll(mask) % 64;
 }
 
 static inline uint64_t min_u64(uint64_t a, uint64_t b)

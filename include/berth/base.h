@@ -4,8 +4,9 @@
  * - Any thread may call any function, unless its contract says otherwise.
  * - A function blocks only if its contract says so. A blocking call from a task's body or from a
  *   release callback returns BERTH_ERROR_DEADLOCK.
+ * - Bodies and callbacks must not throw, or leave by longjmp.
  * - Outputs come last and change only on success.
- * - In a descriptor zero means the default, and a null descriptor is all defaults. Descriptors
+ * - In a descriptor zero means the default, and a machine's or a context's may be null. Descriptors
  *   grow at the end: an inline function passes their sizes to its `_sized` twin, which only
  *   language bindings need to call. */
 #ifndef BERTH_BASE_H
@@ -49,8 +50,8 @@ typedef enum berth_status {
 /* A switch in a descriptor. */
 typedef enum berth_switch {
     BERTH_DEFAULT = 0,
-    BERTH_OFF = 1,
-    BERTH_ON = 2
+    BERTH_ON = 1, /* so `true` means what it says; `false` is the default */
+    BERTH_OFF = 2
 } berth_switch;
 
 /* The same type as cudaStream_t and CUstream. Null is the legacy default stream. */

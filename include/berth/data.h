@@ -8,7 +8,10 @@
  *   an acquire, until the release            read or write it, as acquired
  *   unwrapping, or destroying the context    do anything
  *   destroying the datum                     do anything once the release callback has run, or
- *                                            the context has been waited on */
+ *                                            the context has been waited on
+ *
+ * The wrapped memory of a spoiled datum holds unspecified values: a failed task may have used it
+ * in place. */
 #ifndef BERTH_DATA_H
 #define BERTH_DATA_H
 
@@ -25,7 +28,7 @@ typedef enum berth_mode {
 } berth_mode;
 
 typedef struct berth_data_desc {
-    const char *name BERTH_ZERO; /* for messages; copied */
+    const char *name BERTH_ZERO; /* for messages; copied. By default "#1", "#2" and so on */
     berth_shape shape BERTH_ZERO;
     /* Memory to wrap: pageable, pinned, managed or on a device; Berth finds out which. Work of the
      * caller's on it must have finished, or be ordered first with berth_context_after. Null makes
@@ -71,7 +74,8 @@ BERTH_API void berth_data_destroy(berth_data *data);
 BERTH_API berth_status berth_data_unwrap(berth_data *data);
 
 /* Blocks until the datum's writers have finished and its wrapped memory, if any, holds the
- * result. If the datum is spoiled, returns the cause. */
+ * result. If the datum is spoiled, returns the cause; a wait on the context, or on the failed
+ * task's group, still reports that failure too. */
 BERTH_API berth_status berth_data_wait(berth_data *data);
 
 /* Declares, in task order, that the value is no longer needed: it is not written home, Berth's

@@ -14,6 +14,7 @@ typedef struct berth_dtype {
     uint16_t lanes;
 } berth_dtype;
 
+/* Extents from `rank` on must be zero. This struct never grows. */
 typedef struct berth_shape {
     uint64_t element_size;
     uint32_t rank; /* zero: one element */
@@ -24,7 +25,8 @@ typedef struct berth_shape {
     uint64_t stride[BERTH_MAX_RANK];
 } berth_shape;
 
-/* Part of a datum, in elements. Axes from `rank` on are taken whole. */
+/* Part of a datum, in elements. Axes from `rank` on are taken whole, and their entries must be
+ * zero. This struct never grows. */
 typedef struct berth_box {
     uint64_t rank BERTH_ZERO;
     uint64_t origin[BERTH_MAX_RANK] BERTH_ZERO;

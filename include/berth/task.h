@@ -15,7 +15,9 @@
  *
  * A body that returns another status than BERTH_OK spoils what the task writes and whatever is
  * computed from that. Tasks that would read spoiled data are skipped, and spoiled data is not
- * written home. Overwriting it recovers. */
+ * written home. Overwriting it recovers. A wait passes on a status that can name a cause (INVALID,
+ * OUT_OF_MEMORY, NO_DEVICE, UNSUPPORTED, UNINITIALIZED, DRIVER); any other becomes
+ * BERTH_ERROR_TASK. */
 typedef struct berth_kind {
     const char *name BERTH_ZERO;
     berth_status (*cuda)(berth_task *task) BERTH_ZERO;
@@ -41,12 +43,13 @@ typedef struct berth_dep {
     uint32_t reserved; /* zero */
     berth_place place;
     /* The part that the task touches; null for all. Only that part is moved, and tasks on parts
-     * that do not overlap are independent. Copied at submission. */
+     * that do not overlap are independent. The instance is still allocated whole. Copied at
+     * submission. */
     const berth_box *box;
 } berth_dep;
 
 /* A hint of how long a task takes: `seconds`, plus the longer of its arithmetic and its memory
- * traffic at the speed of wherever it runs. */
+ * traffic at the speed of wherever it runs. This struct never grows. */
 typedef struct berth_cost {
     double flops BERTH_ZERO;
     double bytes BERTH_ZERO;
@@ -122,7 +125,8 @@ BERTH_API berth_status berth_task_begin_sized(berth_context *context, const bert
                                               berth_task_sizes sizes, berth_task **task);
 
 /* Checks the task and queues it. Refuses at once one that reads data never written, has no body
- * for where it must run, or can never fit the budget. Blocks while the window is full; in a body
+ * for where it must run, or can never fit the budget. (Where part of a datum has been written, a
+ * read of another part fails only when its turn comes.) Blocks while the window is full; in a body
  * that is BERTH_ERROR_DEADLOCK. A task on a caller's stream is issued before the call returns, as
  * if between berth_task_begin and berth_task_end. */
 static inline berth_status berth_task_submit(berth_context *context, const berth_task_desc *desc)
@@ -138,10 +142,11 @@ static inline berth_status berth_task_try_submit(berth_context *context,
 }
 
 /* Opens a task whose body is the caller's own code, up to berth_task_end; the kind's bodies are
- * not called. On a device it blocks as berth_context_fence does, for the task's predecessors
- * alone, and the caller enqueues work on berth_task_stream, making berth_task_device current if it
- * needs to. On the host it blocks until they have finished. If an input is spoiled, returns the
- * cause, and the task counts as skipped. */
+ * not called, so the task goes to a device, if the context has one, unless `on` says otherwise. On
+ * a device it blocks as berth_context_fence does, for the task's predecessors alone, and the caller
+ * enqueues work on berth_task_stream, making berth_task_device current if it needs to. On the host
+ * it blocks until they have finished. If an input is spoiled, returns the cause, and the task
+ * counts as skipped. */
 static inline berth_status berth_task_begin(berth_context *context, const berth_task_desc *desc,
                                             berth_task **task)
 {
@@ -154,10 +159,18 @@ BERTH_API berth_status berth_task_end(berth_task *task, berth_status outcome);
 /* BERTH_SUBMIT(context, .kind = &axpy, BERTH_ARGS(alpha),
  *              BERTH_DEPS(berth_read(x), berth_update(y)));
  *
- * BERTH_ARGS takes one lvalue, often a struct. BERTH_BEGIN(context, &task, ...) is alike. */
-#define BERTH_ARGS(value) .args = &(value), .args_size = sizeof(value)
-
+ * BERTH_ARGS takes one lvalue, often a struct. BERTH_BEGIN(context, &task, ...) is alike.
+ *
+ * C++ wants the order kind, kernel, on, BERTH_ARGS, BERTH_DEPS, scratch_bytes, cost, group,
+ * priority. There, what BERTH_DEPS makes lasts for one statement only: a descriptor with a name
+ * needs `.deps` and `.dep_count` set from an array with a name. */
 #ifdef __cplusplus
+extern "C++" template <typename T> inline const void *berth_args_of(const T *value)
+{
+    static_assert(__is_trivially_copyable(T), "a task's arguments are copied as bytes");
+    return value;
+}
+
 /* C++ has no compound literals, but a temporary lasts until its statement ends. */
 extern "C++" template <typename T> inline const T *berth_address_of(const T &value)
 {
@@ -170,10 +183,12 @@ inline const berth_dep *berth_first_dep(const berth_dep (&deps)[Count])
 }
 extern "C++" template <size_t Count> char (&berth_char_per_dep(const berth_dep (&)[Count]))[Count];
 
+#define BERTH_ARGS(value) .args = berth_args_of(&(value)), .args_size = sizeof(value)
 #define BERTH_TASK(...) berth_address_of(berth_task_desc{__VA_ARGS__})
 #define BERTH_DEPS(...) \
     .deps = berth_first_dep({__VA_ARGS__}), .dep_count = sizeof(berth_char_per_dep({__VA_ARGS__}))
 #else
+#define BERTH_ARGS(value) .args = &(value), .args_size = sizeof(value)
 #define BERTH_TASK(...) (&(const berth_task_desc){__VA_ARGS__})
 #define BERTH_DEPS(...)                       \
     .deps = (const berth_dep[]){__VA_ARGS__}, \
