@@ -137,6 +137,7 @@ berth_status berth_context_destroy(berth_context *context)
 
     berth_machine *machine = context->scheduler.machine;
     scheduler_destroy(&context->scheduler);
+    data_free_all(context);
     free(context);
     machine->contexts--;
     return failure_report(&outcome);

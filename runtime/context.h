@@ -11,15 +11,25 @@ struct berth_context {
     struct scheduler scheduler;
     char gap[CACHE_LINE];
 
-    struct lock submission; /* guards these two lists, and the sending side of the inbox */
+    struct lock submission; /* guards the next four, and the sending side of the inbox */
     struct list data;       /* that the caller has not destroyed */
     struct list unsettled;  /* data whose home may be stale once their tasks have run */
+    atomic_bool closing;    /* all data have been destroyed, by the context's destruction */
+    struct queue graveyard; /* data released since, which callbacks may yet name */
     struct claims claims;
     _Atomic uint64_t data_defined;
 };
 
 /* Refuses a blocking call from a body or a callback. */
 berth_status check_may_block(const char *function);
+
+/* Refuses new work after a fault, or from a callback that the context's destruction runs. */
+static inline berth_status context_check_usable(berth_context *context)
+{
+    if (context->closing)
+        return FAIL(BERTH_ERROR_INVALID, "the context is being destroyed");
+    return scheduler_check_fault(&context->scheduler);
+}
 
 berth_status context_check_device(const berth_context *context, int device);
 berth_status context_check_managed(const berth_context *context);

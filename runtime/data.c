@@ -77,7 +77,7 @@ static berth_status define(berth_context *context, berth_data_desc desc, bool to
 {
     REQUIRE(context);
     REQUIRE(data);
-    TRY(scheduler_check_fault(&context->scheduler));
+    TRY(context_check_usable(context));
     char number[24];
     (void)snprintf(number, sizeof number, "#%" PRIu64, ++context->data_defined);
     if (!desc.name)
@@ -154,20 +154,32 @@ void data_forget(berth_data *data)
         datum_callback(data)->release(datum_callback(data)->user);
         callback_depth--;
     }
-    free(data);
+    berth_context *context = data->context;
+    if (!context->closing) {
+        free(data);
+        return;
+    }
+    lock_take(&context->submission);
+    queue_push(&context->graveyard, &data->farewell.node);
+    lock_drop(&context->submission);
+}
+
+void data_free_all(berth_context *context)
+{
+    for (berth_data *data; (data = QUEUE_POP(&context->graveyard, berth_data, farewell.node));)
+        free(data);
 }
 
 static void unregister(berth_context *context, berth_data *data)
 {
     list_remove(&context->data, &data->registered);
-    if (list_holds(&context->unsettled, &data->unsettled))
-        list_remove(&context->unsettled, &data->unsettled);
+    data_settle(data);
     data->farewell = (struct job){.type = JOB_RELEASE};
 }
 
 void berth_data_destroy(berth_data *data)
 {
-    if (!data)
+    if (!data || data->context->closing)
         return;
     berth_context *context = data->context;
     lock_take(&context->submission);
@@ -180,6 +192,7 @@ void berth_data_destroy(berth_data *data)
 void data_destroy_all(berth_context *context)
 {
     lock_take(&context->submission);
+    context->closing = true;
     while (context->data.first) {
         berth_data *data = CONTAINER(context->data.first, berth_data, registered);
         unregister(context, data);

@@ -7,7 +7,9 @@
 /* Hands a destroyed datum's memory back and frees it, once the scheduler has done with it. */
 void data_forget(berth_data *data);
 
+/* For the context's destruction: the first starts their release, the second follows it. */
 void data_destroy_all(berth_context *context);
+void data_free_all(berth_context *context);
 
 /* Has the next wait write the datum home. Call it with the submission lock. */
 static inline void data_unsettle(berth_data *data)
@@ -15,6 +17,12 @@ static inline void data_unsettle(berth_data *data)
     struct list *unsettled = &data->context->unsettled;
     if (data->writes_back && !list_holds(unsettled, &data->unsettled))
         list_append(unsettled, &data->unsettled);
+}
+
+static inline void data_settle(berth_data *data)
+{
+    if (list_holds(&data->context->unsettled, &data->unsettled))
+        list_remove(&data->context->unsettled, &data->unsettled);
 }
 
 #endif

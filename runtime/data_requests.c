@@ -10,7 +10,7 @@ static berth_status begin_request(berth_data *data, enum job_type type, berth_mo
                                   memory_id memory, berth_task **task)
 {
     berth_context *context = data->context;
-    TRY(scheduler_check_fault(&context->scheduler));
+    TRY(context_check_usable(context));
     lock_take(&context->submission);
     bool in_window = type == JOB_PREFETCH || type == JOB_DISCARD;
     berth_status status = in_window ? post_make_room(context, true) : BERTH_OK;

@@ -228,7 +228,7 @@ static berth_status check_all(struct draft *draft, const berth_task_desc *desc)
 
 berth_status draft_check(struct draft *draft, const berth_task_desc *desc, berth_task_sizes sizes)
 {
-    TRY(scheduler_check_fault(&draft->context->scheduler));
+    TRY(context_check_usable(draft->context));
     draft->sizes = sizes;
     draft->name = "unnamed";
     draft->body = NULL;

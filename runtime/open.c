@@ -1,5 +1,6 @@
 #include "runtime/open.h"
 
+#include "runtime/data.h"
 #include "runtime/post.h"
 #include "scheduler/body.h"
 #include "scheduler/opening.h"
@@ -15,9 +16,20 @@ static berth_status begin(const struct draft *draft, berth_task **task)
         lock_drop(&context->submission);
         return status;
     }
+    /* A lease that writes the home makes it current, so no wait need queue behind it to do that. */
+    berth_data *at_home = NULL;
+    if (made->lease && access_writes(made->accesses) &&
+        made->accesses->memory == made->accesses->data->home_memory)
+        data_settle(at_home = made->accesses->data);
+
     post_and_hold(context, &made->job);
     status = opening_begin(scheduler, made);
     scheduler_unlock(scheduler);
+    if (status != BERTH_OK && at_home) {
+        lock_take(&context->submission);
+        data_unsettle(at_home);
+        lock_drop(&context->submission);
+    }
     TRY(status);
 
     if (made->device == ON_HOST)

@@ -105,12 +105,12 @@ static berth_status write_back(struct scheduler *scheduler, berth_task *task)
 static berth_status keep(struct scheduler *scheduler, berth_task *task)
 {
     struct access *access = task->accesses;
-    berth_status status = task->abandoned ? BERTH_OK : residency_acquire(scheduler, task);
+    berth_status status = residency_acquire(scheduler, task);
     if (status == BERTH_NOT_READY)
         return status;
     if (status != BERTH_OK)
         task->failure = failure_new(status, task->job.serial);
-    else if (!task->abandoned)
+    else
         instance_set_kept(scheduler, datum_instance(access->data, access->memory), true);
     struct waiter *keeper = waiter_for(scheduler, &task->job);
     if (keeper)

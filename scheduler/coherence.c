@@ -3,6 +3,7 @@
 #include "scheduler/placement.h"
 #include "scheduler/regions.h"
 #include "scheduler/scheduler.h"
+#include "scheduler/spoil.h"
 #include "scheduler/transfer.h"
 
 static berth_status make_current(struct scheduler *scheduler, const struct job *job,
@@ -100,24 +101,23 @@ berth_status coherence_rescue(struct scheduler *scheduler, const struct job *job
     return BERTH_OK;
 }
 
-void coherence_gather_needs(struct scheduler *scheduler, berth_task *task)
+berth_status coherence_gather_needs(struct scheduler *scheduler, berth_task *task)
 {
     needs_begin(scheduler, &task->job);
     if (task->extras && task->extras->scratch_block)
         needs_add(scheduler, task->extras->scratch_block->inherited);
-    task->doubts = (struct stamp){0};
+    if (task->doubts.devices)
+        doubts_forget(scheduler, task);
 
     EACH_ACCESS(access, task) {
-        access->oldest_version = UINT64_MAX;
+        access->doubted_writer = 0;
         EACH_REGION_IN(region, access->data, access->box) {
             needs_add_for(scheduler, region_replica(region, access->memory), access_writes(access));
-            if (!access_reads(access))
-                continue;
-            access->oldest_version = min_u64(access->oldest_version, region_version(region));
-            if (region->doubt.devices && !stamp_settled(scheduler, region->doubt))
-                task->doubts = stamp_join(task->doubts, region->doubt);
+            if (access_reads(access) && region->doubt.devices)
+                TRY(doubts_note(scheduler, access, region->doubt));
         }
     }
+    return BERTH_OK;
 }
 
 static void commit_write(struct scheduler *scheduler, const struct access *access,
@@ -127,7 +127,7 @@ static void commit_write(struct scheduler *scheduler, const struct access *acces
         regions_merge(scheduler, access->data);
     EACH_REGION_IN(region, access->data, access->box) {
         region_clear(region, NULL, access_task(access)->tick);
-        if (doubtful)
+        if (doubtful && when.devices)
             region->doubt = when;
         struct replica *replica = region_replica(region, access->memory);
         replica_overwrite(replica, when);

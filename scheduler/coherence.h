@@ -20,8 +20,8 @@ bool coherence_holds_only_copy(const struct instance *instance);
 berth_status coherence_rescue(struct scheduler *scheduler, const struct job *job,
                               const struct instance *instance, memory_id refuge);
 
-/* Makes the needs those of a fetched task. */
-void coherence_gather_needs(struct scheduler *scheduler, berth_task *task);
+/* Makes the needs those of a fetched task, and notes its doubts. */
+berth_status coherence_gather_needs(struct scheduler *scheduler, berth_task *task);
 
 /* Notes the task's accesses as made at `when`, which is empty for one that runs on the host. */
 void coherence_commit(struct scheduler *scheduler, berth_task *task, struct stamp when);

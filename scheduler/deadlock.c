@@ -10,7 +10,7 @@ static void add_stuck(struct task_chain *stuck, berth_task *task)
     task_chain_add(stuck, task);
 }
 
-/* Tasks that wait for memory are stuck if the caller's open tasks hold all that is claimed. */
+/* Tasks that wait for memory are stuck if the caller's open tasks hold all that is lent. */
 static void add_starved(struct scheduler *scheduler, struct task_chain *stuck)
 {
     EACH_BIT(device, scheduler->devices) {
@@ -19,8 +19,8 @@ static void add_starved(struct scheduler *scheduler, struct task_chain *stuck)
         LIST_EACH(opening, &scheduler->openings, struct opening, link)
             if (opening->task->stuck)
                 own += residency_claims(opening->task, memory->id);
-        if (own == memory->claims)
-            QUEUE_EACH(job, &memory->starved, struct job, node)
+        if (own == memory->claimants.lent)
+            QUEUE_EACH(job, &memory->claimants.outlent, struct job, node)
                 add_stuck(stuck, task_of(job));
     }
 }

@@ -67,6 +67,26 @@ bool dependencies_enter(berth_task *task)
     return task->blocked_accesses == 0;
 }
 
+static void unfollow(struct access *access)
+{
+    struct access *before = access;
+    while (before->next_follower != access)
+        before = before->next_follower;
+    before->next_follower = access->next_follower;
+    for (struct access *earlier = access; earlier; earlier = access_of(earlier->link.previous))
+        if (earlier->followers == access)
+            earlier->followers = before == access ? NULL : before;
+    access->blocked = false;
+}
+
+void dependencies_unfollow(berth_task *task)
+{
+    EACH_ACCESS(access, task)
+        if (access->blocked)
+            unfollow(access);
+    task->blocked_accesses = 0;
+}
+
 void dependencies_leave(berth_task *task, struct queue *ready)
 {
     EACH_ACCESS(access, task) {

@@ -9,6 +9,9 @@
 /* Queues the task's accesses. Returns whether none is blocked. */
 bool dependencies_enter(berth_task *task);
 
+/* Stops a blocked task from following anything. It may then only leave. */
+void dependencies_unfollow(berth_task *task);
+
 /* Removes them, and adds to `ready` the tasks that have nothing left to follow. */
 void dependencies_leave(berth_task *task, struct queue *ready);
 

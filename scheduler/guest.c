@@ -78,11 +78,7 @@ berth_status guest_order_before(struct gpu *gpu, CUstream stream)
     struct stamp work = guest_stamp(gpu, stream, wait);
 
     admit_mail(scheduler);
-    if (stamp_settled(scheduler, scheduler->outside_work)) {
-        scheduler->outside_work = (struct stamp){0};
-        scheduler->outside_work_serial = scheduler->next_serial;
-    }
-    scheduler->outside_work = stamp_join(scheduler->outside_work, work);
+    needs_add_from_now_on(scheduler, work);
     return scheduler_check_fault(scheduler);
 }
 

@@ -165,6 +165,8 @@ void task_retire(struct scheduler *scheduler, berth_task *task)
 {
     if (task->failure)
         report(scheduler, task);
+    if (task->more_doubted)
+        doubts_forget(scheduler, task);
     if (task->extras)
         status_word_give(scheduler, task->extras);
     if (task->device != ON_HOST)
@@ -201,4 +203,16 @@ void task_conclude(struct scheduler *scheduler, berth_task *task)
     residency_release(scheduler, task, (struct stamp){0});
     task_issued(scheduler, task);
     task_retire(scheduler, task);
+}
+
+void task_abandon(struct scheduler *scheduler, berth_task *task)
+{
+    if (task->blocked_accesses) {
+        dependencies_unfollow(task);
+        /* It was never placed, so it weighs on no device. */
+        task->device = ON_HOST;
+    }
+    EACH_BIT(device, scheduler->devices)
+        claimants_remove(&scheduler->memories[device_memory((int)device)].claimants, task);
+    task_conclude(scheduler, task);
 }

@@ -38,6 +38,9 @@ bool task_adopt_failure(struct scheduler *scheduler, berth_task *task, struct fa
 /* Sees a task that leaves no work in any stream through to its end. */
 void task_conclude(struct scheduler *scheduler, berth_task *task);
 
+/* Takes a stuck task, which its caller has given up, out of the program. */
+void task_abandon(struct scheduler *scheduler, berth_task *task);
+
 /* For a job that is no longer pending. */
 void job_finished(struct scheduler *scheduler, uint64_t serial, berth_group *group);
 

@@ -1,6 +1,5 @@
 #include "scheduler/memory.h"
 
-#include "scheduler/lifecycle.h"
 #include "scheduler/scheduler.h"
 #include "support/heap.h"
 #include "support/random.h"
@@ -131,7 +130,7 @@ berth_status memory_stock(struct scheduler *scheduler, struct memory *memory, ui
     if (!block)
         return NO_HEAP("tracking an allocation");
     void *address = NULL;
-    memory->claims++;
+    memory->claimants.claims++;
     scheduler_unlock(scheduler);
     berth_status status = allocate(scheduler, memory, bytes, &address);
     scheduler_lock(scheduler);
@@ -147,7 +146,7 @@ berth_status memory_stock(struct scheduler *scheduler, struct memory *memory, ui
     } else {
         block_delete(scheduler, memory, block);
     }
-    memory_withdraw_claim(scheduler, memory);
+    claim_withdraw(scheduler, &memory->claimants);
     return status;
 }
 
@@ -158,7 +157,7 @@ berth_status memory_shed(struct scheduler *scheduler, struct memory *memory)
     TRY(stamp_check_on_host(scheduler, block->inherited));
 
     unshelve(memory, block);
-    memory->claims++;
+    memory->claimants.claims++;
     struct stream *stream = allocation_stream(scheduler, memory);
     scheduler_unlock(scheduler);
     /* A free fails only on a device that is lost, which shows elsewhere. */
@@ -169,36 +168,13 @@ berth_status memory_shed(struct scheduler *scheduler, struct memory *memory)
         berth_resource_deallocate(memory->resource, block->address, shelf->bytes, 0);
     scheduler_lock(scheduler);
     block_delete(scheduler, memory, block);
-    memory_withdraw_claim(scheduler, memory);
+    claim_withdraw(scheduler, &memory->claimants);
     return BERTH_OK;
 }
 
 bool memory_is_overstocked(const struct memory *memory)
 {
     return memory->cached > HARMLESS_CACHE_BYTES && memory->cached / 2 > memory->peak_in_use;
-}
-
-void memory_feed_starved(struct scheduler *scheduler, struct memory *memory)
-{
-    /* One at a time while other claims will end by themselves, as each of those feeds another. */
-    do {
-        struct job *job = QUEUE_POP(&memory->starved, struct job, node);
-        if (!job)
-            return;
-        job_schedule(scheduler, job);
-    } while (memory->claims == memory->lent_claims);
-}
-
-void memory_unclaim(struct scheduler *scheduler, struct memory *memory)
-{
-    memory->claims--;
-    memory_feed_starved(scheduler, memory);
-}
-
-void memory_withdraw_claim(struct scheduler *scheduler, struct memory *memory)
-{
-    if (--memory->claims == 0)
-        memory_feed_starved(scheduler, memory);
 }
 
 void memory_trim_resource(struct scheduler *scheduler, struct memory *memory)

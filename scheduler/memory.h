@@ -3,9 +3,7 @@
 #ifndef BERTH_SCHEDULER_MEMORY_H
 #define BERTH_SCHEDULER_MEMORY_H
 
-#include "scheduler/datum.h"
-
-struct scheduler;
+#include "scheduler/claimants.h"
 
 enum {
     SHELF_BUCKETS = 64
@@ -28,10 +26,8 @@ struct memory {
     uint64_t cached;
     uint64_t peak_in_use;
 
-    /* Claims that will end: pins, scratch, and driver calls under way. Some are open tasks'. */
-    uint64_t claims, lent_claims;
     struct list evictable; /* those not kept, in the order that eviction looks at them */
-    struct queue starved;  /* jobs that wait for a claim to end */
+    struct claimants claimants;
 
     struct list stocked_shelves;
     struct list shelves[SHELF_BUCKETS];
@@ -58,15 +54,6 @@ berth_status memory_shed(struct scheduler *scheduler, struct memory *memory);
 
 /* Whether the cache has outgrown any need that the program has shown. */
 bool memory_is_overstocked(const struct memory *memory);
-
-/* Ends a claim that was put to use, and lets starved jobs try again. */
-void memory_unclaim(struct scheduler *scheduler, struct memory *memory);
-
-/* Ends one that was only part of a search for room. Starved jobs try again only if no claim is
- * left, or two searches could wake each other for ever. */
-void memory_withdraw_claim(struct scheduler *scheduler, struct memory *memory);
-
-void memory_feed_starved(struct scheduler *scheduler, struct memory *memory);
 
 /* Has the resource give its own spare memory back. Call it without the lock. */
 void memory_trim_resource(struct scheduler *scheduler, struct memory *memory);

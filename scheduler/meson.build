@@ -1,6 +1,7 @@
 sources += files(
   'body.c',
   'chores.c',
+  'claimants.c',
   'coherence.c',
   'datum.c',
   'deadlock.c',

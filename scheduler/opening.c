@@ -31,32 +31,37 @@ static void return_loan(struct scheduler *scheduler, const berth_task *task)
         queue_push(&scheduler->gpus[task->device].spare_loans, &loan->node);
 }
 
+void opening_give_back(struct scheduler *scheduler, berth_task *task)
+{
+    struct opening *opening = task->extras->opening;
+    if (opening->return_wait)
+        guest_cancel(&scheduler->gpus[task->device], opening->return_wait);
+    return_loan(scheduler, task);
+}
+
 /* A task skipped for another's failure passes that on. Any other refusal changes nothing. */
 static void refuse(struct scheduler *scheduler, berth_task *task, berth_status status)
 {
-    struct opening *opening = task->extras->opening;
-    bool skipped = task->failure && !task->lease && !task->abandoned;
-    if (!task->failure && !task->abandoned)
+    bool skipped = task->failure && !task->lease;
+    if (!task->failure)
         task->failure = task_failure_new(task, status);
     waiter_finish(waiter_for(scheduler, &task->job), task->failure);
     if (!skipped) {
         failure_drop(task->failure);
         task->failure = NULL;
     }
-    if (opening->return_wait)
-        guest_cancel(&scheduler->gpus[task->device], opening->return_wait);
-    return_loan(scheduler, task);
+    opening_give_back(scheduler, task);
     task_conclude(scheduler, task);
 }
 
 berth_status opening_grant(struct scheduler *scheduler, berth_task *task)
 {
-    berth_status status = task->abandoned ? BERTH_OK : find_venue(scheduler, task);
-    if (status == BERTH_OK && !task->abandoned)
+    berth_status status = find_venue(scheduler, task);
+    if (status == BERTH_OK)
         status = prepare_task(scheduler, task);
     if (status == BERTH_NOT_READY)
         return status;
-    if (status != BERTH_OK || task->abandoned) {
+    if (status != BERTH_OK) {
         refuse(scheduler, task, status);
         return BERTH_OK;
     }

@@ -20,6 +20,9 @@ struct opening {
 /* The chore that readies the task and tells its waiter. */
 berth_status opening_grant(struct scheduler *scheduler, berth_task *task);
 
+/* Returns what was set aside for a task that will not be granted after all. */
+void opening_give_back(struct scheduler *scheduler, berth_task *task);
+
 /* Blocks until an admitted task is the caller's. If that fails, the task is gone. */
 berth_status opening_begin(struct scheduler *scheduler, berth_task *task);
 

@@ -3,7 +3,6 @@
 #include "scheduler/body.h"
 #include "scheduler/coherence.h"
 #include "scheduler/lifecycle.h"
-#include "scheduler/regions.h"
 #include "scheduler/residency.h"
 #include "scheduler/spoil.h"
 
@@ -15,15 +14,7 @@ void job_park(struct scheduler *scheduler, struct job *job)
         return;
     }
     residency_withdraw(scheduler, task_of(job));
-    queue_push(&obstacle.memory->starved, &job->node);
-}
-
-berth_status await_doubts(struct scheduler *scheduler, berth_data *data, const struct span *box)
-{
-    EACH_REGION_IN(region, data, box)
-        if (region->doubt.devices)
-            TRY(stamp_check_on_host(scheduler, region->doubt));
-    return BERTH_OK;
+    claimants_queue(&obstacle.memory->claimants, task_of(job));
 }
 
 static struct failure *reason_to_skip(struct scheduler *scheduler, const berth_task *task)
@@ -73,9 +64,9 @@ static berth_status acquire_and_fetch(struct scheduler *scheduler, berth_task *t
 berth_status prepare_task(struct scheduler *scheduler, berth_task *task)
 {
     TRY(acquire_and_fetch(scheduler, task));
-    coherence_gather_needs(scheduler, task);
     if (task->job.type == JOB_PREFETCH)
         return BERTH_OK;
+    TRY(coherence_gather_needs(scheduler, task));
     if (task->device == ON_HOST)
         return needs_check_on_host(scheduler);
     if (task->job.type == JOB_COMPUTE && !scheduler->hurry)

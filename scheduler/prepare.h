@@ -18,7 +18,4 @@ void prepare_set_aside(struct scheduler *scheduler, berth_task *task, berth_stat
 /* Makes the job wait for the obstacle. It is scheduled again once that has gone. */
 void job_park(struct scheduler *scheduler, struct job *job);
 
-/* BERTH_NOT_READY while a writer of the box may yet turn out to have failed. */
-berth_status await_doubts(struct scheduler *scheduler, berth_data *data, const struct span *box);
-
 #endif

@@ -4,6 +4,7 @@
 #include "scheduler/placement.h"
 #include "scheduler/regions.h"
 #include "scheduler/scheduler.h"
+#include "scheduler/spoil.h"
 
 #include <inttypes.h>
 
@@ -11,6 +12,11 @@
 static bool competes(const struct instance *instance)
 {
     return instance->shelf && is_device_memory(instance->memory);
+}
+
+static struct claimants *claimants_of(struct scheduler *scheduler, memory_id memory)
+{
+    return &scheduler->memories[memory].claimants;
 }
 
 static void update_evictable(struct scheduler *scheduler, struct instance *instance)
@@ -28,7 +34,7 @@ void instance_set_kept(struct scheduler *scheduler, struct instance *instance, b
 {
     instance->kept = kept;
     update_evictable(scheduler, instance);
-    memory_feed_starved(scheduler, &scheduler->memories[instance->memory]);
+    claimants_note_room(scheduler, claimants_of(scheduler, instance->memory));
 }
 
 static void attach(struct scheduler *scheduler, berth_data *data, struct instance *block)
@@ -62,7 +68,7 @@ void instances_drop(struct scheduler *scheduler, berth_data *data, bool kept_too
         next = instance->next;
         if (instance->shelf && (kept_too || !instance->kept)) {
             detach(scheduler, instance);
-            memory_feed_starved(scheduler, &scheduler->memories[instance->memory]);
+            claimants_note_room(scheduler, claimants_of(scheduler, instance->memory));
         }
     }
 }
@@ -96,6 +102,9 @@ static berth_status evict(struct scheduler *scheduler, const struct job *job,
             return memory_stock(scheduler, pinned, victim->shelf->bytes);
         attach(scheduler, data, block);
     }
+    /* A value in doubt may be garbage, which must not go home. */
+    if (refuge == data->home_memory && coherence_holds_only_copy(victim))
+        TRY(await_doubts(scheduler, data, NULL));
     TRY(coherence_rescue(scheduler, job, victim, refuge));
     detach(scheduler, victim);
     scheduler->counters.evictions++;
@@ -115,7 +124,7 @@ static berth_status give_up(struct scheduler *scheduler, const struct job *job,
 {
     struct memory *memory = request->memory;
     if (is_device_memory(memory->id) && job->type != JOB_PREFETCH &&
-        memory->claims > residency_claims(task_of(job), memory->id)) {
+        memory->claimants.claims > residency_claims(task_of(job), memory->id)) {
         scheduler->obstacle = (struct obstacle){.memory = memory};
         return BERTH_NOT_READY;
     }
@@ -184,7 +193,7 @@ static void pin(struct scheduler *scheduler, struct access *access, struct insta
         instance->prefetched_to = NO_MEMORY;
     if (competes(instance)) {
         access->pinned = true;
-        scheduler->memories[instance->memory].claims++;
+        claimants_of(scheduler, instance->memory)->claims++;
         instance->pins++;
         instance->recent = true;
     }
@@ -204,7 +213,7 @@ static berth_status acquire_extras(struct scheduler *scheduler, berth_task *task
                    &block));
         extras->scratch_block = block;
         extras->scratch = block->address;
-        scheduler->memories[block->memory].claims++;
+        claimants_of(scheduler, block->memory)->claims++;
     }
     if (!extras->wants_status_word || extras->status_word)
         return BERTH_OK;
@@ -234,36 +243,42 @@ berth_status residency_acquire(struct scheduler *scheduler, berth_task *task)
                 TRY(instance_ensure(scheduler, &task->job, access->data, access->memory));
                 pin(scheduler, access, datum_instance(access->data, access->memory));
             }
-    return task->extras ? acquire_extras(scheduler, task) : BERTH_OK;
+    if (task->extras)
+        TRY(acquire_extras(scheduler, task));
+    if (task->fed_by)
+        claimant_tried(scheduler, task, true);
+    return BERTH_OK;
 }
 
 static void let_go(struct scheduler *scheduler, berth_task *task, struct stamp uses,
-                   void (*end_claim)(struct scheduler *, struct memory *))
+                   void (*end_claim)(struct scheduler *, struct claimants *))
 {
     EACH_ACCESS(access, task)
         if (access->pinned) {
             struct instance *instance = datum_instance(access->data, access->memory);
             access->pinned = false;
             instance->pins--;
-            end_claim(scheduler, &scheduler->memories[access->memory]);
+            end_claim(scheduler, claimants_of(scheduler, access->memory));
         }
     struct instance *scratch = task->extras ? task->extras->scratch_block : NULL;
     if (scratch) {
         struct memory *memory = &scheduler->memories[scratch->memory];
         task->extras->scratch_block = NULL;
         memory_put(memory, scratch, uses.devices ? uses : scratch->inherited);
-        end_claim(scheduler, memory);
+        end_claim(scheduler, &memory->claimants);
     }
+    if (task->fed_by)
+        claimant_tried(scheduler, task, false);
 }
 
 void residency_release(struct scheduler *scheduler, berth_task *task, struct stamp uses)
 {
-    let_go(scheduler, task, uses, memory_unclaim);
+    let_go(scheduler, task, uses, claim_end);
 }
 
 void residency_withdraw(struct scheduler *scheduler, berth_task *task)
 {
-    let_go(scheduler, task, (struct stamp){0}, memory_withdraw_claim);
+    let_go(scheduler, task, (struct stamp){0}, claim_withdraw);
     EACH_ACCESS(access, task)
         access->address = NULL;
 }
@@ -279,10 +294,11 @@ uint64_t residency_claims(const berth_task *task, memory_id memory)
 void residency_lend(struct scheduler *scheduler, const berth_task *task, bool lent)
 {
     EACH_BIT(device, scheduler->devices) {
-        struct memory *memory = &scheduler->memories[device_memory((int)device)];
-        uint64_t claims = residency_claims(task, memory->id);
-        memory->lent_claims = lent ? memory->lent_claims + claims : memory->lent_claims - claims;
-        if (lent && claims)
-            memory_feed_starved(scheduler, memory);
+        memory_id memory = device_memory((int)device);
+        uint64_t claims = residency_claims(task, memory);
+        if (lent)
+            claims_lend(scheduler, claimants_of(scheduler, memory), claims);
+        else
+            claims_take_back(claimants_of(scheduler, memory), claims);
     }
 }

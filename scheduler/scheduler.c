@@ -1,5 +1,6 @@
 #include "scheduler/scheduler.h"
 
+#include "scheduler/chores.h"
 #include "scheduler/device_threads.h"
 #include "scheduler/waiter.h"
 #include "support/heap.h"
@@ -15,6 +16,7 @@ static void size_pools(struct scheduler *scheduler)
     scheduler->regions.object_size = sizeof(struct region);
     scheduler->boxes.object_size = sizeof(struct span[BERTH_MAX_RANK]);
     scheduler->shelves.object_size = sizeof(struct shelf);
+    scheduler->doubted_writers.object_size = sizeof(struct doubted_writer);
 }
 
 static void init_memories(struct scheduler *scheduler, uint64_t device_budget)
@@ -90,6 +92,7 @@ void scheduler_trim(struct scheduler *scheduler)
                 left -= bytes;
             else
                 wait_for_obstacle(scheduler);
+            chores_run(scheduler);
         }
         if (is_device_memory(memory->id)) {
             scheduler_unlock(scheduler);
@@ -141,9 +144,9 @@ void scheduler_destroy(struct scheduler *scheduler)
     free_groups(scheduler);
     failure_drop(scheduler->unreported);
     failure_drop(scheduler->fault);
-    struct pool *pools[] = {&scheduler->ops,      &scheduler->markers, &scheduler->instances,
-                            &scheduler->replicas, &scheduler->regions, &scheduler->boxes,
-                            &scheduler->shelves};
+    struct pool *pools[] = {&scheduler->ops,      &scheduler->markers,        &scheduler->instances,
+                            &scheduler->replicas, &scheduler->regions,        &scheduler->boxes,
+                            &scheduler->shelves,  &scheduler->doubted_writers};
     for (size_t i = 0; i < sizeof pools / sizeof(struct pool *); i++)
         pool_destroy(pools[i]);
     inbox_destroy(&scheduler->inbox);

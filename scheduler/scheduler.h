@@ -34,6 +34,16 @@ struct obstacle {
     struct memory *memory;
 };
 
+enum {
+    MOST_OUTSIDE_WORK = 8
+};
+
+/* What berth_context_after put before the jobs from `serial` on. */
+struct outside_work {
+    uint64_t serial;
+    struct stamp stamp;
+};
+
 struct scheduler {
     /* Fixed. */
     berth_machine *machine;
@@ -64,8 +74,8 @@ struct scheduler {
 
     struct stream *needs;
     struct obstacle obstacle;
-    struct stamp outside_work; /* what berth_context_after put before this serial and later ones */
-    uint64_t outside_work_serial;
+    struct outside_work outside[MOST_OUTSIDE_WORK]; /* oldest first */
+    unsigned outside_count;
 
     struct list held_streams;
     struct list waiters;
@@ -76,7 +86,7 @@ struct scheduler {
     uint64_t devices_used;
     uint64_t random; /* for the order of steps in virtual time */
 
-    struct pool ops, markers, instances, replicas, regions, boxes, shelves;
+    struct pool ops, markers, instances, replicas, regions, boxes, shelves, doubted_writers;
     struct status_words status_words;
     struct workers workers;
 };

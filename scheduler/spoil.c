@@ -3,6 +3,43 @@
 #include "scheduler/opening.h"
 #include "scheduler/regions.h"
 #include "scheduler/scheduler.h"
+#include "support/heap.h"
+
+berth_status await_doubts(struct scheduler *scheduler, berth_data *data, const struct span *box)
+{
+    EACH_REGION_IN(region, data, box)
+        if (region->doubt.devices)
+            TRY(stamp_check_on_host(scheduler, region->doubt));
+    return BERTH_OK;
+}
+
+berth_status doubts_note(struct scheduler *scheduler, struct access *access, struct stamp writer)
+{
+    berth_task *task = access_task(access);
+    uint64_t tick = stamp_tick(writer);
+    if (tick == access->doubted_writer || stamp_settled(scheduler, writer))
+        return BERTH_OK;
+    if (access->doubted_writer) {
+        struct doubted_writer *more = pool_take(&scheduler->doubted_writers);
+        if (!more)
+            return NO_HEAP("tracking a task's inputs");
+        *more = (struct doubted_writer){task->more_doubted, access->doubted_writer};
+        task->more_doubted = more;
+    }
+    access->doubted_writer = tick;
+    task->doubts = stamp_join(task->doubts, writer);
+    return BERTH_OK;
+}
+
+void doubts_forget(struct scheduler *scheduler, berth_task *task)
+{
+    task->doubts = (struct stamp){0};
+    while (task->more_doubted) {
+        struct doubted_writer *more = task->more_doubted;
+        task->more_doubted = more->next;
+        pool_give(&scheduler->doubted_writers, more);
+    }
+}
 
 static struct failure *earlier(struct failure *a, struct failure *b)
 {
@@ -42,12 +79,12 @@ void spoil_outputs(struct scheduler *scheduler, const berth_task *task)
 
 static bool read_from(const berth_task *reader, const berth_task *writer)
 {
-    EACH_ACCESS(read, reader)
-        if (access_reads(read) && read->oldest_version <= writer->tick)
-            EACH_ACCESS(write, writer)
-                if (access_writes(write) && write->data == read->data &&
-                    boxes_overlap(read->data, read->box, write->box))
-                    return true;
+    EACH_ACCESS(access, reader)
+        if (access->doubted_writer == writer->tick)
+            return true;
+    for (const struct doubted_writer *more = reader->more_doubted; more; more = more->next)
+        if (more->tick == writer->tick)
+            return true;
     return false;
 }
 
@@ -66,12 +103,11 @@ static void pass_on_to_readers(struct scheduler *scheduler, const berth_task *wr
     EACH_BIT(device, scheduler->devices)
         for (unsigned lane = 0; lane < LANES; lane++)
             QUEUE_EACH(job, &scheduler->gpus[device].streams[lane].in_flight, struct job, node)
-                if (task_of(job)->tick > writer->tick && pass_on(scheduler, task_of(job), writer))
+                if (pass_on(scheduler, task_of(job), writer))
                     task_chain_add(failed, task_of(job));
     /* These spoil their own outputs as they end. */
     LIST_EACH(opening, &scheduler->openings, struct opening, link)
-        if (opening->task->tick > writer->tick)
-            pass_on(scheduler, opening->task, writer);
+        pass_on(scheduler, opening->task, writer);
 }
 
 void spoil_in_hindsight(struct scheduler *scheduler, berth_task *task)

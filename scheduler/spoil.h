@@ -6,6 +6,16 @@
 
 struct scheduler;
 
+/* A task on a device is in doubt from its launch until it retires, if it has a status word or reads
+ * the result of one that is in doubt. Others fail at their launch or not at all. */
+
+/* BERTH_NOT_READY, with the obstacle set, while a writer of the box is in doubt. */
+berth_status await_doubts(struct scheduler *scheduler, berth_data *data, const struct span *box);
+
+/* Notes that the access reads what `writer` wrote, if that is still in doubt. */
+berth_status doubts_note(struct scheduler *scheduler, struct access *access, struct stamp writer);
+void doubts_forget(struct scheduler *scheduler, berth_task *task);
+
 /* The first cause that spoils some of the box, or null. */
 struct failure *spoil_cause(berth_data *data, const struct span *box);
 struct failure *spoil_cause_of_inputs(const berth_task *task);

@@ -28,7 +28,9 @@ static bool start_body(struct worker *worker)
 {
     struct scheduler *scheduler = worker->scheduler;
     worker->busy_until = INFINITY;
+    scheduler->workers.looking++;
     berth_task *task = worker_take(worker);
+    scheduler->workers.looking--;
     double until = 0;
     if (task) {
         double stretch = 1e-6 * (double)deviation(scheduler, 32);

@@ -22,13 +22,37 @@ void stamp_extend(const struct scheduler *scheduler, struct stamp *stamp, struct
     *stamp = afresh ? more : stamp_join(*stamp, more);
 }
 
+static void outside_work_prune(struct scheduler *scheduler)
+{
+    unsigned kept = 0;
+    for (unsigned i = 0; i < scheduler->outside_count; i++)
+        if (!stamp_settled(scheduler, scheduler->outside[i].stamp))
+            scheduler->outside[kept++] = scheduler->outside[i];
+    scheduler->outside_count = kept;
+}
+
+void needs_add_from_now_on(struct scheduler *scheduler, struct stamp stamp)
+{
+    outside_work_prune(scheduler);
+    if (scheduler->outside_count < MOST_OUTSIDE_WORK)
+        scheduler->outside[scheduler->outside_count++] =
+            (struct outside_work){.serial = scheduler->next_serial};
+    /* With no room, it also holds back the jobs since the last such call. */
+    struct outside_work *last = &scheduler->outside[scheduler->outside_count - 1];
+    last->stamp = stamp_join(last->stamp, stamp);
+}
+
 void needs_begin(struct scheduler *scheduler, const struct job *job)
 {
     for (struct stream *stream = scheduler->needs; stream; stream = stream->next_needed)
         stream->needed = 0;
     scheduler->needs = NULL;
-    if (job && job->serial >= scheduler->outside_work_serial)
-        needs_add(scheduler, scheduler->outside_work);
+    if (!job || !scheduler->outside_count)
+        return;
+    outside_work_prune(scheduler);
+    for (unsigned i = 0;
+         i < scheduler->outside_count && scheduler->outside[i].serial <= job->serial; i++)
+        needs_add(scheduler, scheduler->outside[i].stamp);
 }
 
 void needs_add(struct scheduler *scheduler, struct stamp stamp)

@@ -81,6 +81,9 @@ void stamp_extend(const struct scheduler *scheduler, struct stamp *stamp, struct
 void needs_begin(struct scheduler *scheduler, const struct job *job);
 void needs_add(struct scheduler *scheduler, struct stamp stamp);
 
+/* Makes the stamp a need of every job that is admitted from now on. */
+void needs_add_from_now_on(struct scheduler *scheduler, struct stamp stamp);
+
 /* For work on the host. BERTH_NOT_READY, with the obstacle set, unless all have settled. */
 berth_status needs_check_on_host(struct scheduler *scheduler);
 berth_status stamp_check_on_host(struct scheduler *scheduler, struct stamp stamp);

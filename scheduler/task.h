@@ -18,7 +18,7 @@ struct access {
     struct access *followers; /* the last of a ring of accesses that this one blocks */
     union {
         struct access *next_follower; /* while blocked */
-        uint64_t oldest_version;      /* once started: of the regions that it reads */
+        uint64_t doubted_writer; /* once started: the tick of one whose result it reads, or zero */
     };
     struct span *box;
     char *address;
@@ -27,6 +27,11 @@ struct access {
     memory_id memory;
     bool blocked;
     bool pinned;
+};
+
+struct doubted_writer {
+    struct doubted_writer *next;
+    uint64_t tick;
 };
 
 /* Where a body runs, with the state that bodies keep there. */
@@ -47,12 +52,14 @@ struct berth_task {
     struct extras *extras;
     struct failure *failure;
     struct stamp doubts; /* the writers of its inputs that may yet turn out to have failed */
+    struct doubted_writer *more_doubted; /* those that its accesses had no room to name */
     uint64_t tick;
     float seconds; /* by its cost hint, or zero */
     uint32_t access_count;
     uint32_t blocked_accesses;
     int8_t device;
     uint8_t size_class;
+    memory_id fed_by; /* the device memory that woke it to try again, or zero */
     /* These are fixed at submission, so they are read without the lock. */
     bool in_window : 1;
     bool fenced : 1; /* a fence waits until it is issued */
@@ -62,7 +69,6 @@ struct berth_task {
     bool pending : 1; /* a wait waits until it has retired */
     bool repeats : 1; /* it lists some datum more than once */
     bool issued : 1;
-    bool abandoned : 1; /* its caller gave up, so it only passes through */
     bool stuck : 1;
     struct failure *twin_failure; /* written while it is in flight, without the lock */
     struct access accesses[];

@@ -4,6 +4,7 @@
 #include "scheduler/chores.h"
 #include "scheduler/deadlock.h"
 #include "scheduler/dispatch.h"
+#include "scheduler/opening.h"
 #include "scheduler/stepper.h"
 
 #include <math.h>
@@ -57,7 +58,7 @@ static void spin(struct scheduler *scheduler, struct waiter *waiter, double seco
 static void doze(struct scheduler *scheduler, struct waiter *waiter)
 {
     bool look_again =
-        waiter->kind == WAIT_ROOM || scheduler->openings.first || scheduler->runs_twins;
+        waiter->kind == WAIT_ROOM || scheduler->openings.first || scheduler->machine->stepped;
     scheduler_unlock(scheduler);
     double left = waiter->deadline - machine_now(scheduler->machine);
     bell_await(&waiter->bell, look_again ? fmin(left, LOOK_AGAIN_SECONDS) : left);
@@ -178,12 +179,16 @@ berth_status wait_for_room(struct scheduler *scheduler, uint64_t exits)
 
 static void call_off(struct scheduler *scheduler, struct job *job)
 {
-    if (job->type != JOB_RELEASE) {
-        task_of(job)->abandoned = true;
+    if (job->type == JOB_RELEASE) {
+        CONTAINER(job, berth_data, farewell)->stage = DATUM_LIVE;
+        job_finished(scheduler, job->serial, NULL);
         return;
     }
-    CONTAINER(job, berth_data, farewell)->stage = DATUM_LIVE;
-    job_finished(scheduler, job->serial, NULL);
+    if (job->type == JOB_OPEN)
+        opening_give_back(scheduler, task_of(job));
+    task_abandon(scheduler, task_of(job));
+    /* Running them here could overwrite the message. */
+    chores_delegate(scheduler);
 }
 
 berth_status wait_for_job(struct scheduler *scheduler, struct job *job, void **address)

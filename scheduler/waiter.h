@@ -42,7 +42,7 @@ berth_status wait_until_issued(struct scheduler *scheduler);
 berth_status wait_for_room(struct scheduler *scheduler, uint64_t exits);
 
 /* Until the job, admitted under this same hold of the lock, tells its outcome. After a deadlock
- * a task is abandoned, and a release is called off. `address` may be null. */
+ * a task is gone, and a release is called off. `address` may be null. */
 berth_status wait_for_job(struct scheduler *scheduler, struct job *job, void **address);
 
 void wait_for_marker(struct scheduler *scheduler, const struct marker *marker);

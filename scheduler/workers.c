@@ -36,6 +36,19 @@ void workers_call(struct workers *workers)
     }
 }
 
+/* A chore may take long, so meanwhile this worker does not count as looking for tasks. */
+static void run_chores(struct scheduler *scheduler)
+{
+    struct workers *workers = &scheduler->workers;
+    if (!scheduler->chores.count)
+        return;
+    workers->looking--;
+    if (workers->ready.count || bodies_are_tiny(workers))
+        workers_call(workers);
+    chores_run(scheduler);
+    workers->looking++;
+}
+
 berth_task *worker_take(struct worker *worker)
 {
     struct scheduler *scheduler = worker->scheduler;
@@ -45,7 +58,7 @@ berth_task *worker_take(struct worker *worker)
             admit_mail_sparingly(scheduler, &workers->ready);
         else
             admit_mail(scheduler);
-        chores_run(scheduler);
+        run_chores(scheduler);
         berth_task *task = task_of(job_queue_pop(&workers->ready));
         if (!task)
             return NULL;
@@ -57,7 +70,7 @@ berth_task *worker_take(struct worker *worker)
         task->venue = &worker->venue;
         coherence_commit(scheduler, task, (struct stamp){0});
         count_started(scheduler, task);
-        chores_run(scheduler);
+        run_chores(scheduler);
         return task;
     }
 }
@@ -153,7 +166,7 @@ static void rouse_one(struct workers *workers)
     bell_ring(&worker->bell);
 }
 
-/* Returns once there is a task that no other worker will soon get to. */
+/* Returns once there is a job that no other worker will soon get to. */
 static void keep_watch(struct worker *worker)
 {
     struct scheduler *scheduler = worker->scheduler;
@@ -163,8 +176,7 @@ static void keep_watch(struct worker *worker)
         bool covered = racing || workers->looking;
         if (!covered) {
             admit_mail(scheduler);
-            chores_run(scheduler);
-            if (workers->ready.count)
+            if (workers->ready.count || scheduler->chores.count)
                 return;
         }
         uint64_t finished = workers->finished;

@@ -49,7 +49,8 @@ void workers_stop(struct scheduler *scheduler);
 /* Sees to it that some worker will look at the ready queue. */
 void workers_call(struct workers *workers);
 
-/* The next task that can start, or null. May let go of the lock. */
+/* The next task that can start, or null, for a worker that counts as looking. May let go of the
+ * lock. */
 berth_task *worker_take(struct worker *worker);
 
 /* Takes over `failure`, which may be null. */

@@ -74,7 +74,8 @@ BERTH_API berth_status berth_context_after(berth_context *context, berth_stream 
  * and managed memory to hold the results. Blocks until those tasks are issued and those on CPUs
  * have finished. It waits for the GPU only where one of them cannot start otherwise: a CPU task or
  * a copy by a CPU (of pageable memory, or from host to managed) that follows a kernel, or a task
- * short of memory. Failures of tasks are left for a wait to report. */
+ * short of memory. Failures of tasks are left for a wait to report, so the result of a task that
+ * fails by its status word may reach wrapped memory. */
 BERTH_API berth_status berth_context_fence(berth_context *context, berth_stream stream);
 
 /* Gives cached memory back to the system. Blocks until the last users of that memory finish. */

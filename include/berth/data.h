@@ -37,7 +37,8 @@ typedef struct berth_data_desc {
     berth_switch read_only BERTH_ZERO; /* refuses writers, and may overlap other read-only wraps */
     berth_switch write_back
         BERTH_ZERO; /* off: results are not copied home, which may then hold anything */
-    /* Called once, on any thread, when the datum is gone and Berth has done with its memory. */
+    /* Called once, on any thread, when the datum is gone and Berth has done with its memory. That
+     * may be a thread that issues tasks, or a caller's within a wait, so it should be quick. */
     void (*release)(void *user) BERTH_ZERO;
     void *user BERTH_ZERO;
 } berth_data_desc;

@@ -9,6 +9,7 @@ random_programs = [
 ]
 contracts = [
   'deadlocks.c',
+  'entanglements.c',
   'failures.c',
   'groups.c',
   'guest.c',
