@@ -68,20 +68,57 @@ TEST(a_failure_is_reported_by_one_wait_on_the_context, ON_ALL)
 
 TEST(a_status_word_spoils_readers_that_were_already_issued, ON_GPUS)
 {
-    berth_data *chain[4] = {new_array(rig, "first")};
+    berth_data *first = new_array(rig, "first");
+    berth_data *middle = new_array(rig, "middle");
     struct array last = wrap_array(rig, MEMORY_PAGEABLE, 99);
-    SUBMIT_LATE_FAILURE(rig, .kind = &stage_b, BERTH_DEPS(berth_write(chain[0])),
+    SUBMIT_LATE_FAILURE(rig, .kind = &stage_b, BERTH_DEPS(berth_write(first)),
                         .cost.seconds = SLOW);
-    for (size_t i = 1; i < COUNT_OF(chain); i++) {
-        chain[i] = i + 1 < COUNT_OF(chain) ? new_array(rig, "middle") : last.data;
-        ADD(rig, 1, BERTH_DEPS(berth_read(chain[i - 1]), berth_write(chain[i])));
-        berth_data_destroy(chain[i - 1]);
-    }
+    ADD(rig, 1, BERTH_DEPS(berth_read(first), berth_write(middle)));
+    ADD(rig, 1, BERTH_DEPS(berth_read(middle), berth_write(last.data)));
+    berth_data_destroy(first);
+    berth_data_destroy(middle);
+
     EXPECT_ERROR(berth_data_wait(last.data), BERTH_ERROR_TASK, "stage B");
     const char *ending = strstr(berth_last_error(), "status word 42");
     EXPECT(ending && strcmp(ending, "status word 42") == 0);
     EXPECT_STATUS(rig_stop(rig), BERTH_ERROR_TASK);
     EXPECT_MEMORY(rig, last.memory, 99);
+}
+
+/* Both tasks finish while the caller is away, so either may be the first to be noticed. */
+static void expect_spoiled_in_hindsight(struct rig *rig, int writer, int reader)
+{
+    berth_stream stream = caller_stream(rig, 0);
+    berth_data *input = new_array(rig, "input");
+    berth_data *output = new_array(rig, "output");
+    SUBMIT_LATE_FAILURE(rig, BERTH_DEPS(berth_at(berth_write(input), berth_place_host())),
+                        .on = berth_exec_device(writer), .cost.seconds = SLOW);
+    ADD(rig, 1, BERTH_DEPS(berth_read(input), berth_write(output)),
+        .on = berth_exec_device(reader));
+    EXPECT_OK(berth_context_fence(rig->context, stream));
+    caller_synchronize(rig, stream);
+    EXPECT_STATUS(berth_data_wait(output), BERTH_ERROR_TASK);
+    EXPECT_STATUS(berth_context_wait(rig->context), BERTH_ERROR_TASK);
+}
+
+TEST(a_status_word_spoils_a_reader_that_finished_on_another_device, ON_PEERS | ON_NO_PEERS)
+{
+    for (int device = 1; device < rig->devices; device++) {
+        expect_spoiled_in_hindsight(rig, 0, device);
+        expect_spoiled_in_hindsight(rig, device, 0);
+    }
+}
+
+TEST(a_failure_found_late_leaves_alone_what_overwrote_its_output, ON_GPUS)
+{
+    berth_data *x = new_array(rig, "x");
+    berth_data *y = new_array(rig, "y");
+    SUBMIT_LATE_FAILURE(rig, BERTH_DEPS(berth_write(x)), .cost.seconds = SLOW);
+    EXPECT_OK(berth_context_fence(rig->context, caller_stream(rig, 0)));
+    ADD(rig, 5, BERTH_DEPS(berth_write(x)), .on = berth_exec_host());
+    ADD(rig, 1, BERTH_DEPS(berth_read(x), berth_write(y)), .cost.seconds = 2 * SLOW);
+    EXPECT_STATUS(berth_context_wait(rig->context), BERTH_ERROR_TASK);
+    EXPECT_VALUE(y, 6);
 }
 
 TEST(status_words_start_at_zero_even_after_failures, ON_ALL)

@@ -67,6 +67,15 @@ TEST(unwrapping_waits_for_readers_of_the_memory, ON_ALL)
     }
 }
 
+TEST(unwrapping_waits_for_a_prefetch_that_reads_the_memory, ON_SIM)
+{
+    struct array x = WRAP_MEMORY(rig, filled_memory(rig, MEMORY_PINNED, WORDS_IN(MIB), 5), 0);
+    EXPECT_OK(berth_data_prefetch(x.data, berth_place_device(0)));
+    EXPECT_OK(berth_data_unwrap(x.data));
+    fill_memory(rig, x.memory, 99);
+    EXPECT_OK(berth_sim_check(rig->machine));
+}
+
 TEST(destroying_a_datum_does_not_block_and_its_tasks_still_run, ON_ALL)
 {
     atomic_int releases = 0;

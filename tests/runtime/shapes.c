@@ -53,10 +53,13 @@ TEST(a_dependency_or_axis_out_of_range_gives_nothing, ON_ALL)
 
 TEST(tokens_and_empty_shapes_have_no_memory, ON_ALL)
 {
-    berth_data *data[3] = {new_token(rig)};
+    enum {
+        SORTS = 3
+    };
+    berth_data *data[SORTS] = {new_token(rig)};
     EXPECT_OK(berth_data_wrap(rig->context, NULL, BERTH_SHAPE(double, 5, 0), &data[1]));
     EXPECT_OK(berth_data_create(rig->context, BERTH_SHAPE(double, 0), &data[2]));
-    for (size_t i = 0; i < COUNT_OF(data); i++) {
+    for (int i = 0; i < SORTS; i++) {
         ADD(rig, 1, BERTH_DEPS(berth_write(data[i])), .on = berth_exec_host());
         berth_task *task = begin(rig, berth_exec_auto(), berth_update(data[i]));
         EXPECT(!berth_task_data(task, 0));

@@ -190,6 +190,23 @@ TEST(a_task_on_a_stream_is_in_it_when_submission_returns, ON_GPUS)
         BERTH_ERROR_INVALID);
 }
 
+TEST(unwrapping_waits_for_a_stream_that_was_lent_the_memory_to_read, ON_GPUS)
+{
+    berth_stream stream = caller_stream(rig, 0);
+    struct memory seen = new_pinned(rig);
+    struct array x = wrap_array(rig, MEMORY_PINNED, 5);
+    berth_lease *lease;
+    EXPECT_OK(berth_data_acquire_on(x.data, berth_place_host(), BERTH_READ, stream, &lease));
+    struct work work = work_to_copy(berth_lease_data(lease), seen.words, SLOW);
+    caller_launch(rig, stream, &work);
+    EXPECT_OK(berth_lease_release(lease));
+
+    EXPECT_OK(berth_data_unwrap(x.data));
+    fill_memory(rig, x.memory, 99);
+    caller_synchronize(rig, stream);
+    EXPECT_MEMORY(rig, seen, 5);
+}
+
 TEST(a_new_stream_with_an_old_handle_does_not_inherit_its_order, ON_GPUS)
 {
     RIG_START(rig, .device_budget = BYTES);
