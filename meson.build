@@ -114,12 +114,21 @@ subdir('places')
 subdir('scheduler')
 subdir('runtime')
 
+# A task passes through many small functions in many files, so optimising across them pays. The
+# objects keep plain code too, for the tests, which replace some of those functions.
+whole_program = []
+as_plain_code = []
+if cc.get_id() == 'gcc' and get_option('b_sanitize') == 'none'
+  whole_program = ['-flto=auto', '-ffat-lto-objects']
+  as_plain_code = ['-flinker-output=nolto-rel']
+endif
+
 core = static_library(
   'berth-core',
   sources,
   include_directories: ['.', 'include'],
   dependencies: [cuda_headers, hwloc, libc_parts],
-  c_args: '-Wconversion',
+  c_args: ['-Wconversion', whole_program],
   gnu_symbol_visibility: 'hidden',
   pic: true,
 )
@@ -129,6 +138,7 @@ version = meson.project_version().split('.')
 shared = shared_library(
   'berth',
   link_whole: core,
+  link_args: whole_program,
   dependencies: [hwloc, libc_parts],
   version: meson.project_version(),
   soversion: version[0] == '0' ? '0.' + version[1] : version[0],
@@ -140,7 +150,8 @@ shared = shared_library(
 prelinked = custom_target(
   input: core,
   output: 'berth-prelinked.o',
-  command: [cc.cmd_array(), '-r', '-nostdlib', '-o', '@OUTPUT@', '-Wl,--whole-archive', '@INPUT@'],
+  command: [cc.cmd_array(), whole_program, as_plain_code]
+  + ['-r', '-nostdlib', '-o', '@OUTPUT@', '-Wl,--whole-archive', '@INPUT@'],
 )
 localized = custom_target(
   input: prelinked,
@@ -165,6 +176,7 @@ berth_dep = declare_dependency(
 # For tests, which may reach inside.
 berth_internal_dep = declare_dependency(
   link_with: core,
+  link_args: whole_program == [] ? [] : '-fno-lto',
   include_directories: ['.', 'include'],
   dependencies: [cuda_headers, hwloc, libc_parts],
 )

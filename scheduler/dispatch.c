@@ -17,7 +17,7 @@ enum {
 };
 
 static const double MOST_SECONDS_IN_FLIGHT = 2e-3;
-static const double SECONDS_PER_POLL = 250e-6;
+static const double SECONDS_PER_POLL = 500e-6;
 
 static bool has_room(const struct gpu *gpu)
 {
@@ -49,6 +49,10 @@ static void plan_launch(struct gpu *gpu, berth_task *task, bool brief)
 {
     struct scheduler *scheduler = gpu->scheduler;
     struct stream *stream = placement_stream(gpu, task, brief);
+    /* With no markers around it, whatever waits for a neighbour would wait for this task too.
+     * Among brief tasks that costs less than the markers would. */
+    if (!brief && (gpu->unmarked_lanes & BIT(stream->lane)))
+        stream_mark(scheduler, stream);
     needs_meet_in(scheduler, stream);
     migrate_managed(scheduler, stream, task);
 
@@ -58,7 +62,6 @@ static void plan_launch(struct gpu *gpu, berth_task *task, bool brief)
     task->venue = &stream->venue;
     stream_enqueue(stream, op);
     struct stamp when = stream_tick(scheduler, stream);
-    /* A marker put in later would make this task's successors wait for the next one too. */
     if (!brief)
         stream_mark(scheduler, stream);
 
@@ -68,6 +71,13 @@ static void plan_launch(struct gpu *gpu, berth_task *task, bool brief)
     count_started(scheduler, task);
     gpu->launched_since_poll++;
     gpu->pace.burst++;
+}
+
+/* A batch runs ahead of its own successors, and could then evict what they are about to use. */
+static bool is_short_of_memory(const struct gpu *gpu)
+{
+    const struct memory *memory = &gpu->scheduler->memories[device_memory(gpu->ordinal)];
+    return memory->held - memory->cached >= memory->budget / 2;
 }
 
 /* Takes one task, or a few brief ones. Returns whether there were any. */
@@ -85,7 +95,7 @@ static bool plan_batch(struct gpu *gpu)
         }
         gpu->launched_brief = pace_is_brief(&gpu->pace, task);
         plan_launch(gpu, task, gpu->launched_brief);
-        if (!gpu->launched_brief)
+        if (!gpu->launched_brief || is_short_of_memory(gpu))
             break;
     }
     return taken > 0;

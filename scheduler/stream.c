@@ -109,7 +109,7 @@ berth_status needs_check_in_stream(struct scheduler *scheduler, size_t more_ops)
         if (stream->lane == LANE_MOVER)
             return obstructed_by(scheduler, stream);
     /* Each may take a record and a wait. */
-    return reserve(scheduler, 2 * count + more_ops + 1, count + 1) ? BERTH_OK
+    return reserve(scheduler, 2 * count + more_ops + 2, count + 2) ? BERTH_OK
                                                                    : NO_HEAP("a stream's work");
 }
 

@@ -89,7 +89,8 @@ berth_status needs_check_on_host(struct scheduler *scheduler);
 berth_status stamp_check_on_host(struct scheduler *scheduler, struct stamp stamp);
 
 /* For work in a stream. BERTH_NOT_READY if one is a copy by a CPU. Otherwise it reserves what
- * meeting them takes, plus `more_ops` operations and a marker, so that nothing after it can fail.
+ * meeting them takes, plus `more_ops` operations and two markers, so that nothing after it can
+ * fail.
  */
 berth_status needs_check_in_stream(struct scheduler *scheduler, size_t more_ops);
 
