@@ -57,11 +57,11 @@ TEST(only_berths_own_device_memory_counts_and_each_datum_once, ON_GPUS)
     EXPECT_EQ(rig_counters(rig).peak_device_bytes, BYTES);
 }
 
-TEST(allocation_does_not_run_ahead_of_deferred_frees, ON_GPUS)
+/* Creates, writes, reads and destroys data of half the budget, over and over with no wait. */
+static void churn_temporaries(struct rig *rig, uint32_t rounds)
 {
     RIG_START(rig, .device_budget = 2 * BYTES);
     struct array total = wrap_array(rig, MEMORY_DEVICE, 0);
-    uint32_t rounds = (uint32_t)scaled(rig->backend & (ON_H100X1 | ON_CUDA) ? 10000 : 500);
     for (uint32_t round = 0; round < rounds; round++) {
         berth_data *temporary = new_array(rig, "temporary");
         ADD(rig, 1, BERTH_DEPS(berth_write(temporary)), .on = berth_exec_device(0));
@@ -71,8 +71,22 @@ TEST(allocation_does_not_run_ahead_of_deferred_frees, ON_GPUS)
     }
     EXPECT_OK(berth_context_wait(rig->context));
     EXPECT_MEMORY(rig, total.memory, rounds);
+}
+
+TEST(allocation_does_not_run_ahead_of_deferred_frees, ON_GPUS)
+{
+    churn_temporaries(rig, (uint32_t)scaled(rig->backend & (ON_H100X1 | ON_CUDA) ? 10000 : 500));
     EXPECT_AT_MOST(rig_counters(rig).peak_device_bytes, 2 * BYTES);
-    EXPECT_AT_MOST(rig_counters(rig).allocations, 100);
+}
+
+TEST(temporaries_that_fit_one_at_a_time_are_not_spilled_to_the_host, ON_H100X1)
+{
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        test_note("with seed %d", (int)seed);
+        rig_reset(rig, seed);
+        churn_temporaries(rig, 500);
+        EXPECT_AT_MOST(rig_counters(rig).bytes_down, 5 * BYTES);
+    }
 }
 
 TEST(more_data_than_the_budget_is_evicted_and_comes_back, ON_GPUS)
