@@ -95,9 +95,9 @@ BERTH_API berth_status berth_data_keep(berth_data *data, berth_place place, void
 BERTH_API berth_status berth_data_let_go(berth_data *data, berth_place place);
 
 /* Lends an instance to the caller, in task order. Blocks until it is current and conflicting
- * tasks have finished; later ones wait for the release. The affine place is the host. Whatever the
- * caller starts on the memory must finish before the release. If a datum to be read is spoiled,
- * returns the cause. */
+ * tasks have finished; later ones wait for the release. The affine place is the host, and the auto
+ * place is refused. Whatever the caller starts on the memory must finish before the release. If a
+ * datum to be read is spoiled, returns the cause. */
 BERTH_API berth_status berth_data_acquire(berth_data *data, berth_place place, berth_mode mode,
                                           berth_lease **lease);
 

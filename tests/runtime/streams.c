@@ -72,6 +72,7 @@ TEST(a_fence_does_not_wait_for_a_slow_kernel, ON_STEADY_CLOCK)
 
 TEST(a_fence_does_not_wait_for_a_long_queue_of_kernels, ON_STEADY_CLOCK)
 {
+    require_launch_queue(rig, 300);
     struct handover x = start_slow_kernel(rig, MEMORY_DEVICE);
     for (int i = 0; i < 300; i++)
         ADD(rig, 1, BERTH_DEPS(berth_update(x.array.data)), .on = berth_exec_device(0));
