@@ -1,5 +1,8 @@
 #include "places/copy.h"
 
+#include "places/pointer.h"
+#include "support/bits.h"
+
 #include <string.h>
 
 /* The most that cuMemcpy2DAsync takes on any current GPU. */
@@ -30,6 +33,14 @@ uint64_t copy_plane_count(const struct box_copy *copy)
 uint64_t copy_bytes(const struct box_copy *copy)
 {
     return copy->width * (copy->rank ? copy->axes[0].extent : 1) * copy_plane_count(copy);
+}
+
+struct footprint copy_footprint(const struct box_copy *copy, bool writes)
+{
+    struct footprint bytes = footprint_linear(writes ? copy->to : copy->from, copy->width);
+    for (const struct copy_axis *axis = copy->axes; axis < copy->axes + copy->rank; axis++)
+        footprint_add_axis(&bytes, axis->extent, writes ? axis->to_stride : axis->from_stride);
+    return bytes;
 }
 
 struct plane copy_plane(const struct box_copy *copy, uint64_t index)
@@ -71,13 +82,51 @@ void copy_on_host(const berth_machine *machine, const struct box_copy *copy)
     }
 }
 
+/* Shortens `bytes` to a length at which the host memory at `address` may lie on one side of a
+ * registration's edge. CUDA cannot list registrations, so one in the middle is found by halving. */
+static uint64_t cut_at_edge(struct driver *driver, const char *address, uint64_t bytes)
+{
+    berth_pointer_info first;
+    berth_pointer_info last;
+    if (pointer_describe(driver, address, &first) != CUDA_SUCCESS || !pointer_is_on_host(&first) ||
+        pointer_describe(driver, address + bytes - 1, &last) != CUDA_SUCCESS)
+        return bytes;
+    uint64_t edge = first.kind == BERTH_POINTER_PINNED
+                        ? pointer_room(&first, address)
+                        : (uintptr_t)last.allocation.address - (uintptr_t)address;
+    return edge > 0 && edge < bytes ? edge : (bytes + 1) / 2;
+}
+
+/* CUDA refuses a range that crosses an edge. Asking only then keeps other copies at one call. */
+static CUresult copy_row(struct driver *driver, char *to, const char *from, uint64_t bytes,
+                         CUstream stream)
+{
+    uint64_t done = 0;
+    for (uint64_t piece = bytes; done < bytes;) {
+        CUresult result = CU(driver, MemcpyAsync)(as_device_pointer(to + done),
+                                                  as_device_pointer(from + done), piece, stream);
+        if (result == CUDA_SUCCESS) {
+            done += piece;
+            piece = bytes - done;
+            continue;
+        }
+        if (result != CUDA_ERROR_INVALID_VALUE)
+            return result;
+        uint64_t shorter =
+            min_u64(cut_at_edge(driver, to + done, piece), cut_at_edge(driver, from + done, piece));
+        if (shorter == piece)
+            return result;
+        piece = shorter;
+    }
+    return CUDA_SUCCESS;
+}
+
 static CUresult copy_row_by_row(struct driver *driver, const struct plane *plane, CUstream stream)
 {
     CUresult result = CUDA_SUCCESS;
     for (uint64_t row = 0; row < plane->rows.extent && result == CUDA_SUCCESS; row++)
-        result = CU(driver, MemcpyAsync)(
-            as_device_pointer(plane->to + row * plane->rows.to_stride),
-            as_device_pointer(plane->from + row * plane->rows.from_stride), plane->width, stream);
+        result = copy_row(driver, plane->to + row * plane->rows.to_stride,
+                          plane->from + row * plane->rows.from_stride, plane->width, stream);
     return result;
 }
 
@@ -109,6 +158,30 @@ CUresult copy_async(struct driver *driver, const struct box_copy *copy, CUstream
     for (uint64_t index = 0; index < count && result == CUDA_SUCCESS; index++) {
         struct plane plane = copy_plane(copy, index);
         result = plane_copy_async(driver, &plane, stream);
+    }
+    return result;
+}
+
+static CUresult plane_copy_across(struct driver *driver, const struct plane *plane, CUcontext to,
+                                  CUcontext from, CUstream stream)
+{
+    CUresult result = CUDA_SUCCESS;
+    for (uint64_t row = 0; row < plane->rows.extent && result == CUDA_SUCCESS; row++)
+        result = CU(driver,
+                    MemcpyPeerAsync)(as_device_pointer(plane->to + row * plane->rows.to_stride), to,
+                                     as_device_pointer(plane->from + row * plane->rows.from_stride),
+                                     from, plane->width, stream);
+    return result;
+}
+
+CUresult copy_across_async(struct driver *driver, const struct box_copy *copy, CUcontext to,
+                           CUcontext from, CUstream stream)
+{
+    CUresult result = CUDA_SUCCESS;
+    uint64_t count = copy_plane_count(copy);
+    for (uint64_t index = 0; index < count && result == CUDA_SUCCESS; index++) {
+        struct plane plane = copy_plane(copy, index);
+        result = plane_copy_across(driver, &plane, to, from, stream);
     }
     return result;
 }

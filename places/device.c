@@ -61,8 +61,8 @@ berth_status device_describe(berth_machine *machine, int ordinal, struct device 
     device->shares_managed = attribute(device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 0);
 
     bool has_pools = attribute(device, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 0);
-    device->resource = (berth_resource){has_pools ? &pooled_operations : &device_operations,
-                                        machine, berth_place_device(ordinal)};
+    device->resource = resource_make(has_pools ? &pooled_operations : &device_operations, machine,
+                                     berth_place_device(ordinal));
     return find_peers(device);
 }
 
@@ -182,6 +182,5 @@ bool device_is_current(const struct device *device)
 
 void device_leave(struct device *device)
 {
-    CUcontext popped;
-    CU(device->driver, CtxPopCurrent)(&popped);
+    context_leave(device->driver);
 }

@@ -40,6 +40,10 @@
     X(MemFree, 3020)                  \
     X(MemHostAlloc, 2020)             \
     X(MemFreeHost, 2000)              \
+    X(MemHostRegister, 6050)          \
+    X(MemHostUnregister, 4000)        \
+    X(MemHostGetDevicePointer, 3020)  \
+    X(MemAdvise, 12020)               \
     X(MemGetInfo, 3020)               \
     X(MemPoolCreate, 11020)           \
     X(MemPoolDestroy, 11020)          \
@@ -51,6 +55,7 @@
     X(MemPrefetchAsync, 12020)        \
     X(MemcpyAsync, 4000)              \
     X(Memcpy2DAsync, 3020)            \
+    X(MemcpyPeerAsync, 4000)          \
     X(PointerGetAttributes, 7000)     \
     X(LaunchKernel, 4000)
 
@@ -106,6 +111,18 @@ static inline struct driver *driver_select(struct driver *driver)
 
 /* Classifies a result. For a failure it sets the message: `action`, then CUDA's name for it. */
 berth_status driver_check(struct driver *driver, CUresult result, const char *action);
+
+/* Makes any context current, until context_leave restores the caller's. */
+static inline berth_status context_enter(struct driver *driver, CUcontext context)
+{
+    return driver_check(driver, CU(driver, CtxPushCurrent)(context), "entering a CUDA context");
+}
+
+static inline void context_leave(struct driver *driver)
+{
+    CUcontext popped;
+    CU(driver, CtxPopCurrent)(&popped);
+}
 
 /* Waits for a stream whose memory is about to be reused, so it tries twice. */
 static inline CUresult stream_drain(struct driver *driver, CUstream stream)

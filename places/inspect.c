@@ -72,7 +72,20 @@ static berth_status current_device(berth_machine *machine, struct device **devic
     return FAIL(BERTH_ERROR_NO_DEVICE, "Berth uses only the first %d devices", MAX_DEVICES);
 }
 
-static berth_status stream_context(struct driver *driver, berth_stream stream, CUcontext *context)
+berth_status inspect_context(berth_machine *machine, CUcontext context, struct device **device)
+{
+    EACH_BIT(ordinal, machine->started)
+        if (machine->devices[ordinal].context == context) {
+            *device = &machine->devices[ordinal];
+            return BERTH_OK;
+        }
+    TRY(context_enter(machine->driver, context));
+    berth_status status = current_device(machine, device);
+    context_leave(machine->driver);
+    return status;
+}
+
+berth_status inspect_stream_context(struct driver *driver, berth_stream stream, CUcontext *context)
 {
     if (!stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD)
         return driver_check(driver, CU(driver, CtxGetCurrent)(context), "finding the context");
@@ -95,7 +108,7 @@ berth_status inspect_stream(berth_machine *machine, berth_stream stream, int fal
     struct driver *driver = machine->driver;
     TRY(machine_check_device(machine, fallback));
     CUcontext context = NULL;
-    TRY(stream_context(driver, stream, &context));
+    TRY(inspect_stream_context(driver, stream, &context));
     struct device *found = &machine->devices[fallback];
     if (!context) {
         TRY(device_start(found));
@@ -128,4 +141,12 @@ struct device *inspect_device_in_use(berth_machine *machine)
     if (CU(machine->driver, CtxGetCurrent)(&current) == CUDA_SUCCESS && current)
         current_device(machine, &device);
     return device;
+}
+
+berth_status inspect_context_in_use(berth_machine *machine, CUcontext *context)
+{
+    struct device *device = inspect_device_in_use(machine);
+    TRY(device_start(device));
+    *context = device->context;
+    return BERTH_OK;
 }

@@ -25,7 +25,16 @@ berth_status inspect_memory(berth_machine *machine, const void *address, uint64_
 berth_status inspect_stream(berth_machine *machine, berth_stream stream, int fallback,
                             struct device **device);
 
+/* Null for a default stream with no context current. */
+berth_status inspect_stream_context(struct driver *driver, berth_stream stream, CUcontext *context);
+
+/* The device of any context, primary or not. It is not started. */
+berth_status inspect_context(berth_machine *machine, CUcontext context, struct device **device);
+
 /* For what needs a context but no certain one: a started device, else the caller's current one. */
 struct device *inspect_device_in_use(berth_machine *machine);
+
+/* The primary context of that device, started. */
+berth_status inspect_context_in_use(berth_machine *machine, CUcontext *context);
 
 #endif

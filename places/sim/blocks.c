@@ -20,10 +20,9 @@ enum {
 };
 
 static const char *const kind_names[] = {
-    [BLOCK_DEVICE] = "device",
-    [BLOCK_POOL] = "pool",
-    [BLOCK_PINNED] = "pinned",
-    [BLOCK_MANAGED] = "managed",
+    [BLOCK_DEVICE] = "device",         [BLOCK_POOL] = "pool",
+    [BLOCK_PINNED] = "pinned",         [BLOCK_MANAGED] = "managed",
+    [BLOCK_REGISTERED] = "registered",
 };
 
 static bool is_mapped(const struct block *block)
@@ -54,12 +53,13 @@ static void *back(const struct block *block)
     return base == MAP_FAILED ? NULL : base;
 }
 
-static void destroy(struct sim *sim, struct block *block)
+void sim_block_destroy(struct sim *sim, struct block *block)
 {
     interval_remove(&sim->blocks, &block->range);
-    if (is_mapped(block))
+    bool owns_bytes = block->kind != BLOCK_REGISTERED;
+    if (owns_bytes && is_mapped(block))
         munmap(base_of(block), block->bytes + GUARD_BYTES);
-    else
+    else if (owns_bytes)
         free(base_of(block));
     free(block);
 }
@@ -101,9 +101,31 @@ struct block *sim_block_create(struct sim *sim, struct block plan)
     return block;
 }
 
+bool sim_block_register(struct sim *sim, struct block plan)
+{
+    struct block *block = malloc(sizeof *block);
+    if (!block)
+        return false;
+    *block = plan;
+    interval_insert(&sim->blocks, &block->range);
+    return true;
+}
+
 static struct block *block_of(const struct interval *range)
 {
     return CONTAINER(range, struct block, range);
+}
+
+struct block *sim_block_within(const struct sim *sim, const struct interval *range)
+{
+    return block_of(sim_range_at(sim->blocks, range->begin, range->end));
+}
+
+bool sim_crosses_registration(const struct sim *sim, const struct interval *range)
+{
+    const struct block *block = sim_block_within(sim, range);
+    return block && block->kind == BLOCK_REGISTERED &&
+           (range->begin < block->range.begin || range->end > block->range.end);
 }
 
 struct block *sim_block_at(const struct sim *sim, uintptr_t address)
@@ -116,7 +138,7 @@ CUresult sim_block_to_free(struct sim *sim, const char *call, uintptr_t address,
 {
     struct block *found = sim_block_at(sim, address);
     const char *flaw = NULL;
-    if (!found || found->range.begin != address)
+    if (!found || found->range.begin != address || found->kind == BLOCK_REGISTERED)
         flaw = "is not the start of an allocation";
     else if (found->freed)
         flaw = "was already freed";
@@ -163,7 +185,7 @@ static void quarantine(struct sim *sim, struct block *block)
     while (sim->quarantined > QUARANTINE_BYTES) {
         struct block *oldest = CONTAINER(queue_pop(&sim->quarantine), struct block, quarantine);
         sim->quarantined -= weight(oldest);
-        destroy(sim, oldest);
+        sim_block_destroy(sim, oldest);
     }
     queue_push(&sim->quarantine, &block->quarantine);
     sim->quarantined += weight(block);
@@ -212,10 +234,14 @@ static const char *misuse(const struct block *block, const struct access *access
 {
     if (block->freed)
         return "use after free";
+    if (block->kind == BLOCK_REGISTERED && !access->end.stream)
+        return NULL;
+    if (block->read_only && access->writes)
+        return "write to a read-only registration";
     if (access->range.begin < block->range.begin ||
         access->range.end > block->range.begin + block->bytes)
         return "out of bounds";
-    if (!in_reach(block, access->end.stream))
+    if (!access->unmapped && !in_reach(block, access->end.stream))
         return access->end.stream ? "unreachable without peer access" : "unreachable from the host";
     if (!sim_ordered(block->birth, access->end.stream))
         return "use not ordered after allocation";
@@ -224,8 +250,7 @@ static const char *misuse(const struct block *block, const struct access *access
 
 bool sim_can_access(struct sim *sim, const struct access *access, bool reaches_pageable)
 {
-    const struct block *block =
-        block_of(sim_range_at(sim->blocks, access->range.begin, access->range.end));
+    const struct block *block = sim_block_within(sim, &access->range);
     if (!block) {
         if (!reaches_pageable)
             sim_report(sim, "unreachable from a kernel: %s, in pageable memory",
@@ -262,6 +287,6 @@ void sim_blocks_close(struct sim *sim)
         struct block *block = block_of(sim->blocks);
         if (block->pool)
             sim_pool_release(block->pool);
-        destroy(sim, block);
+        sim_block_destroy(sim, block);
     }
 }

@@ -8,7 +8,8 @@ enum block_kind {
     BLOCK_DEVICE,
     BLOCK_POOL,
     BLOCK_PINNED,
-    BLOCK_MANAGED
+    BLOCK_MANAGED,
+    BLOCK_REGISTERED /* the caller's own bytes, with no guard */
 };
 
 /* Lasts until it has been destroyed and its last block has retired. */
@@ -28,6 +29,7 @@ struct block {
     uint64_t charge;    /* against its device or pool */
     struct point birth; /* of pool memory */
     int resident;       /* where managed memory was last prefetched to */
+    bool read_only;     /* to devices */
     bool freed;         /* the call has been made, though a stream may not have got there */
     bool lingers;       /* freed under work that may yet run, so kept until the machine closes */
     struct node quarantine;
@@ -38,12 +40,27 @@ static inline bool sim_on_device(const struct block *block)
     return block && (block->kind == BLOCK_DEVICE || block->kind == BLOCK_POOL);
 }
 
+static inline bool sim_is_pinned(const struct block *block)
+{
+    return block && (block->kind == BLOCK_PINNED || block->kind == BLOCK_REGISTERED);
+}
+
 /* The most bytes that the plan's device, and its pool if any, could give. */
 uint64_t sim_room_for(const struct sim *sim, const struct block *plan);
 
 /* Makes a block as `plan` gives its bytes, kind, device and pool. Null if either the device or the
  * real host is short of memory. */
 struct block *sim_block_create(struct sim *sim, struct block plan);
+
+/* Enters a registration, whose range the plan gives. False if the real host is short of memory. */
+bool sim_block_register(struct sim *sim, struct block plan);
+void sim_block_destroy(struct sim *sim, struct block *block);
+
+/* The lowest block, freed or not, that overlaps the range. */
+struct block *sim_block_within(const struct sim *sim, const struct interval *range);
+
+/* Whether the range is partly inside a registration and partly not. */
+bool sim_crosses_registration(const struct sim *sim, const struct interval *range);
 
 /* The block, freed or not, that the address falls in or just after. */
 struct block *sim_block_at(const struct sim *sim, uintptr_t address);

@@ -50,6 +50,7 @@ void sim_install_contexts(struct driver *driver);
 void sim_install_streams(struct driver *driver);
 void sim_install_events(struct driver *driver);
 void sim_install_memory(struct driver *driver);
+void sim_install_registrations(struct driver *driver);
 void sim_install_pools(struct driver *driver);
 void sim_install_copies(struct driver *driver);
 void sim_install_hooks(struct driver *driver);

@@ -190,17 +190,31 @@ void sim_host_done(struct sim *sim, const void *owner)
     free(found);
 }
 
-static struct access *access_within(const struct sim *sim, const struct interval *range)
+static struct access *access_within(const struct sim *sim, const struct interval *range,
+                                    bool (*accept)(const struct interval *,
+                                                   const struct interval *))
 {
-    struct interval *found = interval_find(sim->reads, range, any);
-    return CONTAINER(found ? found : interval_find(sim->writes, range, any), struct access, range);
+    struct interval *found = interval_find(sim->reads, range, accept);
+    return CONTAINER(found ? found : interval_find(sim->writes, range, accept), struct access,
+                     range);
+}
+
+static bool by_stream(const struct interval *found, const struct interval *probe)
+{
+    (void)probe;
+    return CONTAINER(found, struct access, range)->end.stream;
+}
+
+const struct access *sim_stream_access_within(const struct sim *sim, const struct interval *range)
+{
+    return access_within(sim, range, by_stream);
 }
 
 bool sim_forget_range(struct sim *sim, const struct interval *range, const struct stream *stream,
                       struct access *unfinished)
 {
     bool finished = true;
-    for (struct access *old; (old = access_within(sim, range));) {
+    for (struct access *old; (old = access_within(sim, range, any));) {
         if (!finishes_before(old, stream)) {
             *unfinished = *old;
             finished = false;

@@ -15,6 +15,7 @@ struct access {
     struct interval range;
     struct footprint bytes;
     bool writes;
+    bool unmapped;     /* by a peer copy, which needs no access to the memory */
     struct point end;  /* of its operation; of no stream for the host's */
     const void *owner; /* of a host access */
     char name[NAME_BYTES];
@@ -47,6 +48,9 @@ void sim_host_done(struct sim *sim, const void *owner);
  * may still be under way, and copies it to `unfinished`. */
 bool sim_forget_range(struct sim *sim, const struct interval *range, const struct stream *stream,
                       struct access *unfinished);
+
+/* An access to the range by a stream, which the host has not seen finish, or null. */
+const struct access *sim_stream_access_within(const struct sim *sim, const struct interval *range);
 
 /* The host has seen the point pass, or all that a clock counts. */
 void sim_host_sees(struct sim *sim, struct point point);

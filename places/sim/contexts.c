@@ -29,8 +29,8 @@ struct sim_device *sim_current(const struct sim *sim)
     return frame ? frame->device : NULL;
 }
 
-static CUresult find_context(struct sim *sim, const char *call, CUcontext context,
-                             struct sim_device **device)
+CUresult sim_find_context(struct sim *sim, const char *call, CUcontext context,
+                          struct sim_device **device)
 {
     for (struct sim_device *each = sim->devices; each < sim->devices + sim->model.devices; each++) {
         if ((CUcontext)each != context)
@@ -52,7 +52,7 @@ CUresult sim_need_context(struct sim *sim, const char *call, struct sim_device *
     struct sim_device *current = sim_current(sim);
     if (!current)
         return REFUSE(sim, CUDA_ERROR_INVALID_CONTEXT, "wrong context: %s with none current", call);
-    return find_context(sim, call, (CUcontext)current, device);
+    return sim_find_context(sim, call, (CUcontext)current, device);
 }
 
 CUresult sim_need_healthy_context(struct sim *sim, const char *call, struct sim_device **device)
@@ -109,8 +109,8 @@ static CUresult release(CUdevice ordinal)
     ENTER(CALL_RELEASE, COST_CALL);
     CU_TRY(sim_valid_device(sim, ordinal));
     struct sim_device *device;
-    CU_TRY(
-        find_context(sim, "cuDevicePrimaryCtxRelease", (CUcontext)&sim->devices[ordinal], &device));
+    CU_TRY(sim_find_context(sim, "cuDevicePrimaryCtxRelease", (CUcontext)&sim->devices[ordinal],
+                            &device));
     if (--device->retains > 0)
         return CUDA_SUCCESS;
 
@@ -128,7 +128,7 @@ static CUresult push(CUcontext context)
 {
     ENTER(CALL_PLAIN, COST_CONTEXT_SWITCH);
     struct sim_device *device;
-    CU_TRY(find_context(sim, "cuCtxPushCurrent", context, &device));
+    CU_TRY(sim_find_context(sim, "cuCtxPushCurrent", context, &device));
     struct context_frame *frame = malloc(sizeof *frame);
     if (!frame)
         return CUDA_ERROR_OUT_OF_MEMORY;
@@ -173,7 +173,7 @@ static CUresult enable_peer_access(CUcontext peer_context, unsigned flags)
     ENTER(CALL_PLAIN, COST_CALL);
     struct sim_device *device, *peer;
     CU_TRY(sim_need_healthy_context(sim, "cuCtxEnablePeerAccess", &device));
-    CU_TRY(find_context(sim, "cuCtxEnablePeerAccess", peer_context, &peer));
+    CU_TRY(sim_find_context(sim, "cuCtxEnablePeerAccess", peer_context, &peer));
     if (flags != 0)
         return CUDA_ERROR_INVALID_VALUE;
     if (!sim_model_has_peer(&sim->model, device->ordinal, peer->ordinal))

@@ -9,6 +9,10 @@ static inline CUresult sim_valid_device(const struct sim *sim, int ordinal)
     return ordinal >= 0 && ordinal < sim->model.devices ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
 }
 
+/* A stale handle is a finding. */
+CUresult sim_find_context(struct sim *sim, const char *call, CUcontext context,
+                          struct sim_device **device);
+
 /* The device whose context is current on this thread, or null. */
 struct sim_device *sim_current(const struct sim *sim);
 

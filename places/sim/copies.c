@@ -4,6 +4,7 @@
 #include "places/sim/channels.h"
 #include "places/sim/contexts.h"
 #include "places/sim/streams.h"
+#include "support/bits.h"
 
 /* One end of a copy. */
 struct side {
@@ -21,7 +22,7 @@ static struct side side_at(const struct sim *sim, const char *call, const char *
 
 static bool on_host(const struct side *side)
 {
-    return !side->block || side->block->kind == BLOCK_PINNED;
+    return !side->block || sim_is_pinned(side->block);
 }
 
 /* Managed memory is taken to be across the host link from the other end. */
@@ -32,8 +33,25 @@ static int location(const struct side *side, const struct side *other, const str
     return on_host(side) || sim_on_device(other->block) ? SIM_HOST : stream->device->ordinal;
 }
 
+/* Without peer access the bytes go through the host. */
+static struct route route_between(struct sim *sim, const struct side *from, const struct side *to,
+                                  const struct stream *stream)
+{
+    int source = location(from, to, stream);
+    int target = location(to, from, stream);
+    if (!from->access.unmapped || source == target || source == SIM_HOST || target == SIM_HOST ||
+        sim->devices[target].peers & BIT(source))
+        return sim_route(sim, source, target, !from->block || !to->block);
+    struct sim_device *sender = &sim->devices[source], *receiver = &sim->devices[target];
+    return (struct route){{&sender->down, &sender->host_link, &receiver->up, &receiver->host_link}};
+}
+
+/* Crossing a registration's edge is refused, but is no finding: a caller cannot always know. */
 static bool is_sound(struct sim *sim, const struct side *from, const struct side *to)
 {
+    if (sim_crosses_registration(sim, &from->access.range) ||
+        sim_crosses_registration(sim, &to->access.range))
+        return false;
     if (!sim_can_access(sim, &from->access, true) || !sim_can_access(sim, &to->access, true))
         return false;
     if (!from->access.bytes.base || !to->access.bytes.base)
@@ -65,14 +83,14 @@ static CUresult enqueue_copy(struct sim *sim, const char *call, struct copy copy
     struct side from = side_at(sim, call, copy.from, &copy, false);
     struct side to = side_at(sim, call, copy.to, &copy, true);
     from.access.end.stream = to.access.end.stream = stream;
+    from.access.unmapped = to.access.unmapped = copy.between_contexts;
     if (!is_sound(sim, &from, &to))
         return CUDA_ERROR_INVALID_VALUE;
 
     struct operation *operation = sim_operation_create((struct operation){
         .kind = OPERATION_COPY,
         .work = (double)copy.width * (double)copy.rows,
-        .route = sim_route(sim, location(&from, &to, stream), location(&to, &from, stream),
-                           !from.block || !to.block),
+        .route = route_between(sim, &from, &to, stream),
         .copy = copy,
     });
     if (!operation)
@@ -93,6 +111,36 @@ static CUresult copy_linear(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUst
     ENTER(CALL_PLAIN, COST_COPY);
     struct copy copy = {.to = (char *)to, .from = (const char *)from, .width = bytes, .rows = 1};
     return enqueue_copy(sim, "cuMemcpyAsync", copy, stream);
+}
+
+/* Device memory must be the context's own, or from a pool of its device. */
+static CUresult check_holder(struct sim *sim, const char *call, const char *address,
+                             CUcontext context)
+{
+    struct sim_device *device;
+    CU_TRY(sim_find_context(sim, call, context, &device));
+    const struct block *block = sim_block_at(sim, (uintptr_t)address);
+    if (sim_on_device(block) &&
+        (block->pool ? block->device->ordinal != device->ordinal : block->device != device))
+        return REFUSE(sim, CUDA_ERROR_INVALID_VALUE,
+                      "wrong context: %s of %p, with a context that does not hold it", call,
+                      (const void *)address);
+    return CUDA_SUCCESS;
+}
+
+static CUresult copy_peer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
+                          CUcontext from_context, size_t bytes, CUstream stream)
+{
+    ENTER(CALL_PLAIN, COST_COPY);
+    static const char call[] = "cuMemcpyPeerAsync";
+    struct copy copy = {.to = (char *)to,
+                        .from = (const char *)from,
+                        .width = bytes,
+                        .rows = 1,
+                        .between_contexts = true};
+    CU_TRY(check_holder(sim, call, copy.to, to_context));
+    CU_TRY(check_holder(sim, call, copy.from, from_context));
+    return enqueue_copy(sim, call, copy, stream);
 }
 
 static char *address_of(CUmemorytype type, const void *host, CUdeviceptr device, size_t offset)
@@ -171,5 +219,6 @@ void sim_install_copies(struct driver *driver)
 {
     driver->MemcpyAsync = copy_linear;
     driver->Memcpy2DAsync = copy_2d;
+    driver->MemcpyPeerAsync = copy_peer;
     driver->MemPrefetchAsync = prefetch;
 }

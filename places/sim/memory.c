@@ -68,6 +68,32 @@ static CUresult free_pinned(void *memory)
     return free_now("cuMemFreeHost", (uintptr_t)memory, true);
 }
 
+static bool names_a_place(CUmem_advise advice)
+{
+    return advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION ||
+           advice == CU_MEM_ADVISE_SET_ACCESSED_BY || advice == CU_MEM_ADVISE_UNSET_ACCESSED_BY;
+}
+
+/* Advice is checked, and changes nothing here. */
+static CUresult advise(CUdeviceptr address, size_t bytes, CUmem_advise advice, CUmemLocation place)
+{
+    ENTER(CALL_PLAIN, COST_CALL);
+    struct sim_device *device;
+    CU_TRY(sim_need_healthy_context(sim, "cuMemAdvise", &device));
+    const struct block *block = sim_block_at(sim, address);
+    if (!block || block->kind != BLOCK_MANAGED || bytes == 0 ||
+        advice < CU_MEM_ADVISE_SET_READ_MOSTLY || advice > CU_MEM_ADVISE_UNSET_ACCESSED_BY)
+        return CUDA_ERROR_INVALID_VALUE;
+    struct footprint range = footprint_linear((const void *)address, bytes);
+    struct access access = sim_access("cuMemAdvise", &range, false);
+    if (!sim_can_access(sim, &access, false) ||
+        (names_a_place(advice) && place.type == CU_MEM_LOCATION_TYPE_INVALID))
+        return CUDA_ERROR_INVALID_VALUE;
+    if (names_a_place(advice) && place.type == CU_MEM_LOCATION_TYPE_DEVICE)
+        return sim_valid_device(sim, place.id);
+    return CUDA_SUCCESS;
+}
+
 static CUresult get_info(size_t *available, size_t *total)
 {
     ENTER(CALL_PLAIN, COST_CALL);
@@ -84,6 +110,7 @@ struct pointer_facts {
     unsigned type, managed;
     int ordinal;
     CUdeviceptr address, start;
+    void *host;
     size_t bytes;
     CUcontext context;
 };
@@ -94,10 +121,11 @@ static struct pointer_facts facts_about(const struct sim *sim, CUdeviceptr addre
     if (!block || block->freed || address - block->range.begin >= block->bytes)
         return (struct pointer_facts){0};
     return (struct pointer_facts){
-        .type = block->kind == BLOCK_PINNED ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
+        .type = sim_is_pinned(block) ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
         .managed = block->kind == BLOCK_MANAGED,
         .ordinal = block->device->ordinal,
         .address = address,
+        .host = sim_on_device(block) ? NULL : (void *)address,
         .start = block->range.begin,
         .bytes = block->bytes,
         .context = block->pool ? NULL : (CUcontext)block->device,
@@ -118,6 +146,9 @@ static CUresult tell(const struct pointer_facts *facts, CUpointer_attribute attr
         return CUDA_SUCCESS;
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
         *(CUdeviceptr *)value = facts->address;
+        return CUDA_SUCCESS;
+    case CU_POINTER_ATTRIBUTE_HOST_POINTER:
+        *(void **)value = facts->host;
         return CUDA_SUCCESS;
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
         *(CUdeviceptr *)value = facts->start;
@@ -150,6 +181,7 @@ void sim_install_memory(struct driver *driver)
     driver->MemHostAlloc = allocate_pinned;
     driver->MemFree = free_device;
     driver->MemFreeHost = free_pinned;
+    driver->MemAdvise = advise;
     driver->MemGetInfo = get_info;
     driver->PointerGetAttributes = get_pointer_attributes;
 }

@@ -13,6 +13,7 @@ sources += files(
   'memory.c',
   'model.c',
   'pools.c',
+  'registrations.c',
   'sim.c',
   'streams.c',
   'timeline.c',

@@ -44,6 +44,7 @@ static void fill_table(struct driver *driver)
     sim_install_streams(driver);
     sim_install_events(driver);
     sim_install_memory(driver);
+    sim_install_registrations(driver);
     sim_install_pools(driver);
     sim_install_copies(driver);
     sim_install_hooks(driver);

@@ -27,6 +27,7 @@ struct copy {
     char *to;
     const char *from;
     size_t width, rows, to_pitch, from_pitch;
+    bool between_contexts;
 };
 
 struct operation {

@@ -1,0 +1,29 @@
+/* What the driver knows of an address. */
+#ifndef BERTH_PLACES_POINTER_H
+#define BERTH_PLACES_POINTER_H
+
+#include "places/machine.h"
+
+#include <berth/pointer.h>
+
+/* One driver call, or none with a null driver. With no context current, it may leave pinned memory
+ * without a device address. */
+CUresult pointer_describe(struct driver *driver, const void *address, berth_pointer_info *info);
+
+/* The bytes from an address to the end of its allocation; unlimited if that is not known. */
+uint64_t pointer_room(const berth_pointer_info *info, const void *address);
+
+/* pointer_describe for a range, which is not empty. It must fit a device or managed allocation,
+ * and counts as pinned only if one registration covers it. `name` is for the message. */
+berth_status pointer_describe_range(const berth_machine *machine, const char *name,
+                                    berth_const_view range, berth_pointer_info *info);
+
+/* Refuses a view that cannot be real. */
+berth_status pointer_check_view(const char *name, berth_const_view view);
+
+static inline bool pointer_is_on_host(const berth_pointer_info *info)
+{
+    return info->kind == BERTH_POINTER_PAGEABLE || info->kind == BERTH_POINTER_PINNED;
+}
+
+#endif
