@@ -26,6 +26,7 @@ static berth_status free_pageable(UNUSED berth_resource *resource, void *address
 const struct resource_operations pageable_operations = {
     .name = "host memory",
     .most_alignment = BIT(30),
+    .capabilities = BERTH_RESOURCE_HOST_ACCESSIBLE,
     .allocate = allocate_pageable,
     .deallocate = free_pageable,
 };
@@ -72,15 +73,32 @@ static berth_status free_plain(berth_resource *resource, void *address, UNUSED u
                              : CU(device->driver, MemFree)(as_device_pointer(address)));
 }
 
-#define PLAIN_OPERATIONS(text)                                                           \
-    {                                                                                    \
-        .name = (text), .most_alignment = DEFAULT_ALIGNMENT, .allocate = allocate_plain, \
-        .deallocate = free_plain                                                         \
+#define PLAIN_OPERATIONS(text, reach)                                                           \
+    {                                                                                           \
+        .name = (text), .most_alignment = DEFAULT_ALIGNMENT,                                    \
+        .capabilities = BERTH_RESOURCE_DEVICE_ACCESSIBLE | (reach), .allocate = allocate_plain, \
+        .deallocate = free_plain                                                                \
     }
 
-const struct resource_operations pinned_operations = PLAIN_OPERATIONS("pinned memory");
-const struct resource_operations managed_operations = PLAIN_OPERATIONS("managed memory");
-const struct resource_operations device_operations = PLAIN_OPERATIONS("device memory");
+const struct resource_operations pinned_operations =
+    PLAIN_OPERATIONS("pinned memory", BERTH_RESOURCE_HOST_ACCESSIBLE | BERTH_RESOURCE_PINNED);
+const struct resource_operations managed_operations =
+    PLAIN_OPERATIONS("managed memory", BERTH_RESOURCE_HOST_ACCESSIBLE);
+const struct resource_operations device_operations = PLAIN_OPERATIONS("device memory", 0);
+
+berth_status berth_resource_create_device(berth_machine *machine, int device,
+                                          berth_resource **resource)
+{
+    REQUIRE(resource);
+    TRY(machine_or_default(&machine));
+    TRY(machine_check_device(machine, device));
+    struct created_resource *made =
+        resource_create(sizeof *made, &device_operations, machine, berth_place_device(device));
+    if (!made)
+        return BERTH_ERROR_OUT_OF_MEMORY;
+    *resource = &made->resource;
+    return BERTH_OK;
+}
 
 static berth_status allocate_pooled(berth_resource *resource, uint64_t bytes,
                                     UNUSED uint64_t alignment, berth_stream stream, void **address)
@@ -112,6 +130,7 @@ static void trim_pool(berth_resource *resource)
 const struct resource_operations pooled_operations = {
     .name = "device memory",
     .most_alignment = DEFAULT_ALIGNMENT,
+    .capabilities = BERTH_RESOURCE_DEVICE_ACCESSIBLE,
     .allocate = allocate_plain,
     .deallocate = free_plain,
     .allocate_async = allocate_pooled,

@@ -76,11 +76,11 @@ static berth_status machine_open(berth_machine *machine, const berth_machine_des
         TRY(topology_load(&machine->topology, machine->driver != NULL));
         machine->cores = machine->topology.cores;
     }
-    machine->pageable = (berth_resource){&pageable_operations, machine, berth_place_host()};
+    machine->pageable = resource_make(&pageable_operations, machine, berth_place_host());
     machine->pinned = machine->managed = machine->pageable;
     if (machine->driver) {
         machine->pinned.operations = &pinned_operations;
-        machine->managed = (berth_resource){&managed_operations, machine, berth_place_managed()};
+        machine->managed = resource_make(&managed_operations, machine, berth_place_managed());
     }
     return BERTH_OK;
 }
@@ -122,6 +122,9 @@ berth_status berth_machine_destroy(berth_machine *machine)
     unsigned contexts = machine->contexts;
     if (contexts)
         return FAIL(BERTH_ERROR_INVALID, "the machine still has %u context(s)", contexts);
+    unsigned resources = machine->resources;
+    if (resources)
+        return FAIL(BERTH_ERROR_INVALID, "the machine still has %u created resource(s)", resources);
     return machine_close(machine);
 }
 

@@ -1,10 +1,13 @@
-/* The front end of resources: checks once, so that no implementation has to. */
+/* Resources as objects: the defaults, references, and what can be asked of one. */
 #include "places/resource.h"
 
-#include "places/machine.h"
-#include "support/status.h"
+#include "places/inspect.h"
+#include "support/descriptor.h"
+#include "support/heap.h"
 
-#include <inttypes.h>
+#include <berth/stream.h>
+
+#include <stdlib.h>
 
 berth_status berth_place_resource(berth_machine *machine, berth_place place,
                                   berth_resource **resource)
@@ -29,83 +32,98 @@ berth_status berth_place_resource(berth_machine *machine, berth_place place,
     }
 }
 
-static berth_status check_request(const berth_resource *resource, bool ordered, uint64_t bytes,
-                                  uint64_t *alignment)
+berth_status berth_pageable_resource(berth_machine *machine, berth_resource **resource)
 {
-    const struct resource_operations *operations = resource->operations;
-    if (ordered && !resource_is_ordered(resource))
-        return FAIL(BERTH_ERROR_UNSUPPORTED, "%s is not stream-ordered", operations->name);
-    if (*alignment & (*alignment - 1))
-        return FAIL(BERTH_ERROR_INVALID, "the alignment %" PRIu64 " is not a power of two",
-                    *alignment);
-    if (*alignment > operations->most_alignment)
-        return FAIL(BERTH_ERROR_UNSUPPORTED,
-                    "%s has an alignment of at most %" PRIu64 ", not %" PRIu64, operations->name,
-                    operations->most_alignment, *alignment);
-    if (bytes > PTRDIFF_MAX)
-        return FAIL(BERTH_ERROR_OUT_OF_MEMORY, "%" PRIu64 " bytes exceed the address space", bytes);
-    if (*alignment < DEFAULT_ALIGNMENT)
-        *alignment = DEFAULT_ALIGNMENT;
+    REQUIRE(resource);
+    TRY(machine_or_default(&machine));
+    *resource = &machine->pageable;
     return BERTH_OK;
 }
 
-static berth_status finish_allocation(const berth_resource *resource, berth_status status,
-                                      uint64_t bytes, void *block, void **address)
+void *resource_create(size_t bytes, const struct resource_operations *operations,
+                      berth_machine *machine, berth_place place)
 {
-    if (status != BERTH_OK)
-        return FAIL(status, "allocating %" PRIu64 " bytes of %s: %s", bytes,
-                    resource->operations->name, berth_last_error());
-    *address = block;
+    struct created_resource *made = heap_allocate(bytes);
+    if (!made) {
+        (void)NO_HEAP("a resource");
+        return NULL;
+    }
+    made->operations = *operations;
+    made->resource = resource_make(&made->operations, machine, place);
+    made->resource.references = 1;
+    machine->resources++;
+    return made;
+}
+
+berth_resource *berth_resource_retain(berth_resource *resource)
+{
+    if (resource && resource->references)
+        resource->references++;
+    return resource;
+}
+
+void berth_resource_release(berth_resource *resource)
+{
+    if (!resource || !resource->references || --resource->references)
+        return;
+    if (resource->operations->destroy)
+        resource->operations->destroy(resource);
+    resource->machine->resources--;
+    free(resource);
+}
+
+static uint64_t capabilities_of(const berth_resource *resource)
+{
+    return resource->operations->capabilities |
+           (resource_is_ordered(resource) ? BERTH_RESOURCE_ORDERED : 0U);
+}
+
+bool berth_resource_has(const berth_resource *resource, uint64_t capabilities)
+{
+    return resource && (capabilities_of(resource) & capabilities) == capabilities;
+}
+
+berth_status berth_resource_query_sized(const berth_resource *resource, berth_resource_info *info,
+                                        size_t info_size)
+{
+    REQUIRE(resource);
+    REQUIRE(info);
+    berth_resource_info full = {
+        .name = resource->operations->name,
+        .machine = resource->machine,
+        .place = resource->place,
+        .alignment = resource->alignment,
+        .capabilities = capabilities_of(resource),
+    };
+    descriptor_write(info, info_size, &full, sizeof full);
     return BERTH_OK;
-}
-
-berth_status berth_resource_allocate(berth_resource *resource, uint64_t bytes, uint64_t alignment,
-                                     void **address)
-{
-    REQUIRE(resource);
-    REQUIRE(address);
-    TRY(check_request(resource, false, bytes, &alignment));
-    void *block = NULL;
-    berth_status status =
-        bytes ? resource->operations->allocate(resource, bytes, alignment, &block) : BERTH_OK;
-    return finish_allocation(resource, status, bytes, block, address);
-}
-
-berth_status berth_resource_allocate_async(berth_resource *resource, uint64_t bytes,
-                                           uint64_t alignment, berth_stream stream, void **address)
-{
-    REQUIRE(resource);
-    REQUIRE(address);
-    TRY(check_request(resource, true, bytes, &alignment));
-    void *block = NULL;
-    berth_status status =
-        bytes ? resource->operations->allocate_async(resource, bytes, alignment, stream, &block)
-              : BERTH_OK;
-    return finish_allocation(resource, status, bytes, block, address);
-}
-
-berth_status berth_resource_deallocate(berth_resource *resource, void *address, uint64_t bytes,
-                                       uint64_t alignment)
-{
-    REQUIRE(resource);
-    TRY(check_request(resource, false, bytes, &alignment));
-    return address ? resource->operations->deallocate(resource, address, bytes, alignment)
-                   : BERTH_OK;
-}
-
-berth_status berth_resource_deallocate_async(berth_resource *resource, void *address,
-                                             uint64_t bytes, uint64_t alignment,
-                                             berth_stream stream)
-{
-    REQUIRE(resource);
-    TRY(check_request(resource, true, bytes, &alignment));
-    return address
-               ? resource->operations->deallocate_async(resource, address, bytes, alignment, stream)
-               : BERTH_OK;
 }
 
 void resource_trim(berth_resource *resource)
 {
     if (resource->operations->trim)
         resource->operations->trim(resource);
+}
+
+berth_status resource_enter(const berth_resource *resource)
+{
+    if (resource->place.kind != BERTH_PLACE_DEVICE)
+        return BERTH_OK;
+    return device_enter_insisting(&resource->machine->devices[resource->place.device]);
+}
+
+void resource_leave(const berth_resource *resource)
+{
+    if (resource->place.kind == BERTH_PLACE_DEVICE)
+        device_leave(&resource->machine->devices[resource->place.device]);
+}
+
+berth_status resource_await(const berth_resource *resource, berth_stream stream)
+{
+    if (!resource->machine->driver)
+        return BERTH_OK;
+    TRY(resource_enter(resource));
+    berth_status status = berth_stream_wait(resource->machine, stream);
+    resource_leave(resource);
+    return status;
 }

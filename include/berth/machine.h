@@ -37,9 +37,9 @@ static inline berth_status berth_machine_create(const berth_machine_desc *desc,
     return berth_machine_create_sized(desc, sizeof *desc, machine);
 }
 
-/* Refuses with BERTH_ERROR_INVALID while a context of the machine is alive. Otherwise the machine
- * is gone, and BERTH_ERROR_CHECK passes on what the simulator found, leaks included. Null is
- * ignored. May block. */
+/* Refuses with BERTH_ERROR_INVALID while a context or a created resource of the machine is alive.
+ * Otherwise the machine is gone, and BERTH_ERROR_CHECK passes on what the simulator found, leaks
+ * included. Null is ignored. May block. */
 BERTH_API berth_status berth_machine_destroy(berth_machine *machine);
 
 /* The strings in `info` last as long as the machine. */
