@@ -117,7 +117,7 @@ static berth_status give_padded(struct request request, void *address)
         return FAIL(BERTH_ERROR_INVALID, "%p is not a block of %s with the alignment %" PRIu64,
                     address, request.resource->operations->name, request.alignment);
     berth_status status = give(with_padding(request), block->start);
-    if (status == BERTH_OK || status == BERTH_ERROR_DEVICE_FAULT)
+    if (block_is_gone(status))
         free(block);
     else
         remember(request.resource, block);

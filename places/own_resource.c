@@ -17,23 +17,14 @@ static const berth_resource_desc *desc_of(const berth_resource *resource)
     return &((const struct own_resource *)resource)->desc;
 }
 
-/* A function that failed in Berth has left a message. For any other, this words one. */
-static berth_status come_back(berth_resource *resource, unsigned edition, berth_status status)
-{
-    resource_leave(resource);
-    if (status != BERTH_OK && edition == message_edition())
-        set_message("its function reported: %s", berth_status_name(status));
-    return status;
-}
-
 static berth_status free_async(berth_resource *resource, void *address, uint64_t bytes,
                                uint64_t alignment, berth_stream stream)
 {
     const berth_resource_desc *desc = desc_of(resource);
     TRY(resource_enter(resource));
     unsigned edition = message_edition();
-    return come_back(resource, edition,
-                     desc->deallocate_async(desc->state, address, bytes, alignment, stream));
+    return resource_return(resource, edition,
+                           desc->deallocate_async(desc->state, address, bytes, alignment, stream));
 }
 
 static berth_status free_now(berth_resource *resource, void *address, uint64_t bytes,
@@ -44,7 +35,8 @@ static berth_status free_now(berth_resource *resource, void *address, uint64_t b
         return free_async(resource, address, bytes, alignment, NULL);
     TRY(resource_enter(resource));
     unsigned edition = message_edition();
-    return come_back(resource, edition, desc->deallocate(desc->state, address, bytes, alignment));
+    return resource_return(resource, edition,
+                           desc->deallocate(desc->state, address, bytes, alignment));
 }
 
 static berth_status check_block(const void *address, uint64_t alignment)
@@ -63,8 +55,8 @@ static berth_status allocate_async(berth_resource *resource, uint64_t bytes, uin
     const berth_resource_desc *desc = desc_of(resource);
     TRY(resource_enter(resource));
     unsigned edition = message_edition();
-    TRY(come_back(resource, edition,
-                  desc->allocate_async(desc->state, bytes, alignment, stream, address)));
+    TRY(resource_return(resource, edition,
+                        desc->allocate_async(desc->state, bytes, alignment, stream, address)));
     if ((uintptr_t)*address % alignment)
         free_async(resource, *address, bytes, alignment, stream);
     return check_block(*address, alignment);
@@ -86,7 +78,7 @@ static berth_status allocate_now(berth_resource *resource, uint64_t bytes, uint6
     const berth_resource_desc *desc = desc_of(resource);
     TRY(resource_enter(resource));
     unsigned edition = message_edition();
-    TRY(come_back(resource, edition, desc->allocate(desc->state, bytes, alignment, address)));
+    TRY(resource_return(resource, edition, desc->allocate(desc->state, bytes, alignment, address)));
     if ((uintptr_t)*address % alignment)
         free_now(resource, *address, bytes, alignment);
     return check_block(*address, alignment);

@@ -118,6 +118,14 @@ void resource_leave(const berth_resource *resource)
         device_leave(&resource->machine->devices[resource->place.device]);
 }
 
+berth_status resource_return(const berth_resource *resource, unsigned edition, berth_status status)
+{
+    resource_leave(resource);
+    if (status != BERTH_OK && edition == message_edition())
+        set_message("the caller's function reported: %s", berth_status_name(status));
+    return status;
+}
+
 berth_status resource_await(const berth_resource *resource, berth_stream stream)
 {
     if (!resource->machine->driver)

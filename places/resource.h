@@ -73,6 +73,16 @@ void resource_trim(berth_resource *resource);
 berth_status resource_enter(const berth_resource *resource);
 void resource_leave(const berth_resource *resource);
 
+/* resource_leave, after a function of the caller's. Words its failure, unless a call into Berth has
+ * done so since message_edition() was `edition`. */
+berth_status resource_return(const berth_resource *resource, unsigned edition, berth_status status);
+
+/* Whether a free that ended so is not to be tried again. A device's fault lasts. */
+static inline bool block_is_gone(berth_status status)
+{
+    return status == BERTH_OK || status == BERTH_ERROR_DEVICE_FAULT;
+}
+
 /* Blocks until the stream has finished. With no GPU there is nothing to wait for. */
 berth_status resource_await(const berth_resource *resource, berth_stream stream);
 

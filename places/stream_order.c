@@ -6,22 +6,11 @@
 
 berth_status stream_context_enter(berth_machine *machine, berth_stream stream)
 {
-    struct driver *driver = machine->driver;
     CUcontext context = NULL;
-    bool is_default = !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
-    CUresult result = is_default ? CU(driver, CtxGetCurrent)(&context)
-                                 : CU(driver, StreamGetCtx)(stream, &context);
-    TRY(driver_check(driver, result, "finding the stream's context"));
+    TRY(inspect_stream_context(machine->driver, stream, &context));
     if (!context)
-        return device_enter(inspect_device_in_use(machine));
-    return driver_check(driver, CU(driver, CtxPushCurrent)(context),
-                        "entering the stream's context");
-}
-
-void stream_context_leave(berth_machine *machine)
-{
-    CUcontext popped;
-    CU(machine->driver, CtxPopCurrent)(&popped);
+        TRY(inspect_context_in_use(machine, &context));
+    return context_enter(machine->driver, context);
 }
 
 berth_status berth_stream_wait(berth_machine *machine, berth_stream stream)
@@ -33,7 +22,7 @@ berth_status berth_stream_wait(berth_machine *machine, berth_stream stream)
     if (stream_context_enter(machine, stream) != BERTH_OK)
         TRY(stream_context_enter(machine, stream));
     CUresult result = stream_drain(machine->driver, stream);
-    stream_context_leave(machine);
+    context_leave(machine->driver);
     return driver_check(machine->driver, result, "waiting for a stream");
 }
 
@@ -45,7 +34,7 @@ static berth_status mark(berth_machine *machine, berth_stream stream, CUevent *e
     CUresult result = CU(driver, EventCreate)(event, CU_EVENT_DISABLE_TIMING);
     if (result == CUDA_SUCCESS)
         result = CU(driver, EventRecord)(*event, stream);
-    stream_context_leave(machine);
+    context_leave(machine->driver);
     return driver_check(driver, result, "marking the producer's stream");
 }
 
@@ -53,7 +42,7 @@ static berth_status follow(berth_machine *machine, berth_stream stream, CUevent 
 {
     TRY(stream_context_enter(machine, stream));
     CUresult result = CU(machine->driver, StreamWaitEvent)(stream, event, 0);
-    stream_context_leave(machine);
+    context_leave(machine->driver);
     return driver_check(machine->driver, result, "making the consumer's stream wait");
 }
 

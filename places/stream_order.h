@@ -4,9 +4,8 @@
 
 #include "places/machine.h"
 
-/* Makes the stream's context current, whichever it is, until stream_context_leave. With none
+/* Makes the stream's context current, whichever it is, until context_leave. With none
  * current, a default stream means that of a device in use. The machine has a GPU. */
 berth_status stream_context_enter(berth_machine *machine, berth_stream stream);
-void stream_context_leave(berth_machine *machine);
 
 #endif

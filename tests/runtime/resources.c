@@ -45,16 +45,13 @@ static void check_alignments(struct rig *rig, berth_resource *resource)
     EXPECT_ERROR(berth_resource_allocate(resource, 100, 48, &address), BERTH_ERROR_INVALID, "48");
     EXPECT(!address);
     for (uint64_t alignment = 1; alignment <= 4 * MIB; alignment *= 16) {
-        berth_status status = berth_resource_allocate(resource, 100, alignment, &address);
-        if (status == BERTH_ERROR_UNSUPPORTED && alignment > 256)
-            continue;
-        EXPECT_OK(status);
+        EXPECT_OK(berth_resource_allocate(resource, 100, alignment, &address));
         EXPECT_EQ((uintptr_t)address % alignment, 0);
         EXPECT_OK(berth_resource_deallocate(resource, address, 100, alignment));
     }
 }
 
-TEST(an_alignment_is_honoured_or_refused, ON_ALL)
+TEST(any_power_of_two_is_honoured_as_an_alignment, ON_ALL)
 {
     for_each_resource(rig, check_alignments);
 }
