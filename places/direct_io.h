@@ -14,4 +14,15 @@ void direct_close(struct direct_file *file);
 int64_t direct_transfer(struct direct_file *file, struct device *device, void *address,
                         uint64_t bytes, uint64_t offset, bool writing);
 
+/* Where cuFile comes from. */
+struct direct_source {
+    const char *driver;  /* the only one that it serves */
+    const char *module;  /* a file that exists only with the kernel module */
+    const char *library; /* for dlopen */
+};
+
+/* For tests, with no file open: forgets what was loaded, and takes cuFile from `source`, which is
+ * not copied. Null restores NVIDIA's. */
+void direct_use(const struct direct_source *source);
+
 #endif

@@ -4,6 +4,7 @@
 #include "support/bits.h"
 #include "support/descriptor.h"
 #include "support/heap.h"
+#include "support/log.h"
 #include "support/settings.h"
 
 #include <stdio.h>
@@ -69,9 +70,15 @@ static berth_status find_devices(berth_machine *machine)
 
 static berth_status machine_open(berth_machine *machine, const berth_machine_desc *desc)
 {
+    TRY(log_read_setting());
     TRY(open_driver(machine, desc));
-    if (machine->driver)
+    if (machine->driver) {
         TRY(find_devices(machine));
+        LOG(BERTH_LOG_INFO, "the driver is %s, with %d device(s)", machine->driver_name,
+            machine->device_count);
+    } else {
+        LOG(BERTH_LOG_INFO, "the driver is none: %s", machine->no_device);
+    }
     if (!machine->stepped) {
         TRY(topology_load(&machine->topology, machine->driver != NULL));
         machine->cores = machine->topology.cores;
@@ -125,6 +132,10 @@ berth_status berth_machine_destroy(berth_machine *machine)
     unsigned resources = machine->resources;
     if (resources)
         return FAIL(BERTH_ERROR_INVALID, "the machine still has %u created resource(s)", resources);
+    unsigned holdings = machine->holdings;
+    if (holdings)
+        return FAIL(BERTH_ERROR_INVALID, "the machine still has %u array(s) or registration(s)",
+                    holdings);
     return machine_close(machine);
 }
 

@@ -3,6 +3,7 @@ sources += files(
   'footprint.c',
   'heap.c',
   'interval_tree.c',
+  'log.c',
   'pool.c',
   'settings.c',
   'status.c',

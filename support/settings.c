@@ -19,6 +19,7 @@ static const struct {
     bool is_size;
 } table[] = {
     [SETTING_DRIVER] = {"BERTH_DRIVER", "auto", "the driver: auto, cuda, sim or none", 0, 0, false},
+    [SETTING_LOG] = {"BERTH_LOG", "off", "off, error, warning, info or debug", 0, 0, false},
     [SETTING_SIM_MACHINE] = {"BERTH_SIM_MACHINE", "h100x1", "the machine to simulate", 0, 0, false},
     [SETTING_SIM_SEED] = {"BERTH_SIM_SEED", "0", "a whole number that seeds the simulator", 0,
                           UINT64_MAX, false},
@@ -27,6 +28,7 @@ static const struct {
     [SETTING_DEVICE_BUDGET] = {"BERTH_DEVICE_BUDGET", "0",
                                "the most bytes per device, such as 1073741824, 1GiB or 512M", 0,
                                UINT64_MAX, true},
+    [SETTING_PIN_CAP] = {"BERTH_PIN_CAP", "8GiB", "the most bytes to register, such as 1073741824, 1GiB or 512M", 0, UINT64_MAX, true},
     [SETTING_WINDOW] = {"BERTH_WINDOW", "32768", "the most pending tasks, from 1 to 2^30", 1,
                         1 << 30, false},
     [SETTING_WORKERS] = {"BERTH_WORKERS", "0", "the CPU workers, up to 4096, or 0 for one a core",
