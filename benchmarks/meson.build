@@ -38,6 +38,16 @@ endif
 
 if have_nvcc
   peers += {'overhead-cuda': [nvcc_object.process('tasks/peers/cuda.cu'), cudart_dep]}
+  benchmark_programs += executable(
+    'memory',
+    'transfers/copies.c',
+    'transfers/file.c',
+    'transfers/main.c',
+    'transfers/temporaries.c',
+    link_with: harness,
+    dependencies: histogram_dep,
+    c_args: '-Wconversion',
+  )
 endif
 
 if cholesky_dep.found()

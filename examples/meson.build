@@ -56,3 +56,17 @@ if blas_dep.found()
     c_args: '-Wconversion',
   )
 endif
+
+histogram = static_library(
+  'histogram',
+  'histogram/file.c',
+  'histogram/histogram.c',
+  have_nvcc ? nvcc_object.process('histogram/kernel.cu') : [],
+  dependencies: program_common_dep,
+  c_args: ['-Wconversion'] + (have_nvcc ? ['-DHAVE_KERNELS'] : []),
+)
+histogram_dep = declare_dependency(
+  link_with: histogram,
+  dependencies: [program_common_dep, cudart_dep],
+)
+stream_example = executable('stream', 'stream.c', dependencies: histogram_dep, c_args: '-Wconversion')

@@ -2,94 +2,173 @@
 
 #include "support/bits.h"
 
+#include <math.h>
+
 static const uint64_t CHUNK_BYTES = 2 << 20;
+/* Less than this is copied sooner than another hand wakes up. */
+static const uint64_t SMALLEST_SHARE = 512 << 10;
 
-static bool open_chunks(struct staging *staging)
+static bool open_chunks(struct hand *hand)
 {
+    struct device *device = hand->staging->device;
     for (int i = 0; i < STAGING_CHUNKS; i++)
-        if (!staging->chunks[i].moved &&
-            CU(staging->device->driver, EventCreate)(&staging->chunks[i].moved,
-                                                     CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
+        if (!hand->chunks[i].moved &&
+            CU(device->driver, EventCreate)(&hand->chunks[i].moved, CU_EVENT_DISABLE_TIMING) !=
+                CUDA_SUCCESS)
             return false;
-    return staging->memory ||
-           berth_resource_allocate(&staging->device->machine->pinned, STAGING_CHUNKS * CHUNK_BYTES,
-                                   0, (void **)&staging->memory) == BERTH_OK;
+    return hand->memory ||
+           berth_resource_allocate(&device->machine->pinned, STAGING_CHUNKS * CHUNK_BYTES, 0,
+                                   (void **)&hand->memory) == BERTH_OK;
 }
 
-void staging_close(struct staging *staging)
-{
-    for (int i = 0; i < STAGING_CHUNKS; i++)
-        if (staging->chunks[i].moved)
-            CU(staging->device->driver, EventDestroy)(staging->chunks[i].moved);
-    berth_resource_deallocate(&staging->device->machine->pinned, staging->memory,
-                              STAGING_CHUNKS * CHUNK_BYTES, 0);
-}
-
-static CUresult finish_chunk(struct staging *staging, struct chunk *chunk)
+static CUresult finish_chunk(const struct device *device, struct chunk *chunk)
 {
     if (!chunk->busy)
         return CUDA_SUCCESS;
     chunk->busy = false;
-    CUresult result = CU(staging->device->driver, EventSynchronize)(chunk->moved);
+    CUresult result = CU(device->driver, EventSynchronize)(chunk->moved);
     if (result == CUDA_SUCCESS && chunk->drain.rows.extent)
-        plane_copy_on_host(staging->device->machine, &chunk->drain);
+        plane_copy_on_host(device->machine, &chunk->drain);
     return result;
 }
 
-/* Sends a piece that fits a chunk on its way, through the chunk whose turn it is. */
-static CUresult start_piece(struct staging *staging, uint64_t turn, struct plane piece, bool upload)
+/* Sends a piece on its way, through the chunk whose turn it is. */
+static CUresult start_piece(struct hand *hand, uint64_t turn, struct plane piece)
 {
-    struct chunk *chunk = &staging->chunks[turn % STAGING_CHUNKS];
-    char *memory = staging->memory + turn % STAGING_CHUNKS * CHUNK_BYTES;
-    CUresult result = finish_chunk(staging, chunk);
+    const struct staging *staging = hand->staging;
+    struct device *device = staging->device;
+    struct chunk *chunk = &hand->chunks[turn % STAGING_CHUNKS];
+    CUresult result = finish_chunk(device, chunk);
     if (result != CUDA_SUCCESS)
         return result;
 
     struct plane in = piece;
     struct plane out = piece;
-    out.from = in.to = memory;
+    out.from = in.to = hand->memory + turn % STAGING_CHUNKS * CHUNK_BYTES;
     out.rows.from_stride = in.rows.to_stride = piece.width;
-    if (upload)
-        plane_copy_on_host(staging->device->machine, &in);
-    chunk->drain = upload ? (struct plane){0} : out;
+    if (staging->upload)
+        plane_copy_on_host(device->machine, &in);
+    chunk->drain = staging->upload ? (struct plane){0} : out;
 
-    result = plane_copy_async(staging->device->driver, upload ? &out : &in, staging->stream);
+    result = plane_copy_async(device->driver, staging->upload ? &out : &in, staging->stream);
     if (result == CUDA_SUCCESS)
-        result = CU(staging->device->driver, EventRecord)(chunk->moved, staging->stream);
+        result = CU(device->driver, EventRecord)(chunk->moved, staging->stream);
     chunk->busy = result == CUDA_SUCCESS;
     return result;
 }
 
-static CUresult start_plane(struct staging *staging, uint64_t *turn, struct plane plane,
-                            bool upload)
+static uint64_t divide_up(uint64_t value, uint64_t divisor)
 {
-    uint64_t rows_per_piece = max_u64(CHUNK_BYTES / plane.width, 1);
-    for (uint64_t row = 0; row < plane.rows.extent; row += rows_per_piece)
-        for (uint64_t offset = 0; offset < plane.width; offset += CHUNK_BYTES) {
-            struct plane piece = plane;
-            piece.to += row * plane.rows.to_stride + offset;
-            piece.from += row * plane.rows.from_stride + offset;
-            piece.width = min_u64(plane.width - offset, CHUNK_BYTES);
-            piece.rows.extent = min_u64(plane.rows.extent - row, rows_per_piece);
-            CUresult result = start_piece(staging, (*turn)++, piece, upload);
-            if (result != CUDA_SUCCESS)
-                return result;
+    return (value + divisor - 1) / divisor;
+}
+
+/* A piece is some whole rows of one plane, or part of one long row. False if none is left. */
+static bool take_piece(struct staging *staging, struct plane *piece)
+{
+    const struct box_copy *copy = staging->copy;
+    uint64_t rows = max_u64(staging->piece_bytes / copy->width, 1);
+    uint64_t across = divide_up(copy->width, staging->piece_bytes);
+    uint64_t down = divide_up(copy_plane(copy, 0).rows.extent, rows);
+    uint64_t index = staging->next_piece++;
+    if (index / across / down >= copy_plane_count(copy))
+        return false;
+
+    uint64_t offset = index % across * staging->piece_bytes;
+    uint64_t row = index / across % down * rows;
+    *piece = copy_plane(copy, index / across / down);
+    piece->to += row * piece->rows.to_stride + offset;
+    piece->from += row * piece->rows.from_stride + offset;
+    piece->width = min_u64(piece->width - offset, staging->piece_bytes);
+    piece->rows.extent = min_u64(piece->rows.extent - row, rows);
+    return true;
+}
+
+static CUresult first_failure(CUresult first, CUresult second)
+{
+    return first != CUDA_SUCCESS ? first : second;
+}
+
+static CUresult copy_pieces(struct hand *hand)
+{
+    CUresult result = CUDA_SUCCESS;
+    uint64_t turn = 0;
+    struct plane piece;
+    while (result == CUDA_SUCCESS && take_piece(hand->staging, &piece))
+        result = start_piece(hand, turn++, piece);
+    for (uint64_t i = 0; i < STAGING_CHUNKS; i++)
+        result = first_failure(result, finish_chunk(hand->staging->device,
+                                                    &hand->chunks[(turn + i) % STAGING_CHUNKS]));
+    return result;
+}
+
+/* A hand that cannot get ready takes no piece, and the others do its share. */
+static void help(struct hand *hand)
+{
+    hand->result = CUDA_SUCCESS;
+    if (device_enter(hand->staging->device) != BERTH_OK)
+        return;
+    if (open_chunks(hand))
+        hand->result = copy_pieces(hand);
+    device_leave(hand->staging->device);
+}
+
+static void *hand_main(void *argument)
+{
+    struct hand *hand = argument;
+    for (;;) {
+        while (!hand->called)
+            bell_await(&hand->bell, INFINITY);
+        if (!hand->staging->copy)
+            return NULL;
+        help(hand);
+        hand->called = false;
+        bell_ring(&hand->staging->hand_done);
+    }
+}
+
+static void call(struct hand *hand)
+{
+    hand->called = true;
+    bell_ring(&hand->bell);
+}
+
+/* Returns how many are at work, the caller's own included. */
+static unsigned call_hands(struct staging *staging, unsigned wanted)
+{
+    struct device *device = staging->device;
+    for (unsigned count = 1; count < wanted; count++) {
+        struct hand *hand = &staging->hands[count];
+        if (!hand->has_thread) {
+            hand->staging = staging;
+            if (thread_start("berth-stage", hand_main, hand, &hand->thread) != BERTH_OK)
+                return count;
+            hand->has_thread = true;
+            topology_bind_near(&device->machine->topology, hand->thread, device->bus_id);
         }
-    return CUDA_SUCCESS;
+        call(hand);
+    }
+    return wanted;
 }
 
 static CUresult copy_through_chunks(struct staging *staging, const struct box_copy *copy,
                                     bool upload)
 {
-    CUresult result = CUDA_SUCCESS;
-    uint64_t turn = 0;
-    uint64_t planes = copy_plane_count(copy);
-    for (uint64_t index = 0; index < planes && result == CUDA_SUCCESS; index++)
-        result = start_plane(staging, &turn, copy_plane(copy, index), upload);
+    const berth_machine *machine = staging->device->machine;
+    uint64_t bytes = copy_bytes(copy);
+    uint64_t most = machine->stepped ? 1 : min_u64((uint64_t)machine->cores, STAGING_HANDS);
+    uint64_t wanted = min_u64(max_u64(bytes / SMALLEST_SHARE, 1), most);
+    staging->copy = copy;
+    staging->upload = upload;
+    staging->piece_bytes =
+        min_u64(round_up(divide_up(bytes, wanted), DEFAULT_ALIGNMENT), CHUNK_BYTES);
+    staging->next_piece = 0;
 
-    for (uint64_t i = 0; i < STAGING_CHUNKS; i++) {
-        CUresult last = finish_chunk(staging, &staging->chunks[(turn + i) % STAGING_CHUNKS]);
-        result = result != CUDA_SUCCESS ? result : last;
+    unsigned count = call_hands(staging, (unsigned)wanted);
+    CUresult result = copy_pieces(&staging->hands[0]);
+    for (struct hand *hand = staging->hands + 1; hand < staging->hands + count; hand++) {
+        while (hand->called)
+            bell_await(&staging->hand_done, INFINITY);
+        result = first_failure(result, hand->result);
     }
     return result;
 }
@@ -97,12 +176,28 @@ static CUresult copy_through_chunks(struct staging *staging, const struct box_co
 CUresult staging_copy(struct staging *staging, const struct box_copy *copy, bool upload)
 {
     struct driver *driver = staging->device->driver;
-    bool staged = open_chunks(staging);
+    staging->hands[0].staging = staging;
+    bool staged = open_chunks(&staging->hands[0]);
     /* With no pinned memory to be had, the driver's own slower staging still works. */
     CUresult result = staged ? copy_through_chunks(staging, copy, upload)
                              : copy_async(driver, copy, staging->stream);
     if (staged && result == CUDA_SUCCESS)
         return result;
-    CUresult drained = stream_drain(driver, staging->stream);
-    return result != CUDA_SUCCESS ? result : drained;
+    return first_failure(result, stream_drain(driver, staging->stream));
+}
+
+void staging_close(struct staging *staging)
+{
+    staging->copy = NULL;
+    for (struct hand *hand = staging->hands; hand < staging->hands + STAGING_HANDS; hand++) {
+        if (hand->has_thread) {
+            call(hand);
+            pthread_join(hand->thread, NULL);
+        }
+        for (int i = 0; i < STAGING_CHUNKS; i++)
+            if (hand->chunks[i].moved)
+                CU(staging->device->driver, EventDestroy)(hand->chunks[i].moved);
+        berth_resource_deallocate(&staging->device->machine->pinned, hand->memory,
+                                  STAGING_CHUNKS * CHUNK_BYTES, 0);
+    }
 }

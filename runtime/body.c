@@ -1,6 +1,8 @@
 /* What a body can ask of its task. */
 #include "scheduler/body.h"
 
+#include <inttypes.h>
+
 static const struct access *access_at(const berth_task *task, size_t dep)
 {
     return task && dep < task->access_count ? &task->accesses[dep] : NULL;
@@ -27,6 +29,29 @@ uint64_t berth_task_stride(const berth_task *task, size_t dep, unsigned axis)
     if (!access || axis >= access->data->rank)
         return 0;
     return datum_stride(access->data, access->memory, axis);
+}
+
+uint64_t berth_task_length(const berth_task *task, size_t dep)
+{
+    const struct access *access = access_at(task, dep);
+    return access && access->data->has_length ? task_lengths(task)[dep]
+                                              : berth_task_extent(task, dep, 0);
+}
+
+berth_status berth_task_set_length(berth_task *task, size_t dep, uint64_t length)
+{
+    const struct access *access = access_at(task, dep);
+    if (!access || !access->data->has_length || !access_writes(access))
+        return FAIL(BERTH_ERROR_INVALID, "dependency %zu does not write a datum that has a length",
+                    dep);
+    if (task->device != ON_HOST && task->body)
+        return FAIL(BERTH_ERROR_UNSUPPORTED, "a body on a device cannot set a length");
+    if (length > access->data->axes[0].extent)
+        return FAIL(BERTH_ERROR_INVALID,
+                    "the length %" PRIu64 " exceeds the %" PRIu64 " elements of datum \"%s\"",
+                    length, access->data->axes[0].extent, datum_name(access->data));
+    task_lengths(task)[dep] = length;
+    return BERTH_OK;
 }
 
 const void *berth_task_args(const berth_task *task)

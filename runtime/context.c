@@ -68,6 +68,24 @@ static berth_status choose_devices(const berth_context_desc *desc,
     return BERTH_OK;
 }
 
+static berth_status choose_resource(berth_resource *resource, struct scheduler_options *options)
+{
+    if (!resource || resource->machine != options->machine)
+        return FAIL(BERTH_ERROR_INVALID,
+                    "one of the `resources` is null, or belongs to another machine");
+    memory_id memory = MEMORY_PAGEABLE;
+    if (resource->place.kind == BERTH_PLACE_DEVICE)
+        memory = device_memory(resource->place.device);
+    else if (resource->place.kind == BERTH_PLACE_MANAGED && options->devices)
+        memory = MEMORY_MANAGED;
+    else if (berth_resource_has(resource, BERTH_RESOURCE_PINNED | BERTH_RESOURCE_DEVICE_ACCESSIBLE))
+        memory = MEMORY_PINNED;
+    if (options->resources[memory])
+        return FAIL(BERTH_ERROR_INVALID, "two of the `resources` are for %s", memory_name(memory));
+    options->resources[memory] = resource;
+    return BERTH_OK;
+}
+
 static berth_status choose_options(const berth_context_desc *desc,
                                    struct scheduler_options *options)
 {
@@ -75,13 +93,19 @@ static berth_status choose_options(const berth_context_desc *desc,
     uint64_t streams;
     *options = (struct scheduler_options){.machine = desc->machine, .forget = data_forget};
     TRY(setting_number(SETTING_DEVICE_BUDGET, desc->device_budget, &options->device_budget));
+    TRY(setting_number(SETTING_PIN_CAP, desc->pin_cap, &options->pin_cap));
     TRY(setting_number(SETTING_WINDOW, desc->window, &options->window));
     TRY(setting_number(SETTING_WORKERS, desc->workers, &workers));
     TRY(setting_number(SETTING_STREAMS, desc->streams, &streams));
     TRY(machine_or_default(&options->machine));
     options->workers = workers ? (unsigned)workers : (unsigned)options->machine->cores;
     options->compute_lanes = (unsigned)streams;
-    return choose_devices(desc, options);
+    TRY(choose_devices(desc, options));
+    if (desc->resource_count && !desc->resources)
+        return FAIL(BERTH_ERROR_INVALID, "`resource_count` is not zero, but `resources` is null");
+    for (uint64_t i = 0; i < desc->resource_count; i++)
+        TRY(choose_resource(desc->resources[i], options));
+    return BERTH_OK;
 }
 
 berth_status berth_context_create_sized(const berth_context_desc *desc, size_t desc_size,

@@ -16,6 +16,10 @@ static berth_status check_desc(const berth_data_desc *desc, uint64_t bytes)
 {
     TRY(switch_check(desc->read_only, "read_only"));
     TRY(switch_check(desc->write_back, "write_back"));
+    TRY(switch_check(desc->pin, "pin"));
+    TRY(switch_check(desc->has_length, "has_length"));
+    if (desc->has_length == BERTH_ON && desc->shape.rank != 1)
+        return FAIL(BERTH_ERROR_INVALID, "only data of one axis can have a length");
     if (desc->read_only == BERTH_ON && !desc->memory && bytes)
         return FAIL(BERTH_ERROR_INVALID, "it is read-only, but wraps no memory");
     return BERTH_OK;
@@ -26,7 +30,7 @@ static berth_status locate(berth_context *context, void *address, uint64_t span,
     struct whereabouts found;
     if ((uintptr_t)address > UINTPTR_MAX - span)
         return FAIL(BERTH_ERROR_INVALID, "its memory runs past the end of the address space");
-    TRY(inspect_memory(context->scheduler.machine, address, span, &found));
+    TRY(inspect_lasting_memory(context->scheduler.machine, address, span, &found));
     *memory = (memory_id)found.kind;
     if (found.kind == MEMORY_MANAGED)
         return context_check_managed(context);
@@ -41,9 +45,11 @@ static berth_data *data_new(berth_context *context, const berth_data_desc *desc,
 {
     const berth_shape *shape = &desc->shape;
     size_t name_size = strlen(desc->name) + 1;
-    size_t callback_size = desc->release ? sizeof(struct callback) : 0;
+    size_t options_size = (desc->has_length == BERTH_ON ? sizeof(uint64_t) : 0) +
+                          (desc->release ? sizeof(struct callback) : 0) +
+                          (desc->pin == BERTH_ON ? sizeof(struct pinning) : 0);
     berth_data *data =
-        heap_allocate(sizeof *data + shape->rank * sizeof(struct axis) + callback_size + name_size);
+        heap_allocate(sizeof *data + shape->rank * sizeof(struct axis) + options_size + name_size);
     if (!data)
         return NULL;
     data->context = context;
@@ -54,6 +60,11 @@ static berth_data *data_new(berth_context *context, const berth_data_desc *desc,
     data->home_memory = NO_MEMORY;
     data->read_only = desc->read_only == BERTH_ON;
     data->writes_back = desc->memory && bytes && !data->read_only && desc->write_back != BERTH_OFF;
+    data->has_length = desc->has_length == BERTH_ON;
+    if (data->has_length)
+        *datum_length(data) = shape->extent[0];
+    data->has_pinning = desc->pin == BERTH_ON;
+    data->pin = data->has_pinning ? PIN_WANTED : PIN_NONE;
     data->has_callback = desc->release != NULL;
     if (desc->release)
         *datum_callback(data) = (struct callback){desc->release, desc->user};
@@ -69,7 +80,13 @@ static berth_status examine(berth_context *context, berth_data_desc *desc, uint6
     uint64_t span;
     TRY(shape_resolve(&desc->shape, bytes, &span));
     TRY(check_desc(desc, *bytes));
-    return desc->memory && *bytes ? locate(context, desc->memory, span, home) : BERTH_OK;
+    bool wraps = desc->memory && *bytes;
+    if (wraps)
+        TRY(locate(context, desc->memory, span, home));
+    /* The gaps of strided memory may be another's. */
+    if (!wraps || *home != MEMORY_PAGEABLE || span != *bytes)
+        desc->pin = BERTH_OFF;
+    return BERTH_OK;
 }
 
 static berth_status define(berth_context *context, berth_data_desc desc, bool token,
@@ -132,9 +149,15 @@ berth_status berth_data_create(berth_context *context, berth_shape shape, berth_
     return define(context, (berth_data_desc){.shape = shape}, false, data);
 }
 
+berth_status data_define_token(berth_context *context, berth_data_desc desc, berth_data **data)
+{
+    desc.shape.element_size = 1;
+    return define(context, desc, true, data);
+}
+
 berth_status berth_data_create_token(berth_context *context, berth_data **data)
 {
-    return define(context, (berth_data_desc){.shape.element_size = 1}, true, data);
+    return data_define_token(context, (berth_data_desc){0}, data);
 }
 
 void data_forget(berth_data *data)

@@ -4,6 +4,9 @@
 
 #include "runtime/context.h"
 
+/* A token with the descriptor's name and callback. */
+berth_status data_define_token(berth_context *context, berth_data_desc desc, berth_data **data);
+
 /* Hands a destroyed datum's memory back and frees it, once the scheduler has done with it. */
 void data_forget(berth_data *data);
 

@@ -63,7 +63,7 @@ static berth_status resolve_fixed_place(const berth_data *data, berth_place plac
     if (place.kind == BERTH_PLACE_AFFINE || place.kind == BERTH_PLACE_AUTO)
         return FAIL(
             BERTH_ERROR_INVALID,
-            "a datum is kept at the host, managed or a device place, not the affine or auto one");
+            "an instance is at the host, managed or a device place, not the affine or auto one");
     return place_resolve(data, place, ON_HOST, memory);
 }
 
@@ -98,5 +98,32 @@ berth_status berth_data_let_go(berth_data *data, berth_place place)
     if (!kept)
         return FAIL(BERTH_ERROR_INVALID, "datum \"%s\" is not kept in %s", datum_name(data),
                     memory_name(memory));
+    return BERTH_OK;
+}
+
+berth_status berth_data_translate(berth_data *data, const void *address, berth_place place,
+                                  void **translated)
+{
+    REQUIRE(data);
+    REQUIRE(translated);
+    memory_id memory;
+    TRY(resolve_fixed_place(data, place, &memory));
+    struct scheduler *scheduler = &data->context->scheduler;
+    scheduler_lock(scheduler);
+    if (memory == MEMORY_OF_HOST)
+        memory = datum_instance(data, MEMORY_PINNED) ? MEMORY_PINNED : MEMORY_PAGEABLE;
+    const struct instance *to = data->bytes ? datum_instance(data, memory) : NULL;
+    void *found = NULL;
+    for (const struct instance *from = data->instances; to && from && !found; from = from->next)
+        found = datum_translate(from, address, to);
+    scheduler_unlock(scheduler);
+
+    if (!to)
+        return FAIL(BERTH_ERROR_INVALID, "datum \"%s\" has no instance in %s", datum_name(data),
+                    memory_name(memory));
+    if (!found)
+        return FAIL(BERTH_ERROR_INVALID, "%p is in no instance of datum \"%s\"", address,
+                    datum_name(data));
+    *translated = found;
     return BERTH_OK;
 }

@@ -8,7 +8,7 @@
 struct draft {
     berth_context *context;
     enum job_type type;
-    bool lease;
+    bool lease, io;
     berth_task_sizes sizes;
     const berth_task_desc *desc;
     const berth_kind *kind; /* never null */
@@ -20,13 +20,15 @@ struct draft {
     uint64_t reaching; /* the devices that can reach all the places that it names */
     bool on_callers_stream;
     size_t span_count; /* of all its boxes */
+    bool has_lengths;
 
     /* For a caller that was compiled against other headers. */
     berth_task_desc converted_desc;
     berth_kind converted_kind;
 };
 
-/* Set `context`, `type` and `lease` first. It checks all that does not depend on earlier tasks. */
+/* Set `context`, `type`, `lease` and `io` first. It checks all that does not depend on earlier
+ * tasks. */
 berth_status draft_check(struct draft *draft, const berth_task_desc *desc, berth_task_sizes sizes);
 
 /* Checks the rest and makes the task, which must then be posted. Call it with the submission lock.

@@ -50,7 +50,7 @@ static float estimate_seconds(const struct draft *draft)
 
 /* Where the parts of a task's block start. Zero for a part that it lacks. */
 struct layout {
-    size_t spans, kernel, extras, opening, args;
+    size_t spans, kernel, extras, lengths, opening, args;
     size_t bytes;
 };
 
@@ -64,11 +64,13 @@ static struct layout lay_out(const struct draft *draft)
 {
     const berth_task_desc *desc = draft->desc;
     bool open = draft->type == JOB_OPEN;
-    bool extras = open || desc->scratch_bytes || draft->kind->status_word == BERTH_ON;
+    bool extras =
+        open || draft->has_lengths || desc->scratch_bytes || draft->kind->status_word == BERTH_ON;
     struct layout layout = {.bytes = sizeof(berth_task) + desc->dep_count * sizeof(struct access)};
     layout.spans = lay(&layout, draft->span_count * sizeof(struct span));
     layout.kernel = lay(&layout, draft->kernel.function ? sizeof(berth_kernel) : 0);
     layout.extras = lay(&layout, extras ? sizeof(struct extras) : 0);
+    layout.lengths = lay(&layout, draft->has_lengths ? desc->dep_count * sizeof(uint64_t) : 0);
     layout.opening = lay(&layout, open ? sizeof(struct opening) : 0);
     layout.bytes = round_up(layout.bytes, ARGS_ALIGNMENT);
     layout.args = lay(&layout, desc->args_size);
@@ -120,6 +122,7 @@ static void fill_extras(const struct draft *draft, berth_task *task, const struc
 {
     task->extras = part(task, layout->extras);
     *task->extras = (struct extras){
+        .lengths = layout->lengths ? part(task, layout->lengths) : NULL,
         .scratch_bytes = draft->desc->scratch_bytes,
         .wants_status_word = draft->kind->status_word == BERTH_ON,
     };
@@ -154,6 +157,7 @@ berth_status draft_build(const struct draft *draft, berth_task **task)
     made->device = (int8_t)draft->device;
     made->fenced = draft->type == JOB_COMPUTE;
     made->lease = draft->lease;
+    made->io = draft->io;
     made->access_count = (uint32_t)desc->dep_count;
     fill_accesses(draft, made, part(made, layout.spans));
     if (layout.kernel)

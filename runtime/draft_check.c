@@ -147,7 +147,7 @@ struct tally {
 static berth_status check_reach(struct draft *draft, int holder)
 {
     draft->reaching &= scheduler_devices_reaching(&draft->context->scheduler, BIT(holder));
-    if (draft->device == ON_HOST && !draft->lease)
+    if (draft->device == ON_HOST && !draft->lease && !draft->io)
         return FAIL(BERTH_ERROR_INVALID, "a task on the host cannot reach the memory of device %d",
                     holder);
     if (draft->device == ON_ANY_DEVICE && !draft->reaching)
@@ -173,6 +173,9 @@ static berth_status check_dep(struct draft *draft, const berth_dep *dep, struct 
     if (data->read_only && dep->mode != BERTH_READ)
         return FAIL(BERTH_ERROR_INVALID, "it is read-only, and would be written");
     TRY(place_resolve(data, dep->place, draft->device, &memory));
+    draft->has_lengths |= data->has_length;
+    if (dep->box && data->has_length)
+        return FAIL(BERTH_ERROR_INVALID, "it has a length, so it takes no box");
     if (dep->box) {
         TRY(box_check(data, dep->box));
         draft->span_count += data->rank;
@@ -235,6 +238,7 @@ berth_status draft_check(struct draft *draft, const berth_task_desc *desc, berth
     draft->reaching = draft->context->scheduler.devices;
     draft->on_callers_stream = false;
     draft->span_count = 0;
+    draft->has_lengths = false;
     berth_status status = check_all(draft, desc);
     return status == BERTH_OK ? status : draft_refuse(draft, status);
 }

@@ -1,4 +1,5 @@
 sources += files(
+  'adopt.c',
   'body.c',
   'claims.c',
   'context.c',
@@ -7,8 +8,10 @@ sources += files(
   'data_requests.c',
   'draft_build.c',
   'draft_check.c',
+  'file.c',
   'group.c',
   'open.c',
+  'operations.c',
   'place.c',
   'post.c',
   'shape.c',

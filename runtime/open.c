@@ -131,6 +131,17 @@ uint64_t berth_lease_stride(const berth_lease *lease, unsigned axis)
     return berth_task_stride((const berth_task *)lease, 0, axis);
 }
 
+uint64_t berth_lease_length(const berth_lease *lease)
+{
+    return berth_task_length((const berth_task *)lease, 0);
+}
+
+berth_status berth_lease_set_length(berth_lease *lease, uint64_t length)
+{
+    REQUIRE(lease);
+    return berth_task_set_length((berth_task *)lease, 0, length);
+}
+
 berth_status berth_lease_release(berth_lease *lease)
 {
     REQUIRE(lease);

@@ -63,13 +63,16 @@ void post_in_window(berth_context *context, berth_task *task)
 {
     struct scheduler *scheduler = &context->scheduler;
     bool for_workers = task->device == ON_HOST && task->job.type == JOB_COMPUTE;
+    bool for_io = task->io;
     struct gpu *gpu = task->device >= 0 ? &scheduler->gpus[task->device] : NULL;
     task->in_window = true;
     scheduler->inbox.sender.window_entries++;
     post_job(context, &task->job);
     lock_drop(&context->submission);
 
-    if (for_workers)
+    if (for_io)
+        bell_ring(&scheduler->io.mail);
+    else if (for_workers)
         bell_ring(&scheduler->workers.mail);
     else if (gpu)
         role_call(&gpu->dispatcher);

@@ -1,17 +1,27 @@
 /* Submitting tasks. */
+#include "runtime/submit.h"
+
 #include "runtime/draft.h"
 #include "runtime/open.h"
 #include "runtime/post.h"
 
+enum manner {
+    PLAINLY,
+    TRYING,
+    AS_IO
+};
+
 static berth_status submit(berth_context *context, const berth_task_desc *desc,
-                           berth_task_sizes sizes, bool may_block)
+                           berth_task_sizes sizes, enum manner manner)
 {
     REQUIRE(context);
     REQUIRE(desc);
+    bool may_block = manner != TRYING;
     struct draft draft;
     draft.context = context;
     draft.type = JOB_COMPUTE;
     draft.lease = false;
+    draft.io = manner == AS_IO;
     TRY(draft_check(&draft, desc, sizes));
     if (draft.on_callers_stream && !may_block)
         return draft_refuse(&draft,
@@ -34,11 +44,16 @@ static berth_status submit(berth_context *context, const berth_task_desc *desc,
 berth_status berth_task_submit_sized(berth_context *context, const berth_task_desc *desc,
                                      berth_task_sizes sizes)
 {
-    return submit(context, desc, sizes, true);
+    return submit(context, desc, sizes, PLAINLY);
 }
 
 berth_status berth_task_try_submit_sized(berth_context *context, const berth_task_desc *desc,
                                          berth_task_sizes sizes)
 {
-    return submit(context, desc, sizes, false);
+    return submit(context, desc, sizes, TRYING);
+}
+
+berth_status submit_io(berth_context *context, const berth_task_desc *desc)
+{
+    return submit(context, desc, berth_task_sizes_here(), AS_IO);
 }

@@ -36,7 +36,8 @@ struct failure *body_outcome(const berth_task *task, berth_status result, unsign
     /* From a wait, the other statuses would say something about the wait itself. */
     bool tells_cause = result == BERTH_ERROR_INVALID || result == BERTH_ERROR_OUT_OF_MEMORY ||
                        result == BERTH_ERROR_NO_DEVICE || result == BERTH_ERROR_UNSUPPORTED ||
-                       result == BERTH_ERROR_UNINITIALIZED || result == BERTH_ERROR_DRIVER;
+                       result == BERTH_ERROR_UNINITIALIZED || result == BERTH_ERROR_DRIVER ||
+                       result == BERTH_ERROR_IO;
     return task_failure_new(task, tells_cause ? result : BERTH_ERROR_TASK);
 }
 

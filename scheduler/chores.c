@@ -1,6 +1,7 @@
 #include "scheduler/chores.h"
 
 #include "scheduler/coherence.h"
+#include "scheduler/home_pinning.h"
 #include "scheduler/opening.h"
 #include "scheduler/prepare.h"
 #include "scheduler/regions.h"
@@ -164,6 +165,7 @@ static berth_status release(struct scheduler *scheduler, berth_data *data)
     if (data->users)
         return BERTH_OK;
 
+    home_unpin(scheduler, data);
     struct failure *cause = failure_share(spoil_cause(data, NULL));
     struct waiter *unwrapper = waiter_for(scheduler, &data->farewell);
     uint64_t serial = data->farewell.serial;

@@ -111,6 +111,9 @@ berth_status coherence_gather_needs(struct scheduler *scheduler, berth_task *tas
 
     EACH_ACCESS(access, task) {
         access->doubted_writer = 0;
+        if (access->data->has_length)
+            task_lengths(task)[access->index] =
+                access_reads(access) ? *datum_length(access->data) : access->data->axes[0].extent;
         EACH_REGION_IN(region, access->data, access->box) {
             needs_add_for(scheduler, region_replica(region, access->memory), access_writes(access));
             if (access_reads(access) && region->doubt.devices)
@@ -134,11 +137,21 @@ static void commit_write(struct scheduler *scheduler, const struct access *acces
     }
 }
 
+void coherence_publish_lengths(const berth_task *task)
+{
+    const uint64_t *lengths = task_lengths(task);
+    if (lengths)
+        EACH_ACCESS(access, task)
+            if (access->data->has_length && access_writes(access))
+                *datum_length(access->data) = lengths[access->index];
+}
+
 void coherence_commit(struct scheduler *scheduler, berth_task *task, struct stamp when)
 {
     task->tick = when.devices ? stamp_tick(when) : ++scheduler->tick;
     bool doubtful = task->doubts.devices || task_wants_status_word(task) || scheduler->runs_twins;
 
+    coherence_publish_lengths(task);
     /* Reads first: a write may merge the regions that they were carved for. */
     if (when.devices)
         EACH_ACCESS(access, task)

@@ -26,4 +26,7 @@ berth_status coherence_gather_needs(struct scheduler *scheduler, berth_task *tas
 /* Notes the task's accesses as made at `when`, which is empty for one that runs on the host. */
 void coherence_commit(struct scheduler *scheduler, berth_task *task, struct stamp when);
 
+/* Committing does this too, so it is needed only after a body on the host has run. */
+void coherence_publish_lengths(const berth_task *task);
+
 #endif

@@ -39,3 +39,20 @@ struct footprint datum_footprint(const berth_data *data, memory_id memory, const
     }
     return bytes;
 }
+
+void *datum_translate(const struct instance *from, const void *address, const struct instance *to)
+{
+    const berth_data *data = from->data;
+    uint64_t rest = (uintptr_t)address - (uintptr_t)from->address;
+    uint64_t offset = 0;
+    for (unsigned axis = data->rank; axis--;) {
+        if (data->axes[axis].extent == 1)
+            continue;
+        uint64_t stride = datum_stride(data, from->memory, axis) * data->element_size;
+        if (rest / stride >= data->axes[axis].extent)
+            return NULL;
+        offset += rest / stride * datum_stride(data, to->memory, axis) * data->element_size;
+        rest %= stride;
+    }
+    return rest < data->element_size ? to->address + offset + rest : NULL;
+}

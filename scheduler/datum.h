@@ -7,7 +7,7 @@
 #ifndef BERTH_SCHEDULER_DATUM_H
 #define BERTH_SCHEDULER_DATUM_H
 
-#include "places/inspect.h"
+#include "places/pinning.h"
 #include "scheduler/job.h"
 #include "scheduler/stamp.h"
 #include "support/interval_tree.h"
@@ -87,6 +87,19 @@ struct axis {
     uint64_t home_stride; /* in elements */
 };
 
+enum datum_stage {
+    DATUM_LIVE,
+    DATUM_DOOMED,  /* destroyed by the caller, with accesses left */
+    DATUM_LEAVING, /* its farewell is under way */
+    DATUM_DRAINED  /* only its users keep it */
+};
+
+enum pin_state {
+    PIN_NONE,
+    PIN_WANTED,
+    PIN_HELD
+};
+
 struct berth_data {
     /* Fixed, or guarded by the submission lock. These come first, and the fields that the scheduler
      * writes come last, so that the two sides share no cache line. */
@@ -96,7 +109,8 @@ struct berth_data {
     berth_dtype dtype;
     uint8_t rank;
     memory_id home_memory; /* NO_MEMORY if shape-only; data with no bytes have a nominal one */
-    bool token : 1, read_only : 1, writes_back : 1, has_callback : 1;
+    bool token : 1, read_only : 1, writes_back : 1, has_callback : 1, has_pinning : 1,
+        has_length : 1;
     bool defined; /* a read submitted now would find a value */
     struct interval claim;
     union {
@@ -112,18 +126,14 @@ struct berth_data {
     uint32_t writers;  /* among those */
     uint32_t unissued; /* accesses of tasks not yet issued; those with an empty box too */
     uint32_t users;    /* accesses of tasks that have not retired */
-    enum {
-        DATUM_LIVE,
-        DATUM_DOOMED,  /* destroyed by the caller, with accesses left */
-        DATUM_LEAVING, /* its farewell is under way */
-        DATUM_DRAINED  /* only its users keep it */
-    } stage;
+    uint8_t stage;     /* an enum datum_stage */
+    uint8_t pin;       /* an enum pin_state */
     struct instance *instances;
     struct region first_region;
     struct replica home_replica;
     struct instance home;
 
-    struct axis axes[]; /* `rank` of them, then its callback if it has one, then its name */
+    struct axis axes[]; /* `rank` of them, then any length, callback and pinning, and its name */
 };
 
 struct callback {
@@ -131,14 +141,25 @@ struct callback {
     void *user;
 };
 
+/* Guarded by the scheduler's lock. */
+static inline uint64_t *datum_length(const berth_data *data)
+{
+    return (uint64_t *)&data->axes[data->rank];
+}
+
 static inline struct callback *datum_callback(const berth_data *data)
 {
-    return (struct callback *)&data->axes[data->rank];
+    return (struct callback *)(datum_length(data) + data->has_length);
+}
+
+static inline struct pinning *datum_pinning(const berth_data *data)
+{
+    return (struct pinning *)(datum_callback(data) + data->has_callback);
 }
 
 static inline char *datum_name(const berth_data *data)
 {
-    return (char *)(datum_callback(data) + data->has_callback);
+    return (char *)(datum_pinning(data) + data->has_pinning);
 }
 
 static inline bool datum_has_home(const berth_data *data)
@@ -176,6 +197,10 @@ uint64_t datum_stride(const berth_data *data, memory_id memory, unsigned axis);
 uint64_t datum_offset(const berth_data *data, memory_id memory, const struct span *box);
 struct footprint datum_footprint(const berth_data *data, memory_id memory, const struct span *box,
                                  void *box_address);
+
+/* The address in `to` of the byte that `address` is in `from`, or null if it is none of the
+ * datum's. */
+void *datum_translate(const struct instance *from, const void *address, const struct instance *to);
 
 static inline struct footprint datum_home_footprint(const berth_data *data)
 {

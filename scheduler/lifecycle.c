@@ -1,5 +1,6 @@
 #include "scheduler/lifecycle.h"
 
+#include "scheduler/coherence.h"
 #include "scheduler/dependencies.h"
 #include "scheduler/placement.h"
 #include "scheduler/residency.h"
@@ -13,6 +14,9 @@ void job_schedule(struct scheduler *scheduler, struct job *job)
     int64_t key = -(int64_t)job->priority;
     if (job->type != JOB_COMPUTE) {
         job_queue_push(&scheduler->chores, job, key);
+    } else if (task_of(job)->io && !scheduler->machine->stepped) {
+        job_queue_push(&scheduler->io.ready, job, key);
+        bell_ring(&scheduler->io.mail);
     } else if (task_of(job)->device == ON_HOST) {
         job_queue_push(&scheduler->workers.ready, job, key);
         workers_call(&scheduler->workers);
@@ -200,6 +204,8 @@ void task_conclude(struct scheduler *scheduler, berth_task *task)
 {
     if (task->failure)
         spoil_outputs(scheduler, task);
+    else if (task->tick)
+        coherence_publish_lengths(task);
     residency_release(scheduler, task, (struct stamp){0});
     task_issued(scheduler, task);
     task_retire(scheduler, task);

@@ -119,9 +119,9 @@ static berth_status allocate(struct scheduler *scheduler, struct memory *memory,
     else if (memory->id != MEMORY_PAGEABLE && !scheduler->machine->started)
         TRY(gpu_open(scheduler_first_gpu(scheduler)));
     struct stream *stream = allocation_stream(scheduler, memory);
-    return stream ? berth_resource_allocate_async(memory->resource, bytes, 0, stream->venue.stream,
-                                                  address)
-                  : berth_resource_allocate(memory->resource, bytes, 0, address);
+    return stream ? berth_resource_allocate_async(memory->resource, bytes, DEFAULT_ALIGNMENT,
+                                                  stream->venue.stream, address)
+                  : berth_resource_allocate(memory->resource, bytes, DEFAULT_ALIGNMENT, address);
 }
 
 berth_status memory_stock(struct scheduler *scheduler, struct memory *memory, uint64_t bytes)
@@ -162,10 +162,11 @@ berth_status memory_shed(struct scheduler *scheduler, struct memory *memory)
     scheduler_unlock(scheduler);
     /* A free fails only on a device that is lost, which shows elsewhere. */
     if (stream)
-        berth_resource_deallocate_async(memory->resource, block->address, shelf->bytes, 0,
-                                        stream->venue.stream);
+        berth_resource_deallocate_async(memory->resource, block->address, shelf->bytes,
+                                        DEFAULT_ALIGNMENT, stream->venue.stream);
     else
-        berth_resource_deallocate(memory->resource, block->address, shelf->bytes, 0);
+        berth_resource_deallocate(memory->resource, block->address, shelf->bytes,
+                                  DEFAULT_ALIGNMENT);
     scheduler_lock(scheduler);
     block_delete(scheduler, memory, block);
     claim_withdraw(scheduler, &memory->claimants);

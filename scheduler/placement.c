@@ -145,7 +145,8 @@ memory_id placement_memory(const struct scheduler *scheduler, const berth_task *
 
     if (data->home_memory == MEMORY_PAGEABLE || data->home_memory == MEMORY_PINNED)
         return data->home_memory;
-    if (datum_instance(data, MEMORY_PINNED) || (task->job.type == JOB_KEEP && scheduler->devices))
+    if (datum_instance(data, MEMORY_PINNED) ||
+        ((task->job.type == JOB_KEEP || task->io) && scheduler->devices))
         return MEMORY_PINNED;
     /* Pinning takes a CUDA context, which a program that stays on the CPUs should not get. */
     if (datum_instance(data, MEMORY_PAGEABLE) || !some_gpu_is_open(scheduler))

@@ -90,3 +90,16 @@ void prepare_set_aside(struct scheduler *scheduler, berth_task *task, berth_stat
         spoil_everything(scheduler);
     task_conclude(scheduler, task);
 }
+
+bool prepare_on_host(struct scheduler *scheduler, berth_task *task, struct venue *venue)
+{
+    berth_status status = prepare_task(scheduler, task);
+    if (status != BERTH_OK) {
+        prepare_set_aside(scheduler, task, status);
+        return false;
+    }
+    task->venue = venue;
+    coherence_commit(scheduler, task, (struct stamp){0});
+    count_started(scheduler, task);
+    return true;
+}

@@ -15,6 +15,9 @@ berth_status prepare_task(struct scheduler *scheduler, berth_task *task);
 /* Deals with a compute task whose preparation did not succeed: it waits, or it ends. */
 void prepare_set_aside(struct scheduler *scheduler, berth_task *task, berth_status status);
 
+/* Prepares and commits a compute task on the host, or sets it aside. Returns whether it can run. */
+bool prepare_on_host(struct scheduler *scheduler, berth_task *task, struct venue *venue);
+
 /* Makes the job wait for the obstacle. It is scheduled again once that has gone. */
 void job_park(struct scheduler *scheduler, struct job *job);
 

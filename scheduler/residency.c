@@ -1,6 +1,7 @@
 #include "scheduler/residency.h"
 
 #include "scheduler/coherence.h"
+#include "scheduler/home_pinning.h"
 #include "scheduler/placement.h"
 #include "scheduler/regions.h"
 #include "scheduler/scheduler.h"
@@ -243,6 +244,10 @@ berth_status residency_acquire(struct scheduler *scheduler, berth_task *task)
                 TRY(instance_ensure(scheduler, &task->job, access->data, access->memory));
                 pin(scheduler, access, datum_instance(access->data, access->memory));
             }
+    if (task->device != ON_HOST)
+        EACH_ACCESS(access, task)
+            if (access->data->pin == PIN_WANTED && is_device_memory(access->memory))
+                home_pin(scheduler, access->data, memory_device(access->memory));
     if (task->extras)
         TRY(acquire_extras(scheduler, task));
     if (task->fed_by)

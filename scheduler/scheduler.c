@@ -19,7 +19,7 @@ static void size_pools(struct scheduler *scheduler)
     scheduler->doubted_writers.object_size = sizeof(struct doubted_writer);
 }
 
-static void init_memories(struct scheduler *scheduler, uint64_t device_budget)
+static void init_memories(struct scheduler *scheduler, const struct scheduler_options *options)
 {
     berth_machine *machine = scheduler->machine;
     berth_resource *on_host[] = {
@@ -30,19 +30,22 @@ static void init_memories(struct scheduler *scheduler, uint64_t device_budget)
     for (memory_id id = 0; id < scheduler_memory_count(scheduler); id++) {
         struct memory *memory = &scheduler->memories[id];
         memory->id = id;
+        berth_resource *chosen = berth_resource_retain(options->resources[id]);
         if (!is_device_memory(id)) {
-            memory->resource = on_host[id];
+            memory->resource = chosen ? chosen : on_host[id];
             memory->budget = UINT64_MAX;
             continue;
         }
         struct device *device = &machine->devices[memory_device(id)];
-        memory->resource = &device->resource;
-        memory->budget = min_u64(device_budget ? device_budget : UINT64_MAX, device->total_bytes);
+        memory->resource = chosen ? chosen : &device->resource;
+        memory->budget = min_u64(options->device_budget ? options->device_budget : UINT64_MAX,
+                                 device->total_bytes);
         scheduler->smallest_budget = min_u64(scheduler->smallest_budget, memory->budget);
     }
 }
 
-static berth_status allocate_tables(struct scheduler *scheduler, uint64_t device_budget)
+static berth_status allocate_tables(struct scheduler *scheduler,
+                                    const struct scheduler_options *options)
 {
     size_t memories = scheduler_memory_count(scheduler);
     size_t gpus = (size_t)scheduler->machine->device_count;
@@ -50,7 +53,7 @@ static berth_status allocate_tables(struct scheduler *scheduler, uint64_t device
         !(scheduler->memories = heap_allocate(memories * sizeof(struct memory))) ||
         (gpus && !(scheduler->gpus = heap_allocate(gpus * sizeof(struct gpu)))))
         return NO_HEAP("a context");
-    init_memories(scheduler, device_budget);
+    init_memories(scheduler, options);
     for (size_t ordinal = 0; ordinal < gpus; ordinal++)
         gpu_init(scheduler, &scheduler->gpus[ordinal], (int)ordinal);
     return BERTH_OK;
@@ -61,6 +64,7 @@ berth_status scheduler_start(struct scheduler *scheduler, const struct scheduler
     berth_machine *machine = options->machine;
     scheduler->machine = machine;
     scheduler->window = options->window;
+    scheduler->pin_cap = options->pin_cap;
     scheduler->compute_lanes = options->compute_lanes;
     scheduler->forget = options->forget;
     scheduler->runs_twins = machine->driver && machine->driver->hooks.launch_twin;
@@ -68,7 +72,7 @@ berth_status scheduler_start(struct scheduler *scheduler, const struct scheduler
     scheduler->next_serial = 1;
     scheduler->smallest_budget = UINT64_MAX;
     size_pools(scheduler);
-    TRY(allocate_tables(scheduler, options->device_budget));
+    TRY(allocate_tables(scheduler, options));
     scheduler->devices = options->devices;
 
     TRY(workers_start(scheduler, options->workers));
@@ -128,6 +132,7 @@ void scheduler_destroy(struct scheduler *scheduler)
     scheduler->stopping = true;
     scheduler_unlock(scheduler);
     workers_stop(scheduler);
+    io_threads_stop(scheduler);
     EACH_BIT(device, scheduler->devices)
         device_threads_stop(&scheduler->gpus[device]);
     EACH_BIT(device, scheduler->devices)
@@ -140,6 +145,8 @@ void scheduler_destroy(struct scheduler *scheduler)
     EACH_BIT(device, scheduler->devices)
         gpu_close(&scheduler->gpus[device]);
 
+    for (unsigned id = 0; scheduler->memories && id < scheduler_memory_count(scheduler); id++)
+        berth_resource_release(scheduler->memories[id].resource);
     status_words_destroy(scheduler);
     free_groups(scheduler);
     failure_drop(scheduler->unreported);

@@ -12,6 +12,7 @@
 #include "scheduler/failure.h"
 #include "scheduler/gpu.h"
 #include "scheduler/inbox.h"
+#include "scheduler/io_threads.h"
 #include "scheduler/memory.h"
 #include "scheduler/status_words.h"
 #include "scheduler/workers.h"
@@ -20,6 +21,8 @@ struct scheduler_options {
     berth_machine *machine;
     uint64_t devices;
     uint64_t device_budget; /* zero for each device's whole memory */
+    uint64_t pin_cap;
+    berth_resource *resources[MEMORY_OF_TASK]; /* by memory; null for the machine's own */
     uint64_t window;
     unsigned workers;
     unsigned compute_lanes;
@@ -50,6 +53,7 @@ struct scheduler {
     uint64_t devices;
     uint64_t window;
     uint64_t smallest_budget;
+    uint64_t pin_cap;
     unsigned compute_lanes;
     bool runs_twins;
     void (*forget)(berth_data *data);
@@ -89,6 +93,7 @@ struct scheduler {
     struct pool ops, markers, instances, replicas, regions, boxes, shelves, doubted_writers;
     struct status_words status_words;
     struct workers workers;
+    struct io_threads io;
 };
 
 /* Call these without the lock. `scheduler` starts zeroed, and needs destroying even if its start

@@ -65,6 +65,7 @@ struct berth_task {
     bool fenced : 1; /* a fence waits until it is issued */
     bool hasty : 1;  /* a write-back that does not wait for doubts to clear */
     bool lease : 1;
+    bool io : 1;
     bool : 0;
     bool pending : 1; /* a wait waits until it has retired */
     bool repeats : 1; /* it lists some datum more than once */
@@ -77,6 +78,7 @@ struct berth_task {
 /* What few tasks have. */
 struct extras {
     struct opening *opening; /* for JOB_OPEN */
+    uint64_t *lengths;       /* one an access, if some datum has a length */
     uint64_t scratch_bytes;
     struct instance *scratch_block; /* while the task holds it */
     void *scratch;
@@ -149,6 +151,11 @@ static inline bool access_writes(const struct access *access)
 static inline bool task_is_callers(const berth_task *task)
 {
     return task->job.type == JOB_COMPUTE || (task->job.type == JOB_OPEN && !task->lease);
+}
+
+static inline uint64_t *task_lengths(const berth_task *task)
+{
+    return task->extras ? task->extras->lengths : NULL;
 }
 
 static inline bool task_wants_status_word(const berth_task *task)

@@ -3,7 +3,8 @@
 #include "scheduler/placement.h"
 #include "scheduler/scheduler.h"
 
-static struct stream *carrier(struct scheduler *scheduler, memory_id to, memory_id from)
+static struct stream *carrier(struct scheduler *scheduler, const berth_data *data, memory_id to,
+                              memory_id from)
 {
     bool up = is_device_memory(to);
     bool down = is_device_memory(from);
@@ -12,7 +13,7 @@ static struct stream *carrier(struct scheduler *scheduler, memory_id to, memory_
     if (!up && !down)
         return &scheduler_first_gpu(scheduler)->streams[LANE_MOVER];
     struct gpu *gpu = &scheduler->gpus[memory_device(up ? to : from)];
-    if (to == MEMORY_PAGEABLE || from == MEMORY_PAGEABLE)
+    if ((to == MEMORY_PAGEABLE || from == MEMORY_PAGEABLE) && data->pin != PIN_HELD)
         return &gpu->streams[LANE_MOVER];
     return &gpu->streams[up ? LANE_UPLOAD : LANE_DOWNLOAD];
 }
@@ -49,7 +50,17 @@ berth_status transfer_plan(struct scheduler *scheduler, const struct job *job,
                            const berth_data *data, const struct span *box, struct replica *to,
                            struct replica *from)
 {
-    struct stream *stream = carrier(scheduler, to->memory, from->memory);
+    struct span prefix = {0, data->has_length ? *datum_length(data) : 0};
+    if (data->has_length && prefix.end == 0) {
+        /* Nothing moves, but its readers still follow the writer. */
+        to->valid = true;
+        to->written = stamp_join(to->written, from->written);
+        return BERTH_OK;
+    }
+    if (data->has_length)
+        box = &prefix;
+
+    struct stream *stream = carrier(scheduler, data, to->memory, from->memory);
     bool by_cpu = stream->lane == LANE_MOVER;
     needs_begin(scheduler, job);
     needs_add_for(scheduler, from, false);

@@ -2,7 +2,6 @@
 
 #include "scheduler/body.h"
 #include "scheduler/chores.h"
-#include "scheduler/coherence.h"
 #include "scheduler/prepare.h"
 #include "support/heap.h"
 
@@ -62,16 +61,10 @@ berth_task *worker_take(struct worker *worker)
         berth_task *task = task_of(job_queue_pop(&workers->ready));
         if (!task)
             return NULL;
-        berth_status status = prepare_task(scheduler, task);
-        if (status != BERTH_OK) {
-            prepare_set_aside(scheduler, task, status);
-            continue;
+        if (prepare_on_host(scheduler, task, &worker->venue)) {
+            run_chores(scheduler);
+            return task;
         }
-        task->venue = &worker->venue;
-        coherence_commit(scheduler, task, (struct stamp){0});
-        count_started(scheduler, task);
-        run_chores(scheduler);
-        return task;
     }
 }
 

@@ -51,6 +51,7 @@ const char *berth_status_name(berth_status status)
         [BERTH_ERROR_DRIVER] = "driver error",
         [BERTH_ERROR_DEVICE_FAULT] = "device fault",
         [BERTH_ERROR_CHECK] = "simulator check failed",
+        [BERTH_ERROR_IO] = "I/O error",
     };
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
 }

@@ -89,6 +89,21 @@ void report_count(report *out, const char *key, uint64_t count)
     print_member(out, key, value, NULL);
 }
 
+void report_counts(report *out, const char *key, const uint64_t *counts, uint64_t length)
+{
+    begin_member(out, key);
+    printf("%s", out->json ? "[" : "");
+    for (uint64_t i = 0; i < length; i++) {
+        if (out->json)
+            printf("%s%" PRIu64, i ? ", " : "", counts[i]);
+        else if (i % 8 == 0)
+            printf("\n%5" PRIu64 ": %10" PRIu64, i, counts[i]);
+        else
+            printf(" %10" PRIu64, counts[i]);
+    }
+    putchar(out->json ? ']' : '\n');
+}
+
 void report_bytes(report *out, const char *key, uint64_t bytes)
 {
     if (out->json)

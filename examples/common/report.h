@@ -24,6 +24,9 @@ void report_text(report *out, const char *key, const char *text);
 void report_flag(report *out, const char *key, bool flag);
 void report_count(report *out, const char *key, uint64_t count);
 
+/* A person sees eight to a line. */
+void report_counts(report *out, const char *key, const uint64_t *counts, uint64_t length);
+
 /* A person sees the size in KiB, MiB and so on. */
 void report_bytes(report *out, const char *key, uint64_t bytes);
 

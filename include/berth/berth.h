@@ -2,16 +2,23 @@
 #ifndef BERTH_BERTH_H
 #define BERTH_BERTH_H
 
+#include <berth/array.h>
+#include <berth/assignment.h>
 #include <berth/base.h>
 #include <berth/body.h>
 #include <berth/buffer.h>
 #include <berth/context.h>
 #include <berth/copy.h>
+#include <berth/cuda_context.h>
 #include <berth/data.h>
+#include <berth/fill.h>
 #include <berth/group.h>
+#include <berth/log.h>
 #include <berth/machine.h>
+#include <berth/operations.h>
 #include <berth/place.h>
 #include <berth/pointer.h>
+#include <berth/registration.h>
 #include <berth/resource.h>
 #include <berth/shape.h>
 #include <berth/stream.h>

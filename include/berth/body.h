@@ -16,6 +16,14 @@ BERTH_API void *berth_task_data(const berth_task *task, size_t dep);
 BERTH_API uint64_t berth_task_extent(const berth_task *task, size_t dep, unsigned axis);
 BERTH_API uint64_t berth_task_stride(const berth_task *task, size_t dep, unsigned axis);
 
+/* How many elements of a dependency of one axis mean anything: its length if it has one, else its
+ * extent. A kernel given by a launch descriptor is not told. */
+BERTH_API uint64_t berth_task_length(const berth_task *task, size_t dep);
+
+/* Sets the length of a datum that the task writes. For a task on the host or an open one, since
+ * the length must be known before the next task is issued. */
+BERTH_API berth_status berth_task_set_length(berth_task *task, size_t dep, uint64_t length);
+
 /* The task's copy of its arguments, or null if it has none. */
 BERTH_API const void *berth_task_args(const berth_task *task);
 

@@ -4,6 +4,7 @@
 
 #include <berth/machine.h>
 #include <berth/place.h>
+#include <berth/resource.h>
 
 typedef struct berth_context berth_context;
 
@@ -18,6 +19,13 @@ typedef struct berth_context_desc {
     uint64_t workers BERTH_ZERO; /* BERTH_WORKERS: CPU workers; by default one a core */
     uint64_t streams
         BERTH_ZERO; /* BERTH_STREAMS: streams per device for tasks, 1 to 8; by default 8 */
+    uint64_t pin_cap
+        BERTH_ZERO; /* BERTH_PIN_CAP: most wrapped bytes registered; by default 8 GiB */
+    /* Resources that replace the defaults of their places, one a place; the host takes one that is
+     * pinned and mapped, and one that is not. The context retains them, calls them on any thread,
+     * and caches what they give. */
+    berth_resource *const *resources BERTH_ZERO;
+    uint64_t resource_count BERTH_ZERO;
 } berth_context_desc;
 
 /* Totals since the context was created, but for the figures marked "now". */
@@ -39,6 +47,7 @@ typedef struct berth_counters {
     uint64_t devices_used;      /* that ran a task */
     uint64_t device_bytes;      /* now, over all devices, caches included */
     uint64_t peak_device_bytes; /* the most that any one device held */
+    uint64_t registered_bytes;  /* now, of wrapped memory that asked to be pinned */
 } berth_counters;
 
 BERTH_API berth_status berth_context_create_sized(const berth_context_desc *desc, size_t desc_size,

@@ -15,6 +15,7 @@
 #ifndef BERTH_DATA_H
 #define BERTH_DATA_H
 
+#include <berth/buffer.h>
 #include <berth/context.h>
 #include <berth/shape.h>
 
@@ -41,6 +42,16 @@ typedef struct berth_data_desc {
      * may be a thread that issues tasks, or a caller's within a wait, so it should be quick. */
     void (*release)(void *user) BERTH_ZERO;
     void *user BERTH_ZERO;
+    /* On: pageable memory is registered with CUDA at its first use on a device, so that it is
+     * copied as fast as pinned memory. That pays only if it is copied several times. Your own CUDA
+     * calls then see it as pinned, and releasing the datum waits for every kernel on the device.
+     * Memory that is strided, over the context's cap or already partly registered is staged as
+     * usual. */
+    berth_switch pin BERTH_ZERO;
+    /* On, for data of one axis: it has a length, which a writer sets, and only that many elements
+     * are copied or mean anything. It is the whole extent at first, and after a BERTH_WRITE that
+     * sets none. Such data take no boxes. */
+    berth_switch has_length BERTH_ZERO;
 } berth_data_desc;
 
 BERTH_API berth_status berth_data_define_sized(berth_context *context, const berth_data_desc *desc,
@@ -61,6 +72,12 @@ BERTH_API berth_status berth_data_wrap(berth_context *context, void *memory, ber
 /* Shape-only data. */
 BERTH_API berth_status berth_data_create(berth_context *context, berth_shape shape,
                                          berth_data **data);
+
+/* Makes a buffer the home of a new datum, which frees it in the end, and zeroes `buffer`. The
+ * context is ordered after an ordered buffer's stream, which is not kept. Nothing is written home:
+ * get at the value through tasks and leases. */
+BERTH_API berth_status berth_data_adopt(berth_context *context, berth_buffer *buffer,
+                                        berth_shape shape, berth_data **data);
 
 /* A datum with no bytes, which only orders tasks and carries their failures. */
 BERTH_API berth_status berth_data_create_token(berth_context *context, berth_data **data);
@@ -94,6 +111,11 @@ BERTH_API berth_status berth_data_prefetch(berth_data *data, berth_place place);
 BERTH_API berth_status berth_data_keep(berth_data *data, berth_place place, void **address);
 BERTH_API berth_status berth_data_let_go(berth_data *data, berth_place place);
 
+/* Maps an address in one instance of the datum to the same byte of its instance at a place, and
+ * copies nothing. Both must stay where they are: the home, or kept, lent or in use by a task. */
+BERTH_API berth_status berth_data_translate(berth_data *data, const void *address,
+                                            berth_place place, void **translated);
+
 /* Lends an instance to the caller, in task order. Blocks until it is current and conflicting
  * tasks have finished; later ones wait for the release. The affine place is the host, and the auto
  * place is refused. Whatever the caller starts on the memory must finish before the release. If a
@@ -110,6 +132,10 @@ BERTH_API berth_status berth_data_acquire_on(berth_data *data, berth_place place
 /* The lent instance: its first element, and its stride along an axis in elements. */
 BERTH_API void *berth_lease_data(const berth_lease *lease);
 BERTH_API uint64_t berth_lease_stride(const berth_lease *lease, unsigned axis);
+
+/* As berth_task_length and berth_task_set_length. The release publishes the length. */
+BERTH_API uint64_t berth_lease_length(const berth_lease *lease);
+BERTH_API berth_status berth_lease_set_length(berth_lease *lease, uint64_t length);
 
 /* Ends the lease, whatever the status. A stream that it was acquired on must still exist. */
 BERTH_API berth_status berth_lease_release(berth_lease *lease);

@@ -16,7 +16,7 @@
  * A body that returns another status than BERTH_OK spoils what the task writes and whatever is
  * computed from that. Tasks that would read spoiled data are skipped, and spoiled data is not
  * written home. Overwriting it recovers. A wait passes on a status that can name a cause (INVALID,
- * OUT_OF_MEMORY, NO_DEVICE, UNSUPPORTED, UNINITIALIZED, DRIVER); any other becomes
+ * OUT_OF_MEMORY, NO_DEVICE, UNSUPPORTED, UNINITIALIZED, DRIVER, IO); any other becomes
  * BERTH_ERROR_TASK. */
 typedef struct berth_kind {
     const char *name BERTH_ZERO;

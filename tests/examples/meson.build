@@ -18,7 +18,7 @@ if cholesky_dep.found()
     find_program('programs.py'),
     args: ['--examples', fs.parent(cholesky_example.full_path())]
     + (cuda_math_dep.found() ? [] : ['--no-cuda-bodies']),
-    depends: [cholesky_example, axpy_example],
+    depends: [cholesky_example, axpy_example, stream_example],
     protocol: 'tap',
     timeout: 300,
   )

@@ -5,6 +5,7 @@ import argparse
 import json
 import math
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -160,6 +161,20 @@ def axpy(on: Backend) -> None:
     expect(got["ran_on"] == place, got)
 
 
+def stream(on: Backend) -> None:
+    for size, buffer in [(0, 64), (1, 64), (64 * 16, 64), (300_001, 4099), (5_000_003, 1 << 22)]:
+        content = random.Random(size).randbytes(size)
+        with tempfile.NamedTemporaryFile() as file:
+            file.write(content)
+            file.flush()
+            got = on.report("stream", file.name, "--buffer", buffer)
+        counts = [content.count(value) for value in range(256)]
+        expect(got["bytes"] == size and got["histogram"] == counts and got["seconds"] >= 0, got)
+        expect(got["path"] in (["host"] if on.driver == "none" else ["staged", "direct"]), got)
+    message = on.run("stream", "/no/such/file", status=1)
+    expect("/no/such/file: No such file" in message, message)
+
+
 def too_big_for_memory(on: Backend) -> None:
     for n in (10**7, 2**32, 2**64 - 1):
         on.expect_error("too big for memory", "--size", n)
@@ -167,7 +182,7 @@ def too_big_for_memory(on: Backend) -> None:
 
 
 def usage(on: Backend) -> None:
-    for program in ("cholesky", "axpy"):
+    for program in ("cholesky", "axpy", "stream"):
         text = on.run(program, "--help")
         expect(text.startswith(f"Usage: {program}") and "--json" in text, text)
     for phrase, *words in [
@@ -185,7 +200,7 @@ def usage(on: Backend) -> None:
 
 
 def tests_for(backend: str, matrices: Path) -> Iterator[tuple[str, Callable[[Backend], None]]]:
-    anywhere = [generated_matrix, indefinite_matrix, text_for_a_person, axpy]
+    anywhere = [generated_matrix, indefinite_matrix, text_for_a_person, axpy, stream]
     for test in anywhere + ([too_big_for_memory, usage] if backend == "none" else []):
         yield test.__name__, test
     for name in MATRICES:

@@ -13,6 +13,8 @@ contracts = [
   'failures.c',
   'groups.c',
   'guest.c',
+  'mirrors.c',
+  'operations.c',
   'ownership.c',
   'resources.c',
   'shapes.c',

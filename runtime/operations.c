@@ -1,0 +1,151 @@
+/* Copy and fill, as tasks. */
+#include "runtime/operations.h"
+
+#include "support/descriptor.h"
+
+#include <berth/fill.h>
+
+#include <inttypes.h>
+
+berth_status operation_describe(const berth_operation_desc *desc, size_t desc_size,
+                                berth_task_desc *task)
+{
+    berth_operation_desc full;
+    TRY(descriptor_read(&full, sizeof full, desc, desc_size, "berth_operation_desc"));
+    task->on = full.on;
+    task->group = full.group;
+    task->priority = full.priority;
+    task->reserved = full.reserved;
+    return BERTH_OK;
+}
+
+static berth_machine *machine_of(const berth_task *task)
+{
+    return task->accesses->data->context->scheduler.machine;
+}
+
+/* Between the task's first dependency and its last, which may be the same. */
+static struct box_copy task_as_copy(const berth_task *task)
+{
+    const struct access *from = task->accesses;
+    const struct access *to = &task->accesses[task->access_count - 1];
+    uint64_t element_size = to->data->element_size;
+    struct box_copy copy = {.to = to->address, .from = from->address, .width = element_size};
+    for (unsigned axis = 0; axis < to->data->rank; axis++)
+        copy_add_axis(
+            &copy, (struct copy_axis){
+                       .extent = to->data->axes[axis].extent,
+                       .to_stride = datum_stride(to->data, to->memory, axis) * element_size,
+                       .from_stride = datum_stride(from->data, from->memory, axis) * element_size,
+                   });
+    return copy;
+}
+
+typedef berth_status row_action(berth_task *task, berth_view to, const char *from);
+
+static berth_status each_row(berth_task *task, row_action *act)
+{
+    struct box_copy copy = task_as_copy(task);
+    for (uint64_t index = 0; copy.to && index < copy_plane_count(&copy); index++) {
+        struct plane plane = copy_plane(&copy, index);
+        for (uint64_t row = 0; row < plane.rows.extent; row++)
+            TRY(act(task, berth_view_of(plane.to + row * plane.rows.to_stride, plane.width),
+                    plane.from + row * plane.rows.from_stride));
+    }
+    return BERTH_OK;
+}
+
+#define UNUSED __attribute__((unused))
+
+static berth_status copy_row(UNUSED berth_task *task, berth_view to, const char *from)
+{
+    memcpy(to.address, from, to.bytes);
+    return BERTH_OK;
+}
+
+static berth_status copy_on_cpu(berth_task *task)
+{
+    return each_row(task, copy_row);
+}
+
+static berth_status copy_on_cuda(berth_task *task)
+{
+    struct box_copy copy = task_as_copy(task);
+    struct driver *driver = machine_of(task)->driver;
+    return copy.to
+               ? driver_check(driver, copy_async(driver, &copy, berth_task_stream(task)), "copying")
+               : BERTH_OK;
+}
+
+static bool have_same_shape(const berth_data *a, const berth_data *b)
+{
+    bool same = a->element_size == b->element_size && a->rank == b->rank && a->bytes == b->bytes;
+    for (unsigned axis = 0; same && axis < a->rank; axis++)
+        same = a->axes[axis].extent == b->axes[axis].extent;
+    return same;
+}
+
+berth_status berth_data_copy_sized(berth_data *to, berth_data *from,
+                                   const berth_operation_desc *desc, size_t desc_size)
+{
+    static const berth_kind kind = {.name = "copy", .cuda = copy_on_cuda, .cpu = copy_on_cpu};
+    REQUIRE(to);
+    REQUIRE(from);
+    if (to == from || !have_same_shape(to, from) || to->has_length || from->has_length)
+        return FAIL(BERTH_ERROR_INVALID,
+                    "datum \"%s\" cannot be copied to \"%s\": they must be two data of one shape, "
+                    "with no length",
+                    datum_name(from), datum_name(to));
+    const berth_dep deps[] = {berth_read(from), berth_write(to)};
+    berth_task_desc task = {
+        .kind = &kind, .deps = deps, .dep_count = 2, .cost.bytes = 2 * (double)to->bytes};
+    TRY(operation_describe(desc, desc_size, &task));
+    return berth_task_submit(to->context, &task);
+}
+
+static berth_status fill_row(berth_task *task, berth_view to, UNUSED const char *from)
+{
+    char *row = to.address;
+    uint64_t filled = task->accesses->data->element_size;
+    memcpy(row, task->args, filled);
+    for (; filled < to.bytes; filled *= 2)
+        memcpy(row + filled, row, min_u64(filled, to.bytes - filled));
+    return BERTH_OK;
+}
+
+static berth_status fill_row_in_stream(berth_task *task, berth_view to, UNUSED const char *from)
+{
+    berth_const_view element = berth_const_view_of(task->args, task->accesses->data->element_size);
+    return berth_fill_async(machine_of(task), to, element, berth_task_stream(task));
+}
+
+static berth_status fill_on_cpu(berth_task *task)
+{
+    return each_row(task, fill_row);
+}
+
+static berth_status fill_on_cuda(berth_task *task)
+{
+    return each_row(task, fill_row_in_stream);
+}
+
+berth_status berth_data_fill_sized(berth_data *data, berth_const_view element,
+                                   const berth_operation_desc *desc, size_t desc_size)
+{
+    static const berth_kind kind = {.name = "fill", .cuda = fill_on_cuda, .cpu = fill_on_cpu};
+    REQUIRE(data);
+    REQUIRE(element.address);
+    if (element.bytes != data->element_size)
+        return FAIL(BERTH_ERROR_INVALID,
+                    "datum \"%s\" has elements of %" PRIu64 " bytes, not %" PRIu64,
+                    datum_name(data), data->element_size, element.bytes);
+    const berth_dep dep = berth_write(data);
+    berth_task_desc task = {.kind = &kind,
+                            .args = element.address,
+                            .args_size = element.bytes,
+                            .deps = &dep,
+                            .dep_count = 1,
+                            .cost.bytes = (double)data->bytes};
+    TRY(operation_describe(desc, desc_size, &task));
+    return berth_task_submit(data->context, &task);
+}

@@ -1,0 +1,27 @@
+/* Threads for tasks that block on files, so that they take no CPU worker's time. In virtual time
+ * there are none, and workers run those tasks. */
+#ifndef BERTH_SCHEDULER_IO_THREADS_H
+#define BERTH_SCHEDULER_IO_THREADS_H
+
+#include "scheduler/task.h"
+
+struct scheduler;
+
+enum {
+    IO_THREADS = 8
+};
+
+struct io_threads {
+    struct job_queue ready;
+    struct bell mail; /* one idle thread listens for the rest */
+    struct lock listening;
+    struct lock starting;
+    unsigned count;
+    pthread_t threads[IO_THREADS];
+};
+
+/* Call these without the lock. Starting is cheap to repeat; stopping needs a stopping scheduler. */
+berth_status io_threads_start(struct scheduler *scheduler);
+void io_threads_stop(struct scheduler *scheduler);
+
+#endif
