@@ -1,27 +1,17 @@
 /* Slicing views, and hints about the managed memory under them. */
 #include "places/inspect.h"
+#include "places/pointer.h"
 #include "places/stream_order.h"
 
 #include <berth/view.h>
 
 #include <inttypes.h>
 
-static berth_status check_view(berth_const_view view)
-{
-    if (!view.address && view.bytes)
-        return FAIL(BERTH_ERROR_INVALID, "a view of %" PRIu64 " bytes has a null address",
-                    view.bytes);
-    if (view.bytes > UINTPTR_MAX - (uintptr_t)view.address)
-        return FAIL(BERTH_ERROR_INVALID, "a view of %" PRIu64 " bytes at %p wraps around",
-                    view.bytes, view.address);
-    return BERTH_OK;
-}
-
 berth_status berth_const_view_slice(berth_const_view view, uint64_t offset, uint64_t bytes,
                                     berth_const_view *slice)
 {
     REQUIRE(slice);
-    TRY(check_view(view));
+    TRY(pointer_check_view("view", view));
     if (offset > view.bytes || bytes > view.bytes - offset)
         return FAIL(BERTH_ERROR_INVALID,
                     "%" PRIu64 " bytes at offset %" PRIu64 " do not fit in a view of %" PRIu64,
@@ -62,7 +52,7 @@ static berth_status locate(berth_machine *machine, berth_place place, CUmemLocat
 static berth_status prepare(berth_machine *machine, berth_const_view view, berth_place place,
                             struct hint *hint)
 {
-    TRY(check_view(view));
+    TRY(pointer_check_view("view", view));
     TRY(machine_or_default(&machine));
     *hint = (struct hint){.machine = machine};
     TRY(locate(machine, place, &hint->location));

@@ -66,8 +66,8 @@ TEST(without_a_stream_a_clone_uses_the_sources_or_the_default, ON_GPUS)
 
     berth_resource *plain;
     EXPECT_OK(berth_resource_create_device(rig->machine, 0, &plain));
-    berth_resource *waited_for[] = {plain, resource_for(rig, MEMORY_MANAGED)};
-    for (size_t i = 0; i < COUNT_OF(waited_for); i++) {
+    berth_resource *waited_for[] = {plain, resource_for(rig, MEMORY_MANAGED), NULL};
+    for (size_t i = 0; waited_for[i]; i++) {
         berth_buffer clone;
         EXPECT_OK(berth_buffer_clone(&device, waited_for[i], &clone));
         EXPECT_JOURNAL("copy 4096 on A", "wait A");

@@ -33,10 +33,11 @@ static size_t make_all(struct rig *rig, berth_resource **all)
     berth_pinned_desc pinned[] = {
         {.machine = rig->machine, .portable = BERTH_OFF, .mapped = BERTH_OFF},
         {.machine = rig->machine, .write_combined = BERTH_ON},
-        {.machine = rig->machine, .bind_to_node = BERTH_ON},
     };
     for (size_t i = 0; i < COUNT_OF(pinned); i++)
         EXPECT_OK(berth_resource_create_pinned(&pinned[i], &all[count++]));
+    all[count] = new_node_resource(rig);
+    count += all[count] != NULL;
     EXPECT_OK(berth_resource_create_ordered(resource_for(rig, MEMORY_PINNED), &all[count++]));
     berth_hooks_desc hooks = {resource_for(rig, MEMORY_DEVICE), .on_allocate = accept,
                               .on_free = let_go};
@@ -224,7 +225,7 @@ static void *churn(void *resource)
 TEST(threads_share_a_resource_and_the_last_one_ends_it, ON_REAL_THREADS)
 {
     berth_resource *resource;
-    berth_pinned_desc desc = {.machine = rig->machine, .bind_to_node = BERTH_ON};
+    berth_pinned_desc desc = {.machine = rig->machine};
     EXPECT_OK(berth_resource_create_pinned(&desc, &resource));
     pthread_t threads[3];
     for (size_t i = 0; i < COUNT_OF(threads); i++)

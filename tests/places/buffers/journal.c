@@ -1,5 +1,7 @@
 #include "tests/places/buffers/journal.h"
 
+#include "places/machine.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -270,6 +272,25 @@ berth_resource *resource_for(struct rig *rig, enum memory_kind kind)
         EXPECT_OK(berth_pageable_resource(rig->machine, &resource));
     else
         EXPECT_OK(berth_place_resource(rig->machine, places[kind], &resource));
+    return resource;
+}
+
+berth_resource *new_node_resource(struct rig *rig)
+{
+    berth_pinned_desc desc = {.machine = rig->machine, .bind_to_node = BERTH_ON};
+    hwloc_topology_t hwloc = rig->machine->topology.hwloc;
+    if (hwloc)
+        desc.node = (uint64_t)hwloc_bitmap_first(hwloc_topology_get_allowed_nodeset(hwloc));
+    berth_resource *resource;
+    EXPECT_OK(berth_resource_create_pinned(&desc, &resource));
+    void *address = NULL;
+    berth_status status = berth_resource_allocate(resource, 1, 0, &address);
+    if (status == BERTH_ERROR_UNSUPPORTED && strstr(berth_last_error(), "binding")) {
+        berth_resource_release(resource);
+        return NULL;
+    }
+    EXPECT_OK(status);
+    EXPECT_OK(berth_resource_deallocate(resource, address, 1, 0));
     return resource;
 }
 

@@ -44,6 +44,10 @@ void refuse_next_free(void);
 /* The machine's own resource for a kind of memory. */
 berth_resource *resource_for(struct rig *rig, enum memory_kind kind);
 
+/* Pinned memory on the first NUMA node that this process may use. Null if it may not bind memory.
+ */
+berth_resource *new_node_resource(struct rig *rig);
+
 /* Word i becomes, or is expected to be, `first + i`. Both block, and order nothing. */
 void write_ramp(struct rig *rig, berth_view view, uint32_t first);
 void expect_ramp(struct rig *rig, const void *address, uint64_t words, uint32_t first);

@@ -185,9 +185,9 @@ static unsigned memory_type(struct rig *rig, void *address)
 
 TEST(memory_on_a_node_is_pinned_until_it_is_freed, ON_GPUS)
 {
-    berth_pinned_desc desc = {.machine = rig->machine, .bind_to_node = BERTH_ON};
-    berth_resource *resource;
-    EXPECT_OK(berth_resource_create_pinned(&desc, &resource));
+    berth_resource *resource = new_node_resource(rig);
+    if (!resource)
+        test_skip("this process may not bind memory to a node");
     void *address;
     EXPECT_OK(berth_resource_allocate(resource, 100, 0, &address));
     EXPECT_EQ(memory_type(rig, address), CU_MEMORYTYPE_HOST);

@@ -222,16 +222,35 @@ TEST(a_resize_is_whole_or_nothing_whichever_driver_call_fails, ON_STEPPED)
     }
 }
 
+static void never_run(void *argument)
+{
+    (void)argument;
+    FAIL_TEST("a kernel ran on a device that had faulted");
+}
+
 TEST(a_buffer_can_be_destroyed_after_a_fault, ON_H100X1)
 {
-    berth_buffer buffer = begin(rig);
+    berth_resource *plain;
+    berth_resource *adapter;
+    EXPECT_OK(berth_resource_create_device(rig->machine, 0, &plain));
+    EXPECT_OK(berth_resource_create_ordered(plain, &adapter));
+    berth_resource *resources[] = {plain, adapter, resource_for(rig, MEMORY_DEVICE)};
+    berth_buffer buffers[3];
+    for (size_t i = 0; i < COUNT_OF(buffers); i++) {
+        EXPECT_OK(berth_buffer_create(resources[i], WORDS, 4, &buffers[i]));
+        berth_resource_release(resources[i]);
+    }
+    EXPECT_OK(rig_stop(rig));
     EXPECT_OK(berth_sim_fault_device(rig->machine, 0));
-    caller_launch(rig, stream_a, &(struct work){0});
-    EXPECT_STATUS(berth_stream_wait(rig->machine, stream_a), BERTH_ERROR_DEVICE_FAULT);
-    caller_destroy_stream(rig, stream_b);
-    EXPECT_STATUS(berth_buffer_destroy(&buffer), BERTH_ERROR_DEVICE_FAULT);
-    expect_same(&buffer, &(berth_buffer){0});
-    caller_destroy_stream(rig, stream_a);
+    caller_enter(rig, 0);
+    struct twin twin = {.name = "the faulting kernel", .run = never_run};
+    EXPECT_EQ(HOOK(rig->driver, launch_twin)(NULL, &twin), CUDA_SUCCESS);
+    caller_leave(rig);
+    EXPECT_STATUS(berth_stream_wait(rig->machine, NULL), BERTH_ERROR_DEVICE_FAULT);
+    for (size_t i = 0; i < COUNT_OF(buffers); i++) {
+        EXPECT_STATUS(berth_buffer_destroy(&buffers[i]), BERTH_ERROR_DEVICE_FAULT);
+        expect_same(&buffers[i], &(berth_buffer){0});
+    }
 }
 
 TEST(sizes_are_checked_before_anything_is_allocated, ON_NONE)
