@@ -1,5 +1,6 @@
 sources += files(
   'allocation.c',
+  'assignment.c',
   'array.c',
   'array_copy.c',
   'box.c',
@@ -10,6 +11,7 @@ sources += files(
   'copy_calls.c',
   'cuda_driver.c',
   'device.c',
+  'direct_io.c',
   'driver.c',
   'fill.c',
   'inspect.c',
