@@ -130,10 +130,15 @@ static CUresult copy_row_by_row(struct driver *driver, const struct plane *plane
     return result;
 }
 
+static bool suits_pitched_copy(const struct plane *plane)
+{
+    return plane->rows.extent > 1 && plane->rows.to_stride <= LARGEST_PITCH &&
+           plane->rows.from_stride <= LARGEST_PITCH;
+}
+
 CUresult plane_copy_async(struct driver *driver, const struct plane *plane, CUstream stream)
 {
-    if (plane->rows.extent == 1 || plane->rows.to_stride > LARGEST_PITCH ||
-        plane->rows.from_stride > LARGEST_PITCH)
+    if (!suits_pitched_copy(plane))
         return copy_row_by_row(driver, plane, stream);
 
     CUDA_MEMCPY2D pitched = {
@@ -162,8 +167,8 @@ CUresult copy_async(struct driver *driver, const struct box_copy *copy, CUstream
     return result;
 }
 
-static CUresult plane_copy_across(struct driver *driver, const struct plane *plane, CUcontext to,
-                                  CUcontext from, CUstream stream)
+static CUresult copy_rows_across(struct driver *driver, const struct plane *plane, CUcontext to,
+                                 CUcontext from, CUstream stream)
 {
     CUresult result = CUDA_SUCCESS;
     for (uint64_t row = 0; row < plane->rows.extent && result == CUDA_SUCCESS; row++)
@@ -172,6 +177,30 @@ static CUresult plane_copy_across(struct driver *driver, const struct plane *pla
                                      as_device_pointer(plane->from + row * plane->rows.from_stride),
                                      from, plane->width, stream);
     return result;
+}
+
+static CUresult plane_copy_across(struct driver *driver, const struct plane *plane, CUcontext to,
+                                  CUcontext from, CUstream stream)
+{
+    CUDA_MEMCPY3D_PEER pitched = {
+        .srcMemoryType = CU_MEMORYTYPE_DEVICE,
+        .srcDevice = as_device_pointer(plane->from),
+        .srcContext = from,
+        .srcPitch = plane->rows.from_stride,
+        .srcHeight = plane->rows.extent,
+        .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+        .dstDevice = as_device_pointer(plane->to),
+        .dstContext = to,
+        .dstPitch = plane->rows.to_stride,
+        .dstHeight = plane->rows.extent,
+        .WidthInBytes = plane->width,
+        .Height = plane->rows.extent,
+        .Depth = 1,
+    };
+    CUresult result = suits_pitched_copy(plane) ? CU(driver, Memcpy3DPeerAsync)(&pitched, stream)
+                                                : CUDA_ERROR_INVALID_VALUE;
+    return result == CUDA_ERROR_INVALID_VALUE ? copy_rows_across(driver, plane, to, from, stream)
+                                              : result;
 }
 
 CUresult copy_across_async(struct driver *driver, const struct box_copy *copy, CUcontext to,

@@ -1,8 +1,6 @@
 /* The front end of copies: checks a caller's request, and hands it to the engine. */
-#include "places/copy.h"
-#include "places/passage.h"
-
-#include <berth/copy.h>
+#include "places/array.h"
+#include "support/descriptor.h"
 
 #include <inttypes.h>
 
@@ -55,4 +53,31 @@ berth_status berth_copy_async(berth_machine *machine, berth_view to, berth_const
                               berth_stream stream)
 {
     return copy_view((struct passage){.machine = machine, .stream = stream}, to, from);
+}
+
+static berth_status copy_box(struct passage passage, const berth_box_desc *desc, size_t desc_size)
+{
+    REQUIRE(desc);
+    berth_box_desc full;
+    struct box box;
+    TRY(descriptor_read(&full, sizeof full, desc, desc_size, "berth_box_desc"));
+    TRY(box_read(&full, &box));
+    if (box.width == 0)
+        return BERTH_OK;
+    if (box.to.array || box.from.array)
+        return array_copy(passage, &box);
+    struct box_copy copy = box_as_copy(&box);
+    return copy_linear_ends(passage, &copy);
+}
+
+berth_status berth_copy_box_sized(berth_machine *machine, const berth_box_desc *desc,
+                                  size_t desc_size)
+{
+    return copy_box((struct passage){.machine = machine, .blocking = true}, desc, desc_size);
+}
+
+berth_status berth_copy_box_async_sized(berth_machine *machine, const berth_box_desc *desc,
+                                        size_t desc_size, berth_stream stream)
+{
+    return copy_box((struct passage){.machine = machine, .stream = stream}, desc, desc_size);
 }

@@ -40,3 +40,23 @@ berth_status driver_check(struct driver *driver, CUresult result, const char *ac
         name = "unknown CUDA error";
     return FAIL(classify(result), "%s: %s (%d)", action, name, (int)result);
 }
+
+CUresult driver_allocate(struct driver *driver, berth_place_kind kind, uint64_t bytes,
+                         void **address)
+{
+    if (kind == BERTH_PLACE_HOST)
+        return CU(driver, MemHostAlloc)(address, bytes,
+                                        CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
+    CUdeviceptr block = 0;
+    CUresult result = kind == BERTH_PLACE_MANAGED
+                          ? CU(driver, MemAllocManaged)(&block, bytes, CU_MEM_ATTACH_GLOBAL)
+                          : CU(driver, MemAlloc)(&block, bytes);
+    *address = (void *)(uintptr_t)block;
+    return result;
+}
+
+CUresult driver_free(struct driver *driver, berth_place_kind kind, void *address)
+{
+    return kind == BERTH_PLACE_HOST ? CU(driver, MemFreeHost)(address)
+                                    : CU(driver, MemFree)((uintptr_t)address);
+}

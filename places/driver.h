@@ -5,6 +5,8 @@
 
 #include "support/footprint.h"
 
+#include <berth/place.h>
+
 #include <cuda.h>
 #include <cudaTypedefs.h>
 
@@ -19,6 +21,8 @@
     X(DeviceCanAccessPeer, 4000)      \
     X(DevicePrimaryCtxRetain, 7000)   \
     X(DevicePrimaryCtxRelease, 11000) \
+    X(CtxCreate, 3020)                \
+    X(CtxDestroy, 4000)               \
     X(CtxPushCurrent, 4000)           \
     X(CtxPopCurrent, 4000)            \
     X(CtxGetCurrent, 4000)            \
@@ -56,6 +60,17 @@
     X(MemcpyAsync, 4000)              \
     X(Memcpy2DAsync, 3020)            \
     X(MemcpyPeerAsync, 4000)          \
+    X(Memcpy3DAsync, 3020)            \
+    X(Memcpy3DPeerAsync, 4000)        \
+    X(MemsetD8Async, 3020)            \
+    X(MemsetD16Async, 3020)           \
+    X(MemsetD32Async, 3020)           \
+    X(MemsetD2D8Async, 3020)          \
+    X(MemsetD2D16Async, 3020)         \
+    X(MemsetD2D32Async, 3020)         \
+    X(Array3DCreate, 3020)            \
+    X(Array3DGetDescriptor, 3020)     \
+    X(ArrayDestroy, 2000)             \
     X(PointerGetAttributes, 7000)     \
     X(LaunchKernel, 4000)
 
@@ -123,6 +138,25 @@ static inline void context_leave(struct driver *driver)
     CUcontext popped;
     CU(driver, CtxPopCurrent)(&popped);
 }
+
+/* context_enter, but tries twice: for where a failure would leak something. */
+static inline berth_status context_enter_insisting(struct driver *driver, CUcontext context)
+{
+    return context_enter(driver, context) == BERTH_OK ? BERTH_OK : context_enter(driver, context);
+}
+
+/* Leaves, and passes on the result of the call that was made inside. */
+static inline berth_status context_leave_with(struct driver *driver, CUresult result,
+                                              const char *action)
+{
+    context_leave(driver);
+    return driver_check(driver, result, action);
+}
+
+/* Pinned, managed or device memory of the current context, as the kind of place says. */
+CUresult driver_allocate(struct driver *driver, berth_place_kind kind, uint64_t bytes,
+                         void **address);
+CUresult driver_free(struct driver *driver, berth_place_kind kind, void *address);
 
 /* Waits for a stream whose memory is about to be reused, so it tries twice. */
 static inline CUresult stream_drain(struct driver *driver, CUstream stream)

@@ -2,12 +2,8 @@
 #ifndef BERTH_POINTER_H
 #define BERTH_POINTER_H
 
-#include <berth/machine.h>
-#include <berth/place.h>
+#include <berth/cuda_context.h>
 #include <berth/view.h>
-
-/* The same type as CUcontext. */
-typedef struct CUctx_st *berth_cuda_context;
 
 typedef enum berth_pointer_kind {
     BERTH_POINTER_PAGEABLE = 0, /* anything that CUDA does not know, null included */

@@ -227,7 +227,8 @@ static bool in_reach(const struct block *block, const struct stream *stream)
     const struct sim_device *device = stream->device;
     if (block->pool)
         return block->pool->readers & BIT(device->ordinal);
-    return device == block->device || device->peers & BIT(block->device->ordinal);
+    return device == block->device ||
+           (!block->device->created && device->peers & BIT(block->device->ordinal));
 }
 
 static const char *misuse(const struct block *block, const struct access *access)

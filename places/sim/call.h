@@ -53,10 +53,13 @@ void sim_install_memory(struct driver *driver);
 void sim_install_registrations(struct driver *driver);
 void sim_install_pools(struct driver *driver);
 void sim_install_copies(struct driver *driver);
+void sim_install_fills(struct driver *driver);
+void sim_install_arrays(struct driver *driver);
 void sim_install_hooks(struct driver *driver);
 
 /* Each frees what its file still holds as the machine closes. */
 void sim_events_close(struct sim *sim);
+void sim_arrays_close(struct sim *sim);
 void sim_pools_close(struct sim *sim);
 void sim_hooks_close(struct sim *sim);
 

@@ -29,22 +29,31 @@ struct sim_device *sim_current(const struct sim *sim)
     return frame ? frame->device : NULL;
 }
 
+static struct sim_device *context_at(struct sim *sim, CUcontext context)
+{
+    for (struct sim_device *each = sim->devices; each < sim->devices + sim->model.devices; each++)
+        if ((CUcontext)each == context)
+            return each;
+    QUEUE_EACH(each, &sim->created, struct sim_device, node)
+        if ((CUcontext)each == context)
+            return each;
+    return NULL;
+}
+
 CUresult sim_find_context(struct sim *sim, const char *call, CUcontext context,
                           struct sim_device **device)
 {
-    for (struct sim_device *each = sim->devices; each < sim->devices + sim->model.devices; each++) {
-        if ((CUcontext)each != context)
-            continue;
-        if (each->retains == 0)
-            return REFUSE(sim, CUDA_ERROR_CONTEXT_IS_DESTROYED,
-                          "stale handle: %s with the released context of device %d", call,
-                          each->ordinal);
-        *device = each;
-        return CUDA_SUCCESS;
-    }
-    return REFUSE(sim, CUDA_ERROR_INVALID_CONTEXT,
-                  "stale handle: %s with %p, which is no context of this machine", call,
-                  (void *)context);
+    struct sim_device *found = context_at(sim, context);
+    if (!found)
+        return REFUSE(sim, CUDA_ERROR_INVALID_CONTEXT,
+                      "stale handle: %s with %p, which is no context of this machine", call,
+                      (void *)context);
+    if (found->retains == 0)
+        return REFUSE(sim, CUDA_ERROR_CONTEXT_IS_DESTROYED,
+                      "stale handle: %s with the released context of device %d", call,
+                      found->ordinal);
+    *device = found;
+    return CUDA_SUCCESS;
 }
 
 CUresult sim_need_context(struct sim *sim, const char *call, struct sim_device **device)
@@ -88,6 +97,9 @@ void sim_contexts_close(struct sim *sim)
     for (int ordinal = 0; ordinal < sim->model.devices; ordinal++)
         if (sim->devices[ordinal].retains > 0)
             sim_report(sim, "leak: the context of device %d is still retained", ordinal);
+    QUEUE_EACH(each, &sim->created, struct sim_device, node)
+        if (each->retains > 0)
+            sim_report(sim, "leak: a created context of device %d", each->ordinal);
     for (struct link *link = sim->frames.first, *next; link; link = next) {
         next = link->next;
         free(CONTAINER(link, struct context_frame, link));
@@ -103,6 +115,15 @@ static CUresult retain(CUcontext *context, CUdevice ordinal)
     return CUDA_SUCCESS;
 }
 
+static void end_context(struct sim *sim, struct sim_device *device)
+{
+    report_leaks(sim, device, "outlived its context");
+    device->peers = 0;
+    for (uint32_t i = 0; i < sim->stream_count; i++)
+        if (sim->streams[i]->device == device)
+            sim_wait_for(sim, sim_stream_end(sim->streams[i]));
+}
+
 /* The last release resets the context, which would destroy whatever lives in it. */
 static CUresult release(CUdevice ordinal)
 {
@@ -114,13 +135,63 @@ static CUresult release(CUdevice ordinal)
     if (--device->retains > 0)
         return CUDA_SUCCESS;
 
-    report_leaks(sim, device, "outlived its context");
-    device->peers = 0;
     for (int other = 0; other < sim->model.devices; other++)
         sim->devices[other].peers &= ~BIT(ordinal);
-    for (uint32_t i = 0; i < sim->stream_count; i++)
-        if (sim->streams[i]->device == device)
-            sim_wait_for(sim, sim_stream_end(sim->streams[i]));
+    end_context(sim, device);
+    return CUDA_SUCCESS;
+}
+
+static CUresult add_frame(struct sim *sim, struct sim_device *device)
+{
+    struct context_frame *frame = malloc(sizeof *frame);
+    if (!frame)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    *frame = (struct context_frame){.thread = sim_thread(), .device = device};
+    list_append(&sim->frames, &frame->link);
+    return CUDA_SUCCESS;
+}
+
+static void drop_frame(struct sim *sim, struct context_frame *frame)
+{
+    list_remove(&sim->frames, &frame->link);
+    free(frame);
+}
+
+/* The new context becomes current. */
+static CUresult create(CUcontext *context, unsigned flags, CUdevice ordinal)
+{
+    ENTER(CALL_ALLOCATION, COST_CALL);
+    (void)flags;
+    CU_TRY(sim_valid_device(sim, ordinal));
+    struct sim_device *device = malloc(sizeof *device);
+    if (!device || add_frame(sim, device) != CUDA_SUCCESS) {
+        free(device);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    *device = (struct sim_device){
+        .ordinal = ordinal,
+        .created = true,
+        .retains = 1,
+        .idle_engines = sim->model.copy_engines,
+        .processors.capacity = 1,
+    };
+    queue_push(&sim->created, &device->node);
+    *context = (CUcontext)device;
+    return CUDA_SUCCESS;
+}
+
+static CUresult destroy(CUcontext context)
+{
+    ENTER(CALL_RELEASE, COST_CALL);
+    struct sim_device *device;
+    CU_TRY(sim_find_context(sim, "cuCtxDestroy", context, &device));
+    if (!device->created)
+        return REFUSE(sim, CUDA_ERROR_INVALID_CONTEXT,
+                      "wrong context: cuCtxDestroy of a primary one");
+    if (sim_current(sim) == device)
+        drop_frame(sim, top_frame(sim));
+    device->retains = 0;
+    end_context(sim, device);
     return CUDA_SUCCESS;
 }
 
@@ -129,12 +200,7 @@ static CUresult push(CUcontext context)
     ENTER(CALL_PLAIN, COST_CONTEXT_SWITCH);
     struct sim_device *device;
     CU_TRY(sim_find_context(sim, "cuCtxPushCurrent", context, &device));
-    struct context_frame *frame = malloc(sizeof *frame);
-    if (!frame)
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    *frame = (struct context_frame){.thread = sim_thread(), .device = device};
-    list_append(&sim->frames, &frame->link);
-    return CUDA_SUCCESS;
+    return add_frame(sim, device);
 }
 
 static CUresult pop(CUcontext *context)
@@ -146,8 +212,7 @@ static CUresult pop(CUcontext *context)
                       "wrong context: cuCtxPopCurrent with none current");
     if (context)
         *context = (CUcontext)frame->device;
-    list_remove(&sim->frames, &frame->link);
-    free(frame);
+    drop_frame(sim, frame);
     return CUDA_SUCCESS;
 }
 
@@ -188,6 +253,8 @@ void sim_install_contexts(struct driver *driver)
 {
     driver->DevicePrimaryCtxRetain = retain;
     driver->DevicePrimaryCtxRelease = release;
+    driver->CtxCreate = create;
+    driver->CtxDestroy = destroy;
     driver->CtxPushCurrent = push;
     driver->CtxPopCurrent = pop;
     driver->CtxGetCurrent = get_current;

@@ -1,4 +1,4 @@
-/* Primary contexts, and each thread's stack of them. */
+/* Contexts, and each thread's stack of them. */
 #ifndef BERTH_PLACES_SIM_CONTEXTS_H
 #define BERTH_PLACES_SIM_CONTEXTS_H
 

@@ -1,4 +1,6 @@
 /* Copies and prefetches. */
+#include "places/sim/copies.h"
+
 #include "places/sim/blocks.h"
 #include "places/sim/call.h"
 #include "places/sim/channels.h"
@@ -74,7 +76,7 @@ static CUresult upload_pageable(struct sim *sim, struct access *source, struct p
     return sim_sticky_error(end.stream->device);
 }
 
-static CUresult enqueue_copy(struct sim *sim, const char *call, struct copy copy, CUstream handle)
+CUresult sim_enqueue_copy(struct sim *sim, const char *call, struct copy copy, CUstream handle)
 {
     struct stream *stream;
     CU_TRY(sim_use_current_stream(sim, call, handle, &stream));
@@ -110,12 +112,10 @@ static CUresult copy_linear(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUst
 {
     ENTER(CALL_PLAIN, COST_COPY);
     struct copy copy = {.to = (char *)to, .from = (const char *)from, .width = bytes, .rows = 1};
-    return enqueue_copy(sim, "cuMemcpyAsync", copy, stream);
+    return sim_enqueue_copy(sim, "cuMemcpyAsync", copy, stream);
 }
 
-/* Device memory must be the context's own, or from a pool of its device. */
-static CUresult check_holder(struct sim *sim, const char *call, const char *address,
-                             CUcontext context)
+CUresult sim_check_holder(struct sim *sim, const char *call, const char *address, CUcontext context)
 {
     struct sim_device *device;
     CU_TRY(sim_find_context(sim, call, context, &device));
@@ -138,9 +138,9 @@ static CUresult copy_peer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from
                         .width = bytes,
                         .rows = 1,
                         .between_contexts = true};
-    CU_TRY(check_holder(sim, call, copy.to, to_context));
-    CU_TRY(check_holder(sim, call, copy.from, from_context));
-    return enqueue_copy(sim, call, copy, stream);
+    CU_TRY(sim_check_holder(sim, call, copy.to, to_context));
+    CU_TRY(sim_check_holder(sim, call, copy.from, from_context));
+    return sim_enqueue_copy(sim, call, copy, stream);
 }
 
 static char *address_of(CUmemorytype type, const void *host, CUdeviceptr device, size_t offset)
@@ -154,17 +154,12 @@ static bool is_linear(CUmemorytype type)
            type == CU_MEMORYTYPE_UNIFIED;
 }
 
-static bool fits_pitch(size_t pitch, size_t x, size_t width)
-{
-    return pitch <= SIM_MAX_PITCH && x <= pitch && width <= pitch - x;
-}
-
 static CUresult copy_2d(const CUDA_MEMCPY2D *box, CUstream stream)
 {
     ENTER(CALL_PLAIN, COST_COPY);
     if (!is_linear(box->srcMemoryType) || !is_linear(box->dstMemoryType) ||
-        !fits_pitch(box->srcPitch, box->srcXInBytes, box->WidthInBytes) ||
-        !fits_pitch(box->dstPitch, box->dstXInBytes, box->WidthInBytes))
+        !sim_fits_pitch(box->srcPitch, box->srcXInBytes, box->WidthInBytes) ||
+        !sim_fits_pitch(box->dstPitch, box->dstXInBytes, box->WidthInBytes))
         return CUDA_ERROR_INVALID_VALUE;
     struct copy copy = {
         .to = address_of(box->dstMemoryType, box->dstHost, box->dstDevice,
@@ -176,7 +171,7 @@ static CUresult copy_2d(const CUDA_MEMCPY2D *box, CUstream stream)
         .to_pitch = box->dstPitch,
         .from_pitch = box->srcPitch,
     };
-    return enqueue_copy(sim, "cuMemcpy2DAsync", copy, stream);
+    return sim_enqueue_copy(sim, "cuMemcpy2DAsync", copy, stream);
 }
 
 /* A hint, so it races with nothing. It takes time if the block was last sent somewhere else. */

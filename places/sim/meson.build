@@ -1,4 +1,5 @@
 sources += files(
+  'arrays.c',
   'blocks.c',
   'call.c',
   'channels.c',
@@ -8,6 +9,7 @@ sources += files(
   'copies.c',
   'devices.c',
   'events.c',
+  'fills.c',
   'handles.c',
   'hooks.c',
   'memory.c',

@@ -28,9 +28,12 @@ static berth_status close_sim(struct driver *driver)
     sim_hooks_close(sim);
     sim_checker_close(sim);
     sim_blocks_close(sim);
+    sim_arrays_close(sim);
     sim_pools_close(sim);
     sim_events_close(sim);
     sim_streams_close(sim);
+    for (struct sim_device *context; (context = QUEUE_POP(&sim->created, struct sim_device, node));)
+        free(context);
     pthread_cond_destroy(&sim->progress);
     pthread_mutex_destroy(&sim->lock);
     free(sim);
@@ -47,6 +50,8 @@ static void fill_table(struct driver *driver)
     sim_install_registrations(driver);
     sim_install_pools(driver);
     sim_install_copies(driver);
+    sim_install_fills(driver);
+    sim_install_arrays(driver);
     sim_install_hooks(driver);
     driver->close = close_sim;
 }
@@ -66,6 +71,7 @@ berth_status sim_open(const struct sim_options *options, struct driver **driver)
         .stream_handles = sim_handles_make(true),
         .event_handles = sim_handles_make(false),
         .pool_handles = sim_handles_make(false),
+        .array_handles = sim_handles_make(false),
     };
     for (int ordinal = 0; ordinal < model.devices; ordinal++)
         sim->devices[ordinal] = (struct sim_device){.ordinal = ordinal};

@@ -66,9 +66,12 @@ struct event {
     double patience;    /* how far the next poll moves the clock, in threaded mode */
 };
 
-/* Also stands for its primary context, whose handle is its address. */
+/* Also stands for its primary context, whose handle is its address. A created context is
+ * another of these with the same ordinal: it shares only the device's links. */
 struct sim_device {
     int ordinal;
+    bool created;
+    struct node node;
     uint64_t retains;
     uint64_t peers; /* a bit for each device whose memory the context has enabled access to */
     uint64_t used;  /* bytes */
@@ -94,8 +97,9 @@ struct sim {
     uint64_t findings;
     char first_finding[MESSAGE_BYTES];
 
-    struct list frames; /* all threads' context stacks, oldest first */
-    struct handles stream_handles, event_handles, pool_handles;
+    struct queue created; /* contexts, destroyed ones too */
+    struct list frames;   /* all threads' context stacks, oldest first */
+    struct handles stream_handles, event_handles, pool_handles, array_handles;
     struct stream **streams;
     uint32_t stream_count;
 

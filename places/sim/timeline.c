@@ -3,6 +3,7 @@
 #include "places/sim/blocks.h"
 #include "places/sim/channels.h"
 #include "places/sim/checker.h"
+#include "support/bits.h"
 #include "support/random.h"
 
 #include <math.h>
@@ -125,13 +126,23 @@ static void fault(struct sim *sim, struct sim_device *device)
     }
 }
 
+static void copy_row(const struct copy *copy, size_t row)
+{
+    char *to = copy->to + row * copy->to_pitch;
+    if (!copy->word_bytes) {
+        memcpy(to, copy->from + row * copy->from_pitch, copy->width);
+        return;
+    }
+    memcpy(to, copy->word, copy->word_bytes);
+    for (size_t done = copy->word_bytes; done < copy->width; done *= 2)
+        memcpy(to + done, to, min_u64(done, copy->width - done));
+}
+
 static void do_real_work(const struct operation *operation)
 {
     if (operation->kind == OPERATION_COPY) {
-        const struct copy *copy = &operation->copy;
-        for (size_t row = 0; row < copy->rows; row++)
-            memcpy(copy->to + row * copy->to_pitch, copy->from + row * copy->from_pitch,
-                   copy->width);
+        for (size_t row = 0; row < operation->copy.rows; row++)
+            copy_row(&operation->copy, row);
     } else if (operation->twin.run) {
         operation->twin.run(operation->twin.argument);
     }

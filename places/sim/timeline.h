@@ -22,11 +22,13 @@ struct route {
     struct channel *channels[ROUTE_CHANNELS]; /* the unused ones are null, and last */
 };
 
-/* Rows of bytes. A prefetch is a copy of no rows. */
+/* Rows of bytes. A prefetch is a copy of no rows, and a fill one with a word for its source. */
 struct copy {
     char *to;
     const char *from;
     size_t width, rows, to_pitch, from_pitch;
+    size_t word_bytes;
+    char word[4];
     bool between_contexts;
 };
 

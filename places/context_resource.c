@@ -1,0 +1,63 @@
+/* A resource that allocates in a CUDA context of the caller's. */
+#include "places/inspect.h"
+
+#include <berth/cuda_context.h>
+
+struct context_resource {
+    struct created_resource base;
+    CUcontext context;
+};
+
+static CUcontext context_of(const berth_resource *resource)
+{
+    return ((const struct context_resource *)resource)->context;
+}
+
+static berth_status allocate(berth_resource *resource, uint64_t bytes, uint64_t alignment,
+                             void **address)
+{
+    (void)alignment;
+    struct driver *driver = resource->machine->driver;
+    TRY(context_enter(driver, context_of(resource)));
+    return context_leave_with(driver, driver_allocate(driver, resource->place.kind, bytes, address),
+                              "the driver refused");
+}
+
+static berth_status deallocate(berth_resource *resource, void *address, uint64_t bytes,
+                               uint64_t alignment)
+{
+    (void)bytes, (void)alignment;
+    struct driver *driver = resource->machine->driver;
+    TRY(context_enter_insisting(driver, context_of(resource)));
+    return context_leave_with(driver, driver_free(driver, resource->place.kind, address),
+                              "the driver refused");
+}
+
+berth_status berth_resource_create_in_cuda_context(berth_machine *machine,
+                                                   berth_cuda_context cuda_context,
+                                                   berth_place_kind kind, berth_resource **resource)
+{
+    REQUIRE(cuda_context);
+    REQUIRE(resource);
+    TRY(machine_or_default(&machine));
+    TRY(machine_check_device(machine, 0));
+    struct device *device = NULL;
+    TRY(inspect_context(machine, cuda_context, &device));
+    berth_resource *standard;
+    TRY(berth_place_resource(machine, (berth_place){kind, device->ordinal, NULL}, &standard));
+
+    struct resource_operations operations = {
+        .name = standard->operations->name,
+        .most_alignment = DEFAULT_ALIGNMENT,
+        .capabilities = standard->operations->capabilities,
+        .allocate = allocate,
+        .deallocate = deallocate,
+    };
+    struct context_resource *made =
+        resource_create(sizeof *made, &operations, machine, standard->place);
+    if (!made)
+        return BERTH_ERROR_OUT_OF_MEMORY;
+    made->context = cuda_context;
+    *resource = &made->base.resource;
+    return BERTH_OK;
+}
