@@ -34,7 +34,7 @@ static berth_status choose_context(struct passage *passage, const berth_pointer_
 {
     CUcontext candidates[] = {passage->to_context, passage->from_context, owner_if_managed(to),
                               owner_if_managed(from)};
-    for (size_t i = 0; i < sizeof candidates / sizeof *candidates && !passage->context; i++)
+    for (size_t i = 0; i < sizeof candidates / sizeof(CUcontext) && !passage->context; i++)
         passage->context = candidates[i];
     return passage->context ? BERTH_OK
                             : inspect_context_in_use(passage->machine, &passage->context);

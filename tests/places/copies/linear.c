@@ -101,8 +101,8 @@ TEST(an_ordered_copy_follows_its_stream_and_does_not_wait, ON_STEADY_CLOCK)
     end_open(rig, MEMORY_PINNED, &pinned);
     berth_stream stream = caller_stream(rig, 0);
     launch_slow_writer(rig, stream, first.memory, 42);
-    const struct end *chain[] = {&first, &far, &near, &pinned};
-    for (size_t i = 1; i < COUNT_OF(chain); i++)
+    const struct end *chain[] = {&first, &far, &near, &pinned, NULL};
+    for (size_t i = 1; chain[i]; i++)
         EXPECT_OK(berth_copy_async(rig->machine, end_view(chain[i], 0, END_BYTES),
                                    end_source(chain[i - 1], 0, END_BYTES), stream));
     EXPECT(caller_stream_is_busy(rig, stream));
