@@ -141,14 +141,16 @@ TEST(a_blocking_copy_follows_the_default_stream_of_its_source, ON_GPUS)
 TEST(pool_memory_copies_between_devices, ON_GPUS)
 {
     struct manner manner = manner_open(rig, 1);
-    berth_stream streams[2] = {manner.stream, manner_open(rig, 2).stream};
+    int second = rig->devices > 1;
+    berth_stream streams[2] = {manner.stream, caller_stream(rig, second)};
     berth_resource *pools[2];
     berth_view blocks[2] = {{NULL, END_BYTES}, {NULL, END_BYTES}};
+    EXPECT_OK(berth_place_resource(rig->machine, berth_place_device(0), &pools[0]));
+    EXPECT_OK(berth_place_resource(rig->machine, berth_place_device(second), &pools[1]));
+    if (!berth_resource_has(pools[0], BERTH_RESOURCE_ORDERED) ||
+        !berth_resource_has(pools[1], BERTH_RESOURCE_ORDERED))
+        test_skip("a device has no pools");
     for (int i = 0; i < 2; i++) {
-        EXPECT_OK(berth_place_resource(rig->machine, berth_place_device(i * (rig->devices - 1)),
-                                       &pools[i]));
-        if (!berth_resource_has(pools[i], BERTH_RESOURCE_ORDERED))
-            test_skip("the device has no pools");
         EXPECT_OK(
             berth_resource_allocate_async(pools[i], END_BYTES, 0, streams[i], &blocks[i].address));
         caller_synchronize(rig, streams[i]);
