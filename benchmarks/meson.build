@@ -43,6 +43,7 @@ if have_nvcc
     'transfers/copies.c',
     'transfers/file.c',
     'transfers/main.c',
+    'transfers/startup.c',
     'transfers/temporaries.c',
     link_with: harness,
     dependencies: histogram_dep,

@@ -49,18 +49,8 @@ static berth_status allocate_plain(berth_resource *resource, uint64_t bytes,
                                    UNUSED uint64_t alignment, void **address)
 {
     struct device *device = device_of(resource);
-    struct driver *driver = device->driver;
     TRY(device_enter(device));
-    if (resource->place.kind == BERTH_PLACE_HOST)
-        return leave(
-            device, CU(driver, MemHostAlloc)(address, bytes,
-                                             CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP));
-    CUdeviceptr block = 0;
-    CUresult result = resource->place.kind == BERTH_PLACE_MANAGED
-                          ? CU(driver, MemAllocManaged)(&block, bytes, CU_MEM_ATTACH_GLOBAL)
-                          : CU(driver, MemAlloc)(&block, bytes);
-    *address = as_pointer(block);
-    return leave(device, result);
+    return leave(device, driver_allocate(device->driver, resource->place.kind, bytes, address));
 }
 
 static berth_status free_plain(berth_resource *resource, void *address, UNUSED uint64_t bytes,
@@ -68,9 +58,7 @@ static berth_status free_plain(berth_resource *resource, void *address, UNUSED u
 {
     struct device *device = device_of(resource);
     TRY(device_enter_insisting(device));
-    return leave(device, resource->place.kind == BERTH_PLACE_HOST
-                             ? CU(device->driver, MemFreeHost)(address)
-                             : CU(device->driver, MemFree)(as_device_pointer(address)));
+    return leave(device, driver_free(device->driver, resource->place.kind, address));
 }
 
 #define PLAIN_OPERATIONS(text, reach)                                                           \

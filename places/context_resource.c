@@ -1,7 +1,7 @@
 /* A resource that allocates in a CUDA context of the caller's. */
 #include "places/inspect.h"
 
-#include <berth/cuda_context.h>
+#include <berth/foreign_context.h>
 
 struct context_resource {
     struct created_resource base;

@@ -16,6 +16,7 @@ sources += files(
   'fill.c',
   'inspect.c',
   'machine.c',
+  'machine_facts.c',
   'own_resource.c',
   'passage.c',
   'pinned_resource.c',

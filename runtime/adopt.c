@@ -33,6 +33,7 @@ berth_status berth_data_adopt(berth_context *context, berth_buffer *buffer, bert
     REQUIRE(context);
     REQUIRE(buffer);
     TRY(check_fit(context, buffer, shape));
+    TRY(io_threads_start(&context->scheduler));
     bool in_stream =
         buffer->address && context->scheduler.devices && resource_is_ordered(buffer->resource);
     if (in_stream) {
@@ -55,9 +56,11 @@ berth_status berth_data_adopt(berth_context *context, berth_buffer *buffer, bert
                             .release = free_buffer,
                             .user = owned};
     berth_status status = berth_data_define(context, &desc, data);
-    if (status == BERTH_OK)
-        *buffer = (berth_buffer){0};
-    else
+    if (status != BERTH_OK) {
         free(owned);
-    return status;
+        return status;
+    }
+    (*data)->slow_release = true;
+    *buffer = (berth_buffer){0};
+    return BERTH_OK;
 }

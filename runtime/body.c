@@ -50,7 +50,9 @@ berth_status berth_task_set_length(berth_task *task, size_t dep, uint64_t length
         return FAIL(BERTH_ERROR_INVALID,
                     "the length %" PRIu64 " exceeds the %" PRIu64 " elements of datum \"%s\"",
                     length, access->data->axes[0].extent, datum_name(access->data));
-    task_lengths(task)[dep] = length;
+    EACH_ACCESS(other, task)
+        if (other->data == access->data && access_writes(other))
+            task_lengths(task)[other->index] = length;
     return BERTH_OK;
 }
 

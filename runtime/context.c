@@ -80,6 +80,9 @@ static berth_status choose_resource(berth_resource *resource, struct scheduler_o
         memory = MEMORY_MANAGED;
     else if (berth_resource_has(resource, BERTH_RESOURCE_PINNED | BERTH_RESOURCE_DEVICE_ACCESSIBLE))
         memory = MEMORY_PINNED;
+    /* With no GPU the host-side places are one, and the first resource for it serves. */
+    if (!options->devices && options->resources[memory] && options->resources[memory] != resource)
+        return BERTH_OK;
     if (options->resources[memory])
         return FAIL(BERTH_ERROR_INVALID, "two of the `resources` are for %s", memory_name(memory));
     options->resources[memory] = resource;

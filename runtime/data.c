@@ -64,6 +64,7 @@ static berth_data *data_new(berth_context *context, const berth_data_desc *desc,
     if (data->has_length)
         *datum_length(data) = shape->extent[0];
     data->has_pinning = desc->pin == BERTH_ON;
+    data->slow_release = data->has_pinning;
     data->pin = data->has_pinning ? PIN_WANTED : PIN_NONE;
     data->has_callback = desc->release != NULL;
     if (desc->release)
@@ -84,9 +85,9 @@ static berth_status examine(berth_context *context, berth_data_desc *desc, uint6
     if (wraps)
         TRY(locate(context, desc->memory, span, home));
     /* The gaps of strided memory may be another's. */
-    if (!wraps || *home != MEMORY_PAGEABLE || span != *bytes)
+    if (!wraps || *home != MEMORY_PAGEABLE || span != *bytes || !context->scheduler.devices)
         desc->pin = BERTH_OFF;
-    return BERTH_OK;
+    return desc->pin == BERTH_ON ? io_threads_start(&context->scheduler) : BERTH_OK;
 }
 
 static berth_status define(berth_context *context, berth_data_desc desc, bool token,

@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct berth_file {
+struct file {
     berth_data *token;
     int descriptor;
     bool writable;
@@ -22,9 +22,15 @@ struct berth_file {
     char path[];
 };
 
+/* The handle is the token itself, so that it is good for as long as a datum's would be. */
+static struct file *file_of(const berth_file *handle)
+{
+    return datum_callback((const berth_data *)handle)->user;
+}
+
 static void file_free(void *argument)
 {
-    berth_file *file = argument;
+    struct file *file = argument;
     if (file->direct)
         direct_close(file->direct);
     if (file->descriptor >= 0)
@@ -32,14 +38,14 @@ static void file_free(void *argument)
     free(file);
 }
 
-static berth_status system_error(const berth_file *file, const char *action, int error)
+static berth_status system_error(const struct file *file, const char *action, int error)
 {
     char text[128];
     return FAIL(BERTH_ERROR_IO, "%s %s: %s", action, file->path,
                 strerror_r(error, text, sizeof text));
 }
 
-static berth_status file_open(berth_context *context, berth_file *file, berth_file_mode mode)
+static berth_status file_open(berth_context *context, struct file *file, berth_file_mode mode)
 {
     file->writable = mode != BERTH_FILE_READ;
     /* Without O_NONBLOCK, a pipe would hang here before it could be refused. */
@@ -57,7 +63,9 @@ static berth_status file_open(berth_context *context, berth_file *file, berth_fi
     if (context->scheduler.devices)
         file->direct = direct_open(context->scheduler.machine, file->path, file->writable);
     berth_data_desc token = {.name = file->path, .release = file_free, .user = file};
-    return data_define_token(context, token, &file->token);
+    TRY(data_define_token(context, token, &file->token));
+    file->token->only_orders = true;
+    return BERTH_OK;
 }
 
 berth_status berth_file_open(berth_context *context, const char *path, berth_file_mode mode,
@@ -71,13 +79,13 @@ berth_status berth_file_open(berth_context *context, const char *path, berth_fil
     TRY(context_check_usable(context));
     TRY(io_threads_start(&context->scheduler));
     size_t path_size = strlen(path) + 1;
-    berth_file *made = heap_allocate(sizeof *made + path_size);
+    struct file *made = heap_allocate(sizeof *made + path_size);
     if (!made)
         return NO_HEAP("a file");
     memcpy(made->path, path, path_size);
     berth_status status = file_open(context, made, mode);
     if (status == BERTH_OK)
-        *file = made;
+        *file = (berth_file *)made->token;
     else
         file_free(made);
     return status;
@@ -85,24 +93,23 @@ berth_status berth_file_open(berth_context *context, const char *path, berth_fil
 
 void berth_file_close(berth_file *file)
 {
-    if (file)
-        berth_data_destroy(file->token);
+    berth_data_destroy((berth_data *)file);
 }
 
 uint64_t berth_file_bytes(const berth_file *file)
 {
-    return file ? file->bytes : 0;
+    return file ? file_of(file)->bytes : 0;
 }
 
 const char *berth_file_route(const berth_file *file)
 {
-    if (!file || !file->token->context->scheduler.devices)
+    if (!file || !file_of(file)->token->context->scheduler.devices)
         return "host";
-    return file->direct ? "direct" : "staged";
+    return file_of(file)->direct ? "direct" : "staged";
 }
 
 struct transfer {
-    berth_file *file;
+    struct file *file;
     uint64_t offset, bytes;
     bool writing;
 };
@@ -110,7 +117,7 @@ struct transfer {
 static int64_t transfer_some(const struct transfer *transfer, const struct access *access,
                              uint64_t done)
 {
-    berth_file *file = transfer->file;
+    struct file *file = transfer->file;
     char *address = access->address + done;
     uint64_t bytes = transfer->bytes - done;
     uint64_t offset = transfer->offset + done;
@@ -170,7 +177,7 @@ static berth_status check_transfer(const struct transfer *transfer, const berth_
     return BERTH_OK;
 }
 
-static berth_status choose_place(const berth_file *file, berth_exec on, berth_place *place)
+static berth_status choose_place(const struct file *file, berth_exec on, berth_place *place)
 {
     const berth_context *context = file->token->context;
     if (on.kind != BERTH_EXEC_AUTO && on.kind != BERTH_EXEC_HOST && on.kind != BERTH_EXEC_DEVICE)
@@ -213,7 +220,8 @@ berth_status berth_file_read_sized(berth_file *file, uint64_t offset, uint64_t b
 {
     REQUIRE(file);
     REQUIRE(to);
-    return submit_transfer((struct transfer){file, offset, bytes, false}, to, desc, desc_size);
+    return submit_transfer((struct transfer){file_of(file), offset, bytes, false}, to, desc,
+                           desc_size);
 }
 
 berth_status berth_file_write_sized(berth_file *file, uint64_t offset, berth_data *from,
@@ -221,6 +229,6 @@ berth_status berth_file_write_sized(berth_file *file, uint64_t offset, berth_dat
 {
     REQUIRE(file);
     REQUIRE(from);
-    return submit_transfer((struct transfer){file, offset, from->bytes, true}, from, desc,
+    return submit_transfer((struct transfer){file_of(file), offset, from->bytes, true}, from, desc,
                            desc_size);
 }

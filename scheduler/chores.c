@@ -150,7 +150,7 @@ static berth_status drain_datum(struct scheduler *scheduler, berth_data *data)
     }
     instances_drop(scheduler, data, true);
 
-    needs_begin(scheduler, data->home.address ? job : NULL);
+    needs_begin(scheduler, data->home.address || data->slow_release ? job : NULL);
     EACH_REGION_IN(region, data, NULL)
         if (region->replicas)
             needs_add_for(scheduler, region->replicas, true);
@@ -201,9 +201,14 @@ static berth_status advance(struct scheduler *scheduler, struct job *job)
     }
 }
 
+void chore_run(struct scheduler *scheduler, struct job *job)
+{
+    if (advance(scheduler, job) == BERTH_NOT_READY)
+        job_park(scheduler, job);
+}
+
 void chores_run_all(struct scheduler *scheduler)
 {
     for (struct job *job; (job = job_queue_pop(&scheduler->chores));)
-        if (advance(scheduler, job) == BERTH_NOT_READY)
-            job_park(scheduler, job);
+        chore_run(scheduler, job);
 }

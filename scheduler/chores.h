@@ -5,7 +5,8 @@
 
 #include "scheduler/lifecycle.h"
 
-/* May let go of the lock. */
+/* These may let go of the lock. */
+void chore_run(struct scheduler *scheduler, struct job *job);
 void chores_run_all(struct scheduler *scheduler);
 
 /* Returns whether there were any. */

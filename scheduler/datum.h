@@ -111,7 +111,9 @@ struct berth_data {
     memory_id home_memory; /* NO_MEMORY if shape-only; data with no bytes have a nominal one */
     bool token : 1, read_only : 1, writes_back : 1, has_callback : 1, has_pinning : 1,
         has_length : 1;
-    bool defined; /* a read submitted now would find a value */
+    bool only_orders : 1;  /* a token that carries no failure */
+    bool slow_release : 1; /* releasing it may wait for a device, so an I/O thread does that */
+    bool defined;          /* a read submitted now would find a value */
     struct interval claim;
     union {
         struct {

@@ -29,11 +29,14 @@ static void *io_main(void *argument)
     while (!scheduler->stopping) {
         admit_mail(scheduler);
         chores_run(scheduler);
-        berth_task *task = task_of(job_queue_pop(&io->ready));
-        if (task) {
+        struct job *job = job_queue_pop(&io->ready);
+        if (job) {
             if (io->ready.count)
                 bell_ring(&io->mail);
-            run(scheduler, task);
+            if (job->type == JOB_RELEASE)
+                chore_run(scheduler, job);
+            else
+                run(scheduler, task_of(job));
             continue;
         }
         scheduler_unlock(scheduler);

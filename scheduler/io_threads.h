@@ -1,5 +1,5 @@
-/* Threads for tasks that block on files, so that they take no CPU worker's time. In virtual time
- * there are none, and workers run those tasks. */
+/* Threads for jobs that block, on a file or on an idle device, so that they hold up no worker or
+ * dispatcher. In virtual time there are none, and those jobs go the usual way. */
 #ifndef BERTH_SCHEDULER_IO_THREADS_H
 #define BERTH_SCHEDULER_IO_THREADS_H
 

@@ -9,14 +9,21 @@
 
 #include <stdlib.h>
 
+static bool may_block(const struct job *job)
+{
+    if (job->type == JOB_RELEASE)
+        return CONTAINER(job, berth_data, farewell)->slow_release;
+    return task_of(job)->io;
+}
+
 void job_schedule(struct scheduler *scheduler, struct job *job)
 {
     int64_t key = -(int64_t)job->priority;
-    if (job->type != JOB_COMPUTE) {
-        job_queue_push(&scheduler->chores, job, key);
-    } else if (task_of(job)->io && !scheduler->machine->stepped) {
+    if (may_block(job) && !scheduler->machine->stepped) {
         job_queue_push(&scheduler->io.ready, job, key);
         bell_ring(&scheduler->io.mail);
+    } else if (job->type != JOB_COMPUTE) {
+        job_queue_push(&scheduler->chores, job, key);
     } else if (task_of(job)->device == ON_HOST) {
         job_queue_push(&scheduler->workers.ready, job, key);
         workers_call(&scheduler->workers);

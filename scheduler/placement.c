@@ -145,6 +145,10 @@ memory_id placement_memory(const struct scheduler *scheduler, const berth_task *
 
     if (data->home_memory == MEMORY_PAGEABLE || data->home_memory == MEMORY_PINNED)
         return data->home_memory;
+    const struct memory *pinned = &scheduler->memories[MEMORY_PINNED];
+    bool over_cap = pinned->held - pinned->cached + data->bytes > scheduler->pin_cap;
+    if (over_cap && task->job.type != JOB_KEEP && !datum_instance(data, MEMORY_PINNED))
+        return MEMORY_PAGEABLE;
     if (datum_instance(data, MEMORY_PINNED) ||
         ((task->job.type == JOB_KEEP || task->io) && scheduler->devices))
         return MEMORY_PINNED;

@@ -68,7 +68,7 @@ void spoil_outputs(struct scheduler *scheduler, const berth_task *task)
     scheduler->has_spoiled = true;
     uint64_t version = ++scheduler->tick;
     EACH_ACCESS(access, task) {
-        if (!access_writes(access))
+        if (!access_writes(access) || access->data->only_orders)
             continue;
         /* With no memory to carve them, the regions that the box touches are spoiled whole. */
         regions_carve(scheduler, access->data, access->box);

@@ -5,11 +5,12 @@
 #include "examples/common/command.h"
 #include "examples/common/memory_limit.h"
 
-#define SECTIONS "pinned,pageable,temporaries"
+#define SECTIONS "startup,pinned,pageable,temporaries"
 
 static const char summary[] =
     "Measures the memory layer on the first GPU, and checks what each copy delivers.\n"
     "\n"
+    "  startup      a first result in a fresh process that wraps 16 GiB, beside bare CUDA\n"
     "  pinned       berth_copy_async beside cudaMemcpyAsync, at 64 MiB and at --bytes\n"
     "  pageable     uploads of logical data, staged and registered, beside cudaMemcpy\n"
     "  temporaries  what creating and destroying a datum adds to its one task\n"
@@ -48,6 +49,10 @@ int main(int argc, char **argv)
     bool json = command_parse(&program, argc, argv);
     check_choice("sections", sections, SECTIONS);
 
+    startup fresh = {0};
+    if (is_chosen(sections, "startup"))
+        fresh = measure_startup(&wanted);
+
     failure why;
     berth_machine_info machine = real_machine();
     if (machine.no_device)
@@ -57,6 +62,8 @@ int main(int argc, char **argv)
 
     report out = report_begin(json);
     report_machine(&out, &machine);
+    if (fresh.raw.runs)
+        report_startup(&out, &fresh);
     if (is_chosen(sections, "pinned"))
         measure_pinned(&out, &wanted);
     if (is_chosen(sections, "pageable"))

@@ -17,6 +17,13 @@ void measure_pageable(report *out, const settings *wanted);
 void measure_file(report *out, const settings *wanted);
 void measure_temporaries(report *out, const settings *wanted);
 
+typedef struct startup {
+    figure raw, berth;
+} startup;
+
+startup measure_startup(const settings *wanted);
+void report_startup(report *out, const startup *found);
+
 void check_cuda(cudaError_t result);
 
 /* figure_measure, for a sampler that checks its own result. */

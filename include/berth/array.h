@@ -3,7 +3,7 @@
 #ifndef BERTH_ARRAY_H
 #define BERTH_ARRAY_H
 
-#include <berth/cuda_context.h>
+#include <berth/foreign_context.h>
 
 typedef struct berth_array berth_array;
 

@@ -3,7 +3,7 @@
  * Conventions of the whole API:
  * - Any thread may call any function, unless its contract says otherwise.
  * - A function blocks only if its contract says so. A blocking call from a task's body or from a
- *   release callback returns BERTH_ERROR_DEADLOCK.
+ *   release callback returns BERTH_ERROR_DEADLOCK if it waits on a context.
  * - Bodies and callbacks must not throw, or leave by longjmp.
  * - Outputs come last and change only on success.
  * - In a descriptor zero means the default, and a machine's or a context's may be null. Descriptors

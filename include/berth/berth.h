@@ -9,9 +9,9 @@
 #include <berth/buffer.h>
 #include <berth/context.h>
 #include <berth/copy.h>
-#include <berth/cuda_context.h>
 #include <berth/data.h>
 #include <berth/fill.h>
+#include <berth/foreign_context.h>
 #include <berth/group.h>
 #include <berth/log.h>
 #include <berth/machine.h>

@@ -19,11 +19,13 @@ typedef struct berth_context_desc {
     uint64_t workers BERTH_ZERO; /* BERTH_WORKERS: CPU workers; by default one a core */
     uint64_t streams
         BERTH_ZERO; /* BERTH_STREAMS: streams per device for tasks, 1 to 8; by default 8 */
-    uint64_t pin_cap
-        BERTH_ZERO; /* BERTH_PIN_CAP: most wrapped bytes registered; by default 8 GiB */
+    /* BERTH_PIN_CAP: the most wrapped bytes that are registered, and apart from that the most that
+     * are pinned for tasks on the host; by default 8 GiB. The rest is staged. */
+    uint64_t pin_cap BERTH_ZERO;
     /* Resources that replace the defaults of their places, one a place; the host takes one that is
      * pinned and mapped, and one that is not. The context retains them, calls them on any thread,
-     * and caches what they give. */
+     * and caches what they give. With several devices,
+     * their memory must be open to peers, or portable. Berth's staging chunks stay its own. */
     berth_resource *const *resources BERTH_ZERO;
     uint64_t resource_count BERTH_ZERO;
 } berth_context_desc;

@@ -12,7 +12,7 @@ typedef struct berth_machine berth_machine;
 /* A field that is set wins over the environment variable beside it. */
 typedef struct berth_machine_desc {
     const char *driver BERTH_ZERO;       /* BERTH_DRIVER: "auto", "cuda", "sim" or "none" */
-    const char *sim_machine BERTH_ZERO;  /* BERTH_SIM_MACHINE: "h100x1", "h100x8" or "pciex4" */
+    const char *sim_machine BERTH_ZERO;  /* BERTH_SIM_MACHINE: a preset, such as "h100x8" */
     uint64_t sim_seed BERTH_ZERO;        /* BERTH_SIM_SEED: fixes the simulator's ordering */
     berth_switch sim_threads BERTH_ZERO; /* BERTH_SIM_THREADS: real threads drive the simulator */
     uint32_t reserved BERTH_ZERO;        /* zero */
@@ -47,6 +47,15 @@ static inline berth_status berth_machine_query(berth_machine *machine, berth_mac
 {
     return berth_machine_query_sized(machine, info, sizeof *info);
 }
+
+/* Whether kernels on `device` can address the memory of `peer`. It may hold in one direction only,
+ * and is false for a device with itself. Asking enables nothing. */
+BERTH_API berth_status berth_machine_peer_access(berth_machine *machine, int device, int peer,
+                                                 bool *possible);
+
+/* The unit of physical allocation that suits every device, which is the largest of theirs. Zero
+ * with no GPU. */
+BERTH_API berth_status berth_machine_granularity(berth_machine *machine, uint64_t *bytes);
 
 /* Seconds on the machine's monotonic clock, which is virtual in the simulator. Zero if the
  * default machine cannot be made. */

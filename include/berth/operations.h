@@ -39,7 +39,8 @@ static inline berth_status berth_data_copy(berth_data *to, berth_data *from,
     return berth_data_copy_sized(to, from, desc, sizeof *desc);
 }
 
-/* Sets every element. `element` is in host memory, has the datum's element size, and is copied. */
+/* Sets every element. `element` is in host memory, has the datum's element size, and is copied. On
+ * a device, strided wrapped memory takes a call for each row. */
 static inline berth_status berth_data_fill(berth_data *data, berth_const_view element,
                                            const berth_operation_desc *desc)
 {
@@ -47,8 +48,9 @@ static inline berth_status berth_data_fill(berth_data *data, berth_const_view el
 }
 
 /* Opens a file or block device for I/O tasks, which run on threads of their own. Tasks on one
- * handle keep their order: reads run together, and a write runs alone. After a write has failed,
- * the later ones are skipped. A system error is BERTH_ERROR_IO. May block. */
+ * handle keep their order: reads run together, and a write runs alone. A write that fails or is
+ * skipped leaves its range unspecified, and later tasks still run. A finished write is not flushed
+ * to disk. A system error is BERTH_ERROR_IO. May block. */
 BERTH_API berth_status berth_file_open(berth_context *context, const char *path,
                                        berth_file_mode mode, berth_file **file);
 
@@ -59,13 +61,17 @@ BERTH_API void berth_file_close(berth_file *file);
 /* Its size when it was opened. Zero for null. */
 BERTH_API uint64_t berth_file_bytes(const berth_file *file);
 
-/* The way that its bytes take: "direct", to and from the device through cuFile; "staged", through
- * host memory, which is pinned unless it is the datum's home; or "host", with no GPU. */
+/* The way that its bytes take, except in a task that is `on` the host: "direct", to and from the
+ * device through cuFile; "staged", through host memory, which is pinned unless it is the datum's
+ * home; or "host", with no GPU. */
 BERTH_API const char *berth_file_route(const berth_file *file);
 
 /* Overwrites a datum with a range of the file, packed. `bytes` is the datum's size; if the datum
  * has a length, it may be fewer whole elements, and becomes that length. A file that ends too
- * soon fails the task with BERTH_ERROR_IO. Wrapped memory must not be strided. */
+ * soon fails the task with BERTH_ERROR_IO. Wrapped memory must not be strided.
+ *
+ * A read starts as soon as its datum is free. So stream through a ring of data: with a new datum
+ * for each read, all of the file would be in memory at once. */
 static inline berth_status berth_file_read(berth_file *file, uint64_t offset, uint64_t bytes,
                                            berth_data *to, const berth_operation_desc *desc)
 {

@@ -2,7 +2,7 @@
 #ifndef BERTH_POINTER_H
 #define BERTH_POINTER_H
 
-#include <berth/cuda_context.h>
+#include <berth/foreign_context.h>
 #include <berth/view.h>
 
 typedef enum berth_pointer_kind {

@@ -3,7 +3,7 @@
 #ifndef BERTH_REGISTRATION_H
 #define BERTH_REGISTRATION_H
 
-#include <berth/cuda_context.h>
+#include <berth/foreign_context.h>
 #include <berth/view.h>
 
 typedef struct berth_registration berth_registration;

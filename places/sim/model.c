@@ -23,12 +23,20 @@ static struct model h100_node(const char *name, int devices, int cores, double p
     };
 }
 
+static struct model mixed_node(void)
+{
+    struct model model = h100_node("mixedx3", 3, 16, 40e9);
+    model.mixed = true;
+    return model;
+}
+
 berth_status sim_model_find(const char *preset, struct model *model)
 {
     const struct model presets[] = {
         h100_node("h100x1", 1, 16, 0),
         h100_node("h100x8", 8, 64, 370e9),
         h100_node("pciex4", 4, 32, 0),
+        mixed_node(),
     };
     for (size_t i = 0; i < sizeof presets / sizeof *presets; i++) {
         if (!preset || strcmp(preset, presets[i].name) == 0) {
@@ -37,12 +45,25 @@ berth_status sim_model_find(const char *preset, struct model *model)
         }
     }
     return FAIL(BERTH_ERROR_INVALID,
-                "BERTH_SIM_MACHINE is \"%s\", but must be h100x1, h100x8 or pciex4", preset);
+                "BERTH_SIM_MACHINE is \"%s\", but must be h100x1, h100x8, pciex4 or mixedx3",
+                preset);
 }
 
 bool sim_model_has_peer(const struct model *model, int device, int peer)
 {
+    if (model->mixed)
+        return device == 0 && peer == 1;
     return model->peer_link > 0 && device != peer;
+}
+
+bool sim_model_has_pools(const struct model *model, int device)
+{
+    return !(model->mixed && device == 2);
+}
+
+size_t sim_model_granularity(const struct model *model, int device)
+{
+    return model->mixed && device == 1 ? 4 << 20 : 2 << 20;
 }
 
 bool sim_model_attribute(const struct model *model, int device, CUdevice_attribute attribute,
@@ -71,7 +92,7 @@ bool sim_model_attribute(const struct model *model, int device, CUdevice_attribu
         {CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 1},
         {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 1},
         {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 0},
-        {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 1},
+        {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, sim_model_has_pools(model, device)},
         {CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID, -1},
         {CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, SIM_PCI_DOMAIN},
         {CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, device},

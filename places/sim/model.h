@@ -37,12 +37,16 @@ struct model {
     double host_link_both; /* the two ways together */
     double host_memory;    /* for all devices together, each way */
     double peer_link;      /* of each device, each way; zero without peer access */
+    bool mixed;            /* its devices differ, in each way that Berth must allow for */
     double pageable_up, pageable_down, host_to_host;
 };
 
 berth_status sim_model_find(const char *preset, struct model *model);
 
 bool sim_model_has_peer(const struct model *model, int device, int peer);
+
+bool sim_model_has_pools(const struct model *model, int device);
+size_t sim_model_granularity(const struct model *model, int device);
 
 /* False if the attribute is not modelled. */
 bool sim_model_attribute(const struct model *model, int device, CUdevice_attribute attribute,

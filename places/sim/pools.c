@@ -31,6 +31,8 @@ static CUresult create(CUmemoryPool *handle, const CUmemPoolProps *properties)
     if (properties->allocType != CU_MEM_ALLOCATION_TYPE_PINNED)
         return CUDA_ERROR_INVALID_VALUE;
     CU_TRY(valid_location(sim, properties->location));
+    if (!sim_model_has_pools(&sim->model, properties->location.id))
+        return CUDA_ERROR_NOT_SUPPORTED;
     struct sim_device *device = &sim->devices[properties->location.id];
     CU_TRY(sim_sticky_error(device));
     struct sim_pool *pool = malloc(sizeof *pool);

@@ -2,6 +2,7 @@
 """Runs the example programs on every back end, as a user would, and prints TAP."""
 
 import argparse
+import contextlib
 import json
 import math
 import os
@@ -15,6 +16,7 @@ from fnmatch import fnmatch
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 ROOT = Path(__file__).resolve().parents[2]
 SIMULATED_DEVICES = {"h100x1": 1, "h100x8": 8, "pciex4": 4}
@@ -175,6 +177,13 @@ def stream(on: Backend) -> None:
     expect("/no/such/file: No such file" in message, message)
 
 
+def writes_no_file(on: Backend) -> None:
+    with tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ, HOME=home):
+        with contextlib.chdir(home):
+            on.report("stream", ROOT / "README.md")
+        expect(not os.listdir(home), os.listdir(home))
+
+
 def too_big_for_memory(on: Backend) -> None:
     for n in (10**7, 2**32, 2**64 - 1):
         on.expect_error("too big for memory", "--size", n)
@@ -200,7 +209,8 @@ def usage(on: Backend) -> None:
 
 
 def tests_for(backend: str, matrices: Path) -> Iterator[tuple[str, Callable[[Backend], None]]]:
-    anywhere = [generated_matrix, indefinite_matrix, text_for_a_person, axpy, stream]
+    anywhere = [generated_matrix, indefinite_matrix, text_for_a_person, axpy]
+    anywhere += [stream, writes_no_file]
     for test in anywhere + ([too_big_for_memory, usage] if backend == "none" else []):
         yield test.__name__, test
     for name in MATRICES:

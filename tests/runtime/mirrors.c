@@ -249,3 +249,40 @@ TEST(a_context_allocates_through_a_callers_resource, ON_ALL)
     EXPECT_OK(rig_stop(rig));
     EXPECT_EQ(blocks, 0);
 }
+
+TEST(a_length_holds_for_a_datum_that_is_listed_twice, ON_NONE)
+{
+    berth_data *data = new_record(rig);
+    berth_task *task;
+    EXPECT_OK(BERTH_BEGIN(rig->context, &task, BERTH_DEPS(berth_write(data), berth_write(data))));
+    EXPECT_OK(berth_task_set_length(task, 0, 3));
+    EXPECT_OK(berth_task_end(task, BERTH_OK));
+    EXPECT_EQ(visit(data, berth_place_host()), 3);
+}
+
+TEST(an_empty_datum_frees_its_buffer_in_stream_order, ON_GPUS)
+{
+    berth_resource *resource;
+    berth_buffer buffer;
+    berth_data *data;
+    berth_stream stream = caller_stream(rig, 0);
+    EXPECT_OK(berth_place_resource(rig->machine, berth_place_device(0), &resource));
+    EXPECT_OK(berth_buffer_create_on(resource, WORDS, sizeof(uint32_t), stream, &buffer));
+    struct work work = work_to_add(buffer.address, 1, SLOW);
+    caller_launch(rig, stream, &work);
+    EXPECT_OK(berth_data_adopt(rig->context, &buffer, BERTH_SHAPE(uint32_t, 0), &data));
+    EXPECT_OK(berth_data_unwrap(data));
+    EXPECT(!caller_stream_is_busy(rig, stream));
+}
+
+TEST(one_list_of_resources_serves_with_or_without_a_gpu, ON_NONE | ON_H100X1)
+{
+    berth_resource *resources[3];
+    EXPECT_OK(berth_place_resource(rig->machine, berth_place_host(), &resources[0]));
+    EXPECT_OK(berth_place_resource(rig->machine, berth_place_managed(), &resources[1]));
+    EXPECT_OK(berth_pageable_resource(rig->machine, &resources[2]));
+    RIG_START(rig, .resources = resources, .resource_count = 3);
+    berth_data *x = new_array(rig, "x");
+    ADD(rig, 3, BERTH_DEPS(berth_write(x)));
+    EXPECT_VALUE(x, 3);
+}

@@ -105,6 +105,53 @@ TEST(file_errors_name_the_file, ON_NONE | ON_H100X1 | ON_CUDA)
     EXPECT(strstr(berth_last_error(), "writing /dev/full"));
 }
 
+TEST(a_skipped_write_does_not_end_a_files_use, ON_ALL)
+{
+    berth_file *file = open_and_unlink(rig, make_file(0, 0), BERTH_FILE_UPDATE);
+    berth_data *x = new_array(rig, "x");
+    SUBMIT_FAILURE(rig, BERTH_DEPS(berth_write(x)));
+    EXPECT_OK(berth_file_write(file, 0, x, NULL));
+    EXPECT_OK(berth_file_write(file, 0, wrap_array(rig, MEMORY_PAGEABLE, 8).data, NULL));
+    EXPECT_OK(berth_file_read(file, 0, BYTES, x, NULL));
+    EXPECT_STATUS(berth_context_wait(rig->context), BERTH_ERROR_TASK);
+    EXPECT_VALUE(x, 8);
+}
+
+TEST(reads_pin_no_more_than_the_cap, ON_H100X1 | ON_CUDA)
+{
+    RIG_START(rig, .pin_cap = 2 * BYTES);
+    berth_file *file = open_and_unlink(rig, make_file(0, WORDS), BERTH_FILE_READ);
+    int pinned = 0;
+    for (int i = 0; i < 5; i++) {
+        berth_data *x = new_array(rig, "x");
+        EXPECT_OK(
+            berth_file_read(file, 0, BYTES, x, &(berth_operation_desc){.on = berth_exec_host()}));
+        berth_lease *lease = acquire(x, BERTH_READ);
+        unsigned type = 0;
+        EXPECT_CU(rig, PointerGetAttributes, 1,
+                  &(CUpointer_attribute){CU_POINTER_ATTRIBUTE_MEMORY_TYPE}, (void *[]){&type},
+                  (uintptr_t)berth_lease_data(lease));
+        pinned += type == CU_MEMORYTYPE_HOST;
+        EXPECT_OK(berth_lease_release(lease));
+    }
+    EXPECT_EQ(pinned, 2);
+}
+
+static void close_file(void *file)
+{
+    berth_file_close(file);
+}
+
+TEST(a_callback_may_close_a_file_as_the_context_goes, ON_NONE | ON_H100X1)
+{
+    berth_data *data;
+    berth_data_desc desc = {.shape = BERTH_SHAPE(char, 1),
+                            .release = close_file,
+                            .user = open_and_unlink(rig, make_file(0, 1), BERTH_FILE_READ)};
+    EXPECT_OK(berth_data_define(rig->context, &desc, &data));
+    EXPECT_OK(rig_stop(rig));
+}
+
 enum {
     READERS = 4,
     BAD_READER = 2,

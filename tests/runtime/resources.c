@@ -72,7 +72,7 @@ TEST(no_bytes_are_null_and_too_many_are_out_of_memory, ON_ALL)
     for_each_resource(rig, check_extreme_sizes);
 }
 
-TEST(device_memory_can_be_allocated_and_freed_in_stream_order, ON_GPUS)
+TEST(device_memory_can_be_allocated_and_freed_in_stream_order, ON_GPUS & ~ON_MIXEDX3)
 {
     int device = rig->devices - 1;
     berth_resource *resource = resource_of(rig, berth_place_device(device));

@@ -16,6 +16,7 @@ services = {
     'services',
     'assignment.c',
     'direct_io.c',
+    'direct_tasks.c',
     'log.c',
     dependencies: [runner_dep, mock_cufile_dep],
     link_depends: mock_cufile,

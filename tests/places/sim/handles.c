@@ -38,7 +38,7 @@ Test(handles, presets)
     struct driver *none = NULL;
     cr_assert_eq(sim_open(&(struct sim_options){.preset = "h100x2"}, &none), BERTH_ERROR_INVALID);
     cr_assert(strstr(berth_last_error(), "BERTH_SIM_MACHINE is \"h100x2\""));
-    cr_assert(strstr(berth_last_error(), "h100x1, h100x8 or pciex4"));
+    cr_assert(strstr(berth_last_error(), "h100x1, h100x8, pciex4 or mixedx3"));
 }
 
 Test(handles, machines_share_neither_context_stacks_nor_handles)

@@ -66,6 +66,7 @@ static void define_array(struct program *program, struct datum *datum)
                             .memory = datum->home.base,
                             .read_only = datum->read_only ? BERTH_ON : BERTH_DEFAULT,
                             .write_back = datum->write_back ? BERTH_DEFAULT : BERTH_OFF,
+                            .pin = one_in(program, 2) ? BERTH_ON : BERTH_DEFAULT,
                             .release = count_release,
                             .user = datum};
     for (unsigned axis = 0; axis < datum->rank; axis++) {

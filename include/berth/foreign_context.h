@@ -1,7 +1,7 @@
 /* Memory in a CUDA context of the caller's own. Copies, fills and pointer queries find the context
  * from the address, so they need nothing more. Tasks run only in primary contexts. */
-#ifndef BERTH_CUDA_CONTEXT_H
-#define BERTH_CUDA_CONTEXT_H
+#ifndef BERTH_FOREIGN_CONTEXT_H
+#define BERTH_FOREIGN_CONTEXT_H
 
 #include <berth/resource.h>
 
