@@ -122,23 +122,28 @@ static berth_status check_fit_on(const struct draft *draft, const struct uses *u
     return BERTH_OK;
 }
 
+static berth_status check_fit_anywhere(struct draft *draft, const struct uses *uses)
+{
+    int first_that_fits = ON_ANY_DEVICE;
+    bool all_fit = true;
+    EACH_BIT(device, draft->reaching) {
+        bool fits = check_fit_on(draft, uses, (int)device) == BERTH_OK;
+        all_fit &= fits;
+        if (fits && first_that_fits == ON_ANY_DEVICE)
+            first_that_fits = (int)device;
+    }
+    if (!all_fit)
+        draft->device = first_that_fits;
+    return first_that_fits == ON_ANY_DEVICE ? BERTH_ERROR_OUT_OF_MEMORY : BERTH_OK;
+}
+
 berth_status working_set_check_fit(struct draft *draft)
 {
     struct uses uses;
     TRY(uses_list(draft, &uses));
-    berth_status status = BERTH_OK;
-    if (draft->device != ON_ANY_DEVICE) {
-        status = check_fit_on(draft, &uses, draft->device);
-    } else {
-        uint64_t fitting = 0;
-        EACH_BIT(device, draft->reaching)
-            if (check_fit_on(draft, &uses, (int)device) == BERTH_OK)
-                fitting |= BIT(device);
-        if (!fitting)
-            status = BERTH_ERROR_OUT_OF_MEMORY;
-        else if (fitting != draft->reaching)
-            draft->device = (int)lowest_bit(fitting);
-    }
+    berth_status status = draft->device == ON_ANY_DEVICE
+                              ? check_fit_anywhere(draft, &uses)
+                              : check_fit_on(draft, &uses, draft->device);
     uses_free(&uses);
     return status;
 }

@@ -19,7 +19,7 @@ enum {
 /* `mask` is not zero. */
 static inline unsigned lowest_bit(uint64_t mask)
 {
-    return (unsigned)__builtin_ctzll(mask) % 64;
+    return (unsigned)__builtin_ctzll(mask);
 }
 
 static inline uint64_t min_u64(uint64_t a, uint64_t b)
