@@ -1,24 +1,19 @@
 #include "places/pinning.h"
 
-#include "support/bits.h"
-
-#include <unistd.h>
-
 /* A registration belongs to the process, whichever machine or context made it. */
 static struct lock lock;
-static struct interval *pinned_pages;
+static struct interval *pinned_ranges;
 
-static struct interval pages_of(const void *address, uint64_t bytes)
+/* CUDA tracks registrations by the byte, so a neighbour in the same page is not concerned. */
+static struct interval range_of(const void *address, uint64_t bytes)
 {
-    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
-    return (struct interval){.begin = (uintptr_t)address & ~(page - 1),
-                             .end = round_up((uintptr_t)address + bytes, page)};
+    return (struct interval){.begin = (uintptr_t)address, .end = (uintptr_t)address + bytes};
 }
 
 static void forget(struct pinning *pinning)
 {
     lock_take(&lock);
-    interval_remove(&pinned_pages, &pinning->pages);
+    interval_remove(&pinned_ranges, &pinning->range);
     lock_drop(&lock);
 }
 
@@ -26,9 +21,9 @@ bool pinning_begin(struct device *device, void *address, uint64_t bytes, struct 
 {
     if (device_enter(device) != BERTH_OK)
         return false;
-    *pinning = (struct pinning){pages_of(address, bytes), device, address};
+    *pinning = (struct pinning){range_of(address, bytes), device, address};
     lock_take(&lock);
-    interval_insert(&pinned_pages, &pinning->pages);
+    interval_insert(&pinned_ranges, &pinning->range);
     lock_drop(&lock);
     CUresult result =
         CU(device->driver, MemHostRegister)(address, bytes, CU_MEMHOSTREGISTER_PORTABLE);
@@ -55,12 +50,12 @@ static bool any(const struct interval *found, const struct interval *probe)
 berth_status inspect_lasting_memory(berth_machine *machine, const void *address, uint64_t bytes,
                                     struct whereabouts *whereabouts)
 {
-    struct interval pages = pages_of(address, bytes);
+    struct interval range = range_of(address, bytes);
     /* Held throughout, or a registration could end between the two questions. */
     lock_take(&lock);
     berth_status status = inspect_memory(machine, address, bytes, whereabouts);
     if (status == BERTH_OK && whereabouts->kind == MEMORY_PINNED &&
-        interval_find(pinned_pages, &pages, any))
+        interval_find(pinned_ranges, &range, any))
         whereabouts->kind = MEMORY_PAGEABLE;
     lock_drop(&lock);
     return status;

@@ -7,7 +7,7 @@
 #include "support/interval_tree.h"
 
 struct pinning {
-    struct interval pages;
+    struct interval range;
     struct device *device;
     void *address;
 };

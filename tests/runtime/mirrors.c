@@ -148,6 +148,35 @@ TEST(no_datum_relies_on_anothers_pinning, ON_GPUS)
     EXPECT_VALUE(seen, 4);
 }
 
+TEST(pinning_changes_nothing_for_neighbours_in_the_same_page, ON_GPUS)
+{
+    const uint64_t words = 16;
+    uint32_t *page = filled_memory(rig, MEMORY_PAGEABLE, 4 * WORDS, 1).words;
+    page += WORDS - (uintptr_t)page % BYTES / sizeof *page;
+    struct memory parts[3];
+    for (uint64_t i = 0; i < 3; i++)
+        parts[i] = (struct memory){MEMORY_PAGEABLE, 0, page + i * words, words};
+    berth_data *ours = WRAP_MEMORY(rig, parts[1], .pin = BERTH_ON).data;
+    EXPECT_OK(berth_data_prefetch(ours, berth_place_device(0)));
+    EXPECT_OK(berth_context_wait(rig->context));
+    EXPECT(is_registered(rig, parts[1].words));
+    EXPECT(!is_registered(rig, parts[0].words) && !is_registered(rig, parts[2].words));
+
+    /* A fence covers the caller's own registration, as it does no pageable memory. */
+    caller_enter(rig, 0);
+    EXPECT_CU(rig, MemHostRegister, parts[2].words, words * sizeof *page,
+              CU_MEMHOSTREGISTER_PORTABLE);
+    berth_data *theirs = WRAP_MEMORY(rig, parts[2], 0).data;
+    ADD(rig, 1, BERTH_DEPS(berth_update(theirs)));
+    berth_stream stream = caller_stream(rig, 0);
+    EXPECT_OK(berth_context_fence(rig->context, stream));
+    caller_synchronize(rig, stream);
+    EXPECT_EQ(parts[2].words[0], 2);
+    EXPECT_OK(rig_stop(rig));
+    EXPECT_CU(rig, MemHostUnregister, parts[2].words);
+    caller_leave(rig);
+}
+
 TEST(wrapping_much_and_using_little_pins_little, ON_GPUS)
 {
     enum {
