@@ -26,7 +26,7 @@ struct berth_machine {
 
     berth_resource pageable, pinned, managed; /* all pageable with no GPU */
     atomic_uint contexts;
-    atomic_uint holdings; /* arrays and registrations */
+    atomic_uint holdings;  /* arrays and registrations */
     atomic_uint resources; /* created, and not yet released */
 };
 

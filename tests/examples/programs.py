@@ -178,8 +178,10 @@ def stream(on: Backend) -> None:
 
 
 def writes_no_file(on: Backend) -> None:
-    with tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ, HOME=home):
-        with contextlib.chdir(home):
+    with tempfile.TemporaryDirectory() as home:
+        # The CUDA driver would make ~/.nv for its own cache, in any program.
+        settings = {"HOME": home, "CUDA_CACHE_DISABLE": "1"}
+        with mock.patch.dict(os.environ, settings), contextlib.chdir(home):
             on.report("stream", ROOT / "README.md")
         expect(not os.listdir(home), os.listdir(home))
 
