@@ -202,14 +202,20 @@ TEST(wrapping_much_and_using_little_pins_little, ON_GPUS)
     munmap(all, (size_t)PARTS * PART_BYTES);
 }
 
-TEST(a_datum_adopts_a_buffer_that_a_stream_is_still_writing, ON_GPUS)
+static berth_buffer device_buffer(struct rig *rig, berth_stream stream)
 {
     berth_resource *resource;
     berth_buffer buffer;
-    berth_data *data;
-    berth_stream stream = caller_stream(rig, 0);
     EXPECT_OK(berth_place_resource(rig->machine, berth_place_device(0), &resource));
     EXPECT_OK(berth_buffer_create_on(resource, WORDS, sizeof(uint32_t), stream, &buffer));
+    return buffer;
+}
+
+TEST(a_datum_adopts_a_buffer_that_a_stream_is_still_writing, ON_GPUS)
+{
+    berth_data *data;
+    berth_stream stream = caller_stream(rig, 0);
+    berth_buffer buffer = device_buffer(rig, stream);
     struct work work =
         work_to_copy(filled_memory(rig, MEMORY_PINNED, WORDS, 6).words, buffer.address, SLOW);
     caller_launch(rig, stream, &work);
@@ -291,12 +297,9 @@ TEST(a_length_holds_for_a_datum_that_is_listed_twice, ON_NONE)
 
 TEST(an_empty_datum_frees_its_buffer_in_stream_order, ON_GPUS)
 {
-    berth_resource *resource;
-    berth_buffer buffer;
     berth_data *data;
     berth_stream stream = caller_stream(rig, 0);
-    EXPECT_OK(berth_place_resource(rig->machine, berth_place_device(0), &resource));
-    EXPECT_OK(berth_buffer_create_on(resource, WORDS, sizeof(uint32_t), stream, &buffer));
+    berth_buffer buffer = device_buffer(rig, stream);
     struct work work = work_to_add(buffer.address, 1, SLOW);
     caller_launch(rig, stream, &work);
     EXPECT_OK(berth_data_adopt(rig->context, &buffer, BERTH_SHAPE(uint32_t, 0), &data));

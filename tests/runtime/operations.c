@@ -155,6 +155,7 @@ TEST(a_callback_may_close_a_file_as_the_context_goes, ON_NONE | ON_H100X1)
 enum {
     READERS = 4,
     BAD_READER = 2,
+    SLOTS = 3,
     RECORDS = 60
 };
 
@@ -162,7 +163,7 @@ struct reader {
     struct rig *rig;
     berth_file *file;
     berth_group *group;
-    berth_data *slots[3];
+    berth_data *slots[SLOTS];
     uint32_t first;
     berth_status status;
     char message[512];
@@ -192,7 +193,7 @@ static berth_status submit_record(struct reader *reader, uint32_t record, uint32
 {
     static const berth_kind check = {.name = "check", .cpu = check_record};
     berth_context *context = reader->rig->context;
-    berth_data *slot = reader->slots[record % COUNT_OF(reader->slots)];
+    berth_data *slot = reader->slots[record % SLOTS];
     struct expectation expected = {reader->first + start, record_words(record)};
     berth_status status =
         berth_file_read(reader->file, 4 * (uint64_t)start, 4 * (uint64_t)expected.words, slot,
@@ -231,7 +232,7 @@ TEST(only_the_thread_with_the_bad_file_sees_its_error, ON_ALL)
         readers[i] = (struct reader){rig, open_and_unlink(rig, paths[i], BERTH_FILE_READ),
                                      new_group(rig), .first = i << 20};
         berth_data_desc desc = {.shape = BERTH_SHAPE(uint32_t, WORDS), .has_length = BERTH_ON};
-        for (size_t slot = 0; slot < COUNT_OF(readers[i].slots); slot++)
+        for (size_t slot = 0; slot < SLOTS; slot++)
             EXPECT_OK(berth_data_define(rig->context, &desc, &readers[i].slots[slot]));
     }
     for (int i = 0; i < READERS; i++)
