@@ -29,11 +29,11 @@ cuda_headers = declare_dependency(
 )
 assert(
   cc.compiles(
-    '#include <cuda.h>\n_Static_assert(CUDA_VERSION >= 12020, "");',
+    '#include <cuda.h>\n_Static_assert(CUDA_VERSION >= 12050, "");',
     dependencies: cuda_headers,
-    name: 'cuda.h of CUDA 12.2 or later',
+    name: 'cuda.h of CUDA 12.5 or later',
   ),
-  f'@cuda_header_dir@ has no cuda.h of CUDA 12.2 or later. Name its folder with -Ddriver_headers, '
+  f'@cuda_header_dir@ has no cuda.h of CUDA 12.5 or later. Name its folder with -Ddriver_headers, '
   + 'or run tools/demo, which fetches it.',
 )
 
@@ -41,8 +41,8 @@ use_toolkit = get_option('cuda').require(nvcc.found(), error_message: 'nvcc was 
 if use_toolkit.allowed()
   release = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
   use_toolkit = use_toolkit.require(
-    release.version_compare('>=12.2'),
-    error_message: f'nvcc is of CUDA @release@, not 12.2 or later',
+    release.version_compare('>=12.5'),
+    error_message: f'nvcc is of CUDA @release@, not 12.5 or later',
   )
 endif
 if use_toolkit.allowed()

@@ -43,7 +43,8 @@ static berth_status find_peers(struct device *device)
 berth_status device_describe(berth_machine *machine, int ordinal, struct device *device)
 {
     struct driver *driver = machine->driver;
-    *device = (struct device){.machine = machine, .driver = driver, .ordinal = ordinal};
+    *device = (struct device){
+        .machine = machine, .driver = driver, .ordinal = ordinal, .cuda_ordinal = ordinal};
     size_t total_bytes = 0;
     TRY(device_check(device, CU(driver, DeviceGet)(&device->handle, ordinal), "finding it"));
     TRY(device_check(device, CU(driver, DeviceTotalMem)(&total_bytes, device->handle),

@@ -15,7 +15,9 @@ struct device {
     berth_machine *machine;
     struct driver *driver;
     int ordinal;
+    int cuda_ordinal; /* of its GPU, which is the same unless GPUs are split */
     CUdevice handle;
+    int sms;
     char bus_id[32];
     uint64_t total_bytes;
     double flops_per_second, bytes_per_second; /* rough peaks, to weigh cost hints */

@@ -73,7 +73,27 @@
     X(Array3DGetDescriptor, 3020)         \
     X(ArrayDestroy, 2000)                 \
     X(PointerGetAttributes, 7000)         \
+    X(MemAddressReserve, 10020)           \
+    X(MemAddressFree, 10020)              \
+    X(MemCreate, 10020)                   \
+    X(MemRelease, 10020)                  \
+    X(MemMap, 10020)                      \
+    X(MemUnmap, 10020)                    \
+    X(MemSetAccess, 10020)                \
+    X(DeviceGetP2PAttribute, 8000)        \
+    X(DeviceGetName, 2000)                \
     X(LaunchKernel, 4000)
+
+/* Those that a driver older than 12.5 lacks. They are then all null. */
+#define GREEN_FUNCTIONS(X)              \
+    X(DeviceGetDevResource, 12040)      \
+    X(DevSmResourceSplitByCount, 12040) \
+    X(DevResourceGenerateDesc, 12040)   \
+    X(GreenCtxCreate, 12040)            \
+    X(GreenCtxDestroy, 12040)           \
+    X(GreenCtxGetDevResource, 12040)    \
+    X(GreenCtxStreamCreate, 12050)      \
+    X(StreamGetGreenCtx, 12040)
 
 /* A C function that stands in for a task's kernels. It runs in stream order, on whichever thread
  * is in the driver then, and makes no driver call. */
@@ -82,17 +102,22 @@ struct twin {
     void (*run)(void *argument);
     void *argument;
     double seconds; /* that it takes with the device to itself */
+    /* Not null for a part of a collective. The n-th such twins of all the ranks start together,
+     * once each has reached the head of its stream, and have all run before any finishes. */
+    void *communicator;
 };
 
 /* What CUDA has no call for. Every entry is null under `cuda`. Names are copied. */
 struct driver_hooks {
-    /* Declares bytes that the stream's next twin touches. */
-    void (*twin_touches)(CUstream stream, const struct footprint *bytes, bool writes);
+    /* Declares bytes that the stream's next twin touches. Accesses of one `team`, unless that is
+     * zero, have shared the bytes out among themselves, and do not race with each other. */
+    void (*twin_touches)(CUstream stream, const struct footprint *bytes, bool writes,
+                         uint64_t team);
     CUresult (*launch_twin)(CUstream stream, const struct twin *twin);
 
     /* Declares bytes that host code touches from now until `host_done` for the same owner. */
     void (*host_touches)(const void *owner, const char *name, const struct footprint *bytes,
-                         bool writes);
+                         bool writes, uint64_t team);
     void (*host_done)(const void *owner);
 
     /* The virtual clock, in seconds. */
@@ -101,11 +126,15 @@ struct driver_hooks {
      * An operation that finished after a query found it unfinished counts at once. Returns false,
      * with no time passed, if nothing is queued and the deadline is infinite. */
     bool (*pass_time)(double deadline);
+
+    /* In place of the NCCL library. */
+    const struct nccl_table *nccl;
 };
 
 struct driver {
 #define DRIVER_FIELD(name, version) PFN_cu##name##_v##version name;
     DRIVER_FUNCTIONS(DRIVER_FIELD)
+    GREEN_FUNCTIONS(DRIVER_FIELD)
 #undef DRIVER_FIELD
     struct driver_hooks hooks;
     /* Frees the driver. BERTH_ERROR_CHECK passes on the simulator's findings and leaks. */

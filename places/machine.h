@@ -3,7 +3,7 @@
 #define BERTH_PLACES_MACHINE_H
 
 #include "places/device.h"
-#include "places/topology.h"
+#include "places/topology/topology.h"
 #include "support/status.h"
 #include "support/thread.h"
 
@@ -23,6 +23,9 @@ struct berth_machine {
     int device_count;
     struct lock start_lock;
     _Atomic uint64_t started; /* the set of devices */
+
+    struct interned *interned; /* compound places */
+    struct nccl *nccl;         /* null until it is asked for */
 
     berth_resource pageable, pinned, managed; /* all pageable with no GPU */
     atomic_uint contexts;
@@ -48,7 +51,7 @@ static inline void machine_host_touches(const berth_machine *machine, const void
                                         bool writes)
 {
     if (machine_checks_accesses(machine) && bytes->width)
-        HOOK(machine->driver, host_touches)(owner, name, bytes, writes);
+        HOOK(machine->driver, host_touches)(owner, name, bytes, writes, 0);
 }
 
 static inline void machine_host_done(const berth_machine *machine, const void *owner)

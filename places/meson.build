@@ -27,8 +27,11 @@ sources += files(
   'sim_control.c',
   'staging.c',
   'stream_order.c',
-  'topology.c',
   'view.c',
   'wrapping_resources.c',
 )
+subdir('algebra')
+subdir('composite')
+subdir('sites')
+subdir('topology')
 subdir('sim')

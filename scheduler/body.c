@@ -84,7 +84,7 @@ static void declare_in_stream(struct driver *driver, const berth_task *task, str
                               bool writes)
 {
     if (bytes.base)
-        HOOK(driver, twin_touches)(task->venue->stream, &bytes, writes);
+        HOOK(driver, twin_touches)(task->venue->stream, &bytes, writes, 0);
 }
 
 static void run_twin(void *argument)
@@ -103,7 +103,7 @@ static CUresult launch_twin(struct driver *driver, berth_task *task)
                           true);
         declare_in_stream(driver, task, footprint_linear(extras->status_word, sizeof(int)), true);
     }
-    struct twin twin = {task->name, run_twin, task, task->seconds};
+    struct twin twin = {task->name, run_twin, task, task->seconds, NULL};
     return HOOK(driver, launch_twin)(task->venue->stream, &twin);
 }
 

@@ -7,21 +7,30 @@
 #include <berth/base.h>
 #include <berth/body.h>
 #include <berth/buffer.h>
+#include <berth/composite.h>
 #include <berth/context.h>
 #include <berth/copy.h>
 #include <berth/data.h>
 #include <berth/fill.h>
 #include <berth/foreign_context.h>
+#include <berth/green.h>
+#include <berth/grid.h>
 #include <berth/group.h>
 #include <berth/log.h>
 #include <berth/machine.h>
+#include <berth/member.h>
 #include <berth/operations.h>
+#include <berth/partition.h>
 #include <berth/place.h>
+#include <berth/place_algebra.h>
+#include <berth/place_memory.h>
 #include <berth/pointer.h>
 #include <berth/registration.h>
+#include <berth/replicated.h>
 #include <berth/resource.h>
 #include <berth/shape.h>
 #include <berth/stream.h>
 #include <berth/task.h>
+#include <berth/topology.h>
 
 #endif

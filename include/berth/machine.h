@@ -9,13 +9,26 @@
 
 typedef struct berth_machine berth_machine;
 
+/* The speed of copies from one device to another, where -1 is the host. This struct never grows. */
+typedef struct berth_link_speed {
+    int32_t from, to;
+    double bytes_per_second; /* positive and finite: no link is free */
+} berth_link_speed;
+
 /* A field that is set wins over the environment variable beside it. */
 typedef struct berth_machine_desc {
     const char *driver BERTH_ZERO;       /* BERTH_DRIVER: "auto", "cuda", "sim" or "none" */
-    const char *sim_machine BERTH_ZERO;  /* BERTH_SIM_MACHINE: a preset, such as "h100x8" */
+    const char *sim_machine BERTH_ZERO;  /* BERTH_SIM_MACHINE: a preset or an hwloc XML file */
     uint64_t sim_seed BERTH_ZERO;        /* BERTH_SIM_SEED: fixes the simulator's ordering */
     berth_switch sim_threads BERTH_ZERO; /* BERTH_SIM_THREADS: real threads drive the simulator */
     uint32_t reserved BERTH_ZERO;        /* zero */
+    /* BERTH_DEVICE_SPLIT: presents each GPU as this many devices, each with its own SMs, instances
+     * and budget. The parts of GPU g are the devices from g times this on. */
+    uint64_t device_split BERTH_ZERO;
+    uint64_t domains BERTH_ZERO; /* BERTH_DOMAINS: the locality domains that each device presents */
+    /* Speeds that replace those which the topology gives, for choosing where to copy from. */
+    const berth_link_speed *links BERTH_ZERO;
+    uint64_t link_count BERTH_ZERO;
 } berth_machine_desc;
 
 typedef struct berth_machine_info {
@@ -23,6 +36,8 @@ typedef struct berth_machine_info {
     const char *no_device; /* why there is no GPU, or null if there is one */
     int32_t devices;
     int32_t cores; /* that this process may use */
+    int32_t numa_nodes;
+    int32_t device_split; /* the devices that each GPU is presented as */
 } berth_machine_info;
 
 BERTH_API berth_status berth_machine_create_sized(const berth_machine_desc *desc, size_t desc_size,

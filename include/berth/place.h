@@ -1,5 +1,7 @@
 /* Places: where data lives and where a task runs. They are plain values; make them with the
- * functions here. Devices are numbered as CUDA numbers them. */
+ * functions here, or with those of berth/grid.h, composite.h, replicated.h and green.h, whose
+ * places last as long as their machine. Devices are numbered as CUDA numbers them, unless
+ * BERTH_DEVICE_SPLIT presents each GPU as several. */
 #ifndef BERTH_PLACE_H
 #define BERTH_PLACE_H
 
@@ -10,14 +12,29 @@ typedef enum berth_place_kind {
     BERTH_PLACE_AUTO = 1,
     BERTH_PLACE_HOST = 2,
     BERTH_PLACE_MANAGED = 3,
-    BERTH_PLACE_DEVICE = 4
+    BERTH_PLACE_DEVICE = 4,
+    BERTH_PLACE_GREEN = 5,
+    BERTH_PLACE_CUDA_CONTEXT = 6,
+    BERTH_PLACE_DOMAIN = 7,
+    BERTH_PLACE_COMPOSITE = 8,
+    BERTH_PLACE_REPLICATED = 9,
+    BERTH_PLACE_DEFERRED = 10, /* replicated over the grid of the task that uses it */
+    BERTH_PLACE_USER = 11,
+    BERTH_PLACE_INVALID = 12
 } berth_place_kind;
 
 typedef struct berth_place {
     berth_place_kind kind;
     int32_t device;
-    const void *detail; /* for places that a kind and a device do not describe; else null */
+    const void *detail; /* opaque; null where a kind and a device describe the place */
 } berth_place;
+
+/* No place. Using it is an error. */
+static inline berth_place berth_place_invalid(void)
+{
+    berth_place place = {BERTH_PLACE_INVALID, 0, NULL};
+    return place;
+}
 
 /* The memory of wherever the task runs. This is the zero value. */
 static inline berth_place berth_place_affine(void)
@@ -40,6 +57,13 @@ static inline berth_place berth_place_host(void)
     return place;
 }
 
+/* Pinned memory on one NUMA node, as the operating system numbers them. */
+static inline berth_place berth_place_host_node(uint32_t node)
+{
+    berth_place place = {BERTH_PLACE_HOST, 0, (const void *)((uintptr_t)node + 1)};
+    return place;
+}
+
 /* Unified memory, prefetched to the device of a task that uses it. With no GPU, host memory. */
 static inline berth_place berth_place_managed(void)
 {
@@ -54,11 +78,30 @@ static inline berth_place berth_place_device(int device)
     return place;
 }
 
+/* A locality domain of a device, which is checked when it is first used; see berth/green.h. */
+static inline berth_place berth_place_domain(int device, uint32_t domain)
+{
+    berth_place place = {BERTH_PLACE_DOMAIN, device, (const void *)(uintptr_t)domain};
+    return place;
+}
+
+/* A read-only copy for each member of the grid of the task that uses it. For a task that is not on
+ * a grid, it is the affine place. */
+static inline berth_place berth_place_deferred(void)
+{
+    berth_place place = {BERTH_PLACE_DEFERRED, 0, NULL};
+    return place;
+}
+
 typedef enum berth_exec_kind {
     BERTH_EXEC_AUTO = 0,
     BERTH_EXEC_HOST = 1,
     BERTH_EXEC_DEVICE = 2,
-    BERTH_EXEC_STREAM = 3
+    BERTH_EXEC_STREAM = 3,
+    BERTH_EXEC_GREEN = 4,
+    BERTH_EXEC_CUDA_CONTEXT = 5,
+    BERTH_EXEC_DOMAIN = 6,
+    BERTH_EXEC_GRID = 7
 } berth_exec_kind;
 
 typedef struct berth_exec {
@@ -81,9 +124,22 @@ static inline berth_exec berth_exec_host(void)
     return exec;
 }
 
+/* A CPU worker, on the cores of one NUMA node. */
+static inline berth_exec berth_exec_host_node(uint32_t node)
+{
+    berth_exec exec = {BERTH_EXEC_HOST, 0, (void *)((uintptr_t)node + 1)};
+    return exec;
+}
+
 static inline berth_exec berth_exec_device(int device)
 {
     berth_exec exec = {BERTH_EXEC_DEVICE, device, NULL};
+    return exec;
+}
+
+static inline berth_exec berth_exec_domain(int device, uint32_t domain)
+{
+    berth_exec exec = {BERTH_EXEC_DOMAIN, device, (void *)(uintptr_t)domain};
     return exec;
 }
 

@@ -6,6 +6,7 @@
 #include <berth/body.h>
 #include <berth/data.h>
 #include <berth/group.h>
+#include <berth/member.h>
 
 /* What tasks of one sort share. It is copied at submission, but its name is not.
  *
@@ -23,12 +24,14 @@ typedef struct berth_kind {
     berth_status (*cuda)(berth_task *task) BERTH_ZERO;
     berth_status (*cpu)(berth_task *task) BERTH_ZERO;
     berth_switch status_word BERTH_ZERO; /* on: its tasks get a berth_task_status_word */
-    uint32_t reserved BERTH_ZERO;        /* zero */
+    /* On: its tasks get a berth_task_communicator. They run on a device or a grid of devices. */
+    berth_switch collective BERTH_ZERO;
 } berth_kind;
 
 /* A kernel that Berth launches itself, in place of a `cuda` body. Its parameters are a pointer for
  * each dependency that is not a token; then the arguments, as one parameter, if there are any;
- * then a pointer to the scratch, if there is any; then one to the status word, if there is one. */
+ * then a pointer to the scratch, if there is any; then one to the status word, if there is one;
+ * and last a berth_member, which a kernel that has no use for it leaves out. */
 typedef struct berth_kernel {
     const void *function
         BERTH_ZERO; /* a CUkernel or cudaKernel_t, or a CUfunction of the task's device */
@@ -46,6 +49,8 @@ typedef struct berth_dep {
      * that do not overlap are independent. The instance is still allocated whole. Copied at
      * submission. */
     const berth_box *box;
+    /* For a task on a grid: how far a member reaches. Null for anywhere. Copied at submission. */
+    const berth_reach *reach;
 } berth_dep;
 
 /* A hint of how long a task takes: `seconds`, plus the longer of its arithmetic and its memory
@@ -74,19 +79,19 @@ typedef struct berth_task_desc {
 
 static inline berth_dep berth_read(berth_data *data)
 {
-    berth_dep dep = {data, BERTH_READ, 0, berth_place_affine(), NULL};
+    berth_dep dep = {data, BERTH_READ, 0, berth_place_affine(), NULL, NULL};
     return dep;
 }
 
 static inline berth_dep berth_write(berth_data *data)
 {
-    berth_dep dep = {data, BERTH_WRITE, 0, berth_place_affine(), NULL};
+    berth_dep dep = {data, BERTH_WRITE, 0, berth_place_affine(), NULL, NULL};
     return dep;
 }
 
 static inline berth_dep berth_update(berth_data *data)
 {
-    berth_dep dep = {data, BERTH_UPDATE, 0, berth_place_affine(), NULL};
+    berth_dep dep = {data, BERTH_UPDATE, 0, berth_place_affine(), NULL, NULL};
     return dep;
 }
 
@@ -101,6 +106,13 @@ static inline berth_dep berth_at(berth_dep dep, berth_place place)
 static inline berth_dep berth_within(berth_dep dep, const berth_box *box)
 {
     dep.box = box;
+    return dep;
+}
+
+/* berth_reaching(berth_read(x), &one_row) */
+static inline berth_dep berth_reaching(berth_dep dep, const berth_reach *reach)
+{
+    dep.reach = reach;
     return dep;
 }
 

@@ -18,8 +18,9 @@ struct declaration {
     struct link link;
 };
 
-static void twin_touches(CUstream stream, const struct footprint *bytes, bool writes)
+static void twin_touches(CUstream stream, const struct footprint *bytes, bool writes, uint64_t team)
 {
+    (void)team;
     LOCK(driver_called);
     struct declaration *declaration = bytes->width ? malloc(sizeof *declaration) : NULL;
     if (!declaration)
@@ -111,8 +112,9 @@ static CUresult launch_kernel(CUfunction function, unsigned grid_x, unsigned gri
 // NOLINTEND(misc-unused-parameters)
 
 static void host_touches(const void *owner, const char *name, const struct footprint *bytes,
-                         bool writes)
+                         bool writes, uint64_t team)
 {
+    (void)team;
     LOCK(driver_called);
     struct access access = sim_access(name, bytes, writes);
     access.owner = owner;

@@ -192,12 +192,12 @@ Test(arguments, boxes_outside_their_datum_are_refused)
 Test(arguments, malformed_tasks_are_refused)
 {
     static const berth_kind odd_switch = JOB_KIND("odd", .status_word = 3);
-    static const berth_kind odd_reserved = JOB_KIND("odd", .reserved = 1);
+    static const berth_kind odd_collective = JOB_KIND("odd", .collective = 9);
     const berth_dep dep = berth_read(grid);
     EXPECT_INVALID(berth_task_submit(rig.context, NULL), "desc");
     EXPECT_INVALID(BERTH_SUBMIT(rig.context, .kind = NULL), "body");
     EXPECT_INVALID(BERTH_SUBMIT(rig.context, .kind = &odd_switch), "status_word");
-    EXPECT_INVALID(BERTH_SUBMIT(rig.context, .kind = &odd_reserved), "reserved");
+    EXPECT_INVALID(BERTH_SUBMIT(rig.context, .kind = &odd_collective), "collective");
     EXPECT_INVALID(SUBMIT_IDLE(.reserved = 1), "reserved");
     EXPECT_INVALID(SUBMIT_IDLE(.dep_count = 1), "deps");
     EXPECT_INVALID(SUBMIT_IDLE(.args_size = 8), "args");

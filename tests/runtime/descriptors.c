@@ -106,7 +106,7 @@ Test(descriptors, an_older_programs_task_has_smaller_structs_and_strides)
         uint32_t reserved;
     } deps[] = {{wrap_array(&rig, MEMORY_PAGEABLE, 1).data, BERTH_READ, 0},
                 {new_array(&rig, "sum"), BERTH_WRITE, 0}};
-    berth_kind kind = JOB_KIND("old", .reserved = 9);
+    berth_kind kind = JOB_KIND("old", .collective = 9);
     berth_task_desc desc = {.kind = &kind,
                             BERTH_ARGS(add_five),
                             .deps = (const berth_dep *)deps,

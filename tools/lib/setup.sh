@@ -73,14 +73,14 @@ need() {
     newly_installed=true
 }
 
-# Prints the folder of headers of the CUDA toolkit. Fails if there is none of 12.2 or later.
+# Prints the folder of headers of the CUDA toolkit. Fails if there is none of 12.5 or later.
 toolkit_headers() {
     local nvcc folder version
     for nvcc in "$(command -v nvcc)" /usr/local/cuda/bin/nvcc; do
         [[ -x $nvcc ]] || continue
         folder=$(dirname "$(dirname "$(realpath "$nvcc")")")/include
         version=$(awk '/^#define CUDA_VERSION / { print $3 }' "$folder/cuda.h" 2>/dev/null)
-        if ((${version:-0} >= 12020)); then
+        if ((${version:-0} >= 12050)); then
             echo "$folder"
             return
         fi

@@ -52,7 +52,7 @@ Test(faults, a_failed_launch_leaves_nothing_behind)
     CUstream stream = new_stream();
     struct footprint bytes = footprint_linear(managed_memory(8), 8);
     int runs = 0;
-    HOOK(node, twin_touches)(stream, &bytes, true);
+    HOOK(node, twin_touches)(stream, &bytes, true, 0);
     sim_fail_call(node, 1);
     cr_assert_eq(launch(stream, 0, &runs), CUDA_ERROR_UNKNOWN);
     occupy(stream, 0);

@@ -60,7 +60,7 @@ static bool access_at_random(struct oracle *oracle, unsigned step, uint64_t stre
     if (stream < STREAMS) {
         touch(oracle->streams[stream], bytes, written);
     } else {
-        HOOK(node, host_touches)(oracle, "host", &bytes, written);
+        HOOK(node, host_touches)(oracle, "host", &bytes, written, 0);
         HOOK(node, host_done)(oracle);
     }
     return clashes != 0;

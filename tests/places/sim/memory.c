@@ -72,7 +72,7 @@ Test(memory, a_twin_that_uses_freed_memory_does_not_run)
     struct footprint bytes = footprint_linear(pool_memory(pool, 64, a), 64);
     MUST(MemFreeAsync, address(bytes.base), a);
     int runs = 0;
-    HOOK(node, twin_touches)(a, &bytes, false);
+    HOOK(node, twin_touches)(a, &bytes, false, 0);
     launch(a, 0, &runs);
     MUST(StreamSynchronize, a);
     cr_assert_eq(runs, 0);

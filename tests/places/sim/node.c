@@ -146,7 +146,7 @@ double now(void)
 
 void touch(CUstream stream, struct footprint bytes, bool writes)
 {
-    HOOK(node, twin_touches)(stream, &bytes, writes);
+    HOOK(node, twin_touches)(stream, &bytes, writes, 0);
     struct twin twin = {.name = writes ? "writer" : "reader", .seconds = 1e-6};
     expect_result(__LINE__, "Launch", HOOK(node, launch_twin)(stream, &twin), CUDA_SUCCESS);
 }
@@ -169,7 +169,8 @@ static void count_run(void *runs)
 
 CUresult launch(CUstream stream, double seconds, int *runs)
 {
-    return HOOK(node, launch_twin)(stream, &(struct twin){"counter", count_run, runs, seconds});
+    return HOOK(node, launch_twin)(stream,
+                                   &(struct twin){"counter", count_run, runs, seconds, NULL});
 }
 
 void occupy(CUstream stream, double seconds)
@@ -180,5 +181,5 @@ void occupy(CUstream stream, double seconds)
 void host_touch(const char *name, const void *base, size_t bytes, bool writes)
 {
     struct footprint footprint = footprint_linear(base, bytes);
-    HOOK(node, host_touches)(name, name, &footprint, writes);
+    HOOK(node, host_touches)(name, name, &footprint, writes, 0);
 }

@@ -91,7 +91,7 @@ Test(races, interleaved_tiles_are_told_apart_to_the_byte)
 Test(races, one_twin_or_owner_never_races_with_itself)
 {
     struct footprint bytes = footprint_linear(x, 64);
-    HOOK(node, twin_touches)(a, &bytes, false);
+    HOOK(node, twin_touches)(a, &bytes, false, 0);
     writes(a, x, 64);
     const char *owner = "update";
     host_touch(owner, x + 64, 64, false);

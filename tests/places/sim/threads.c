@@ -75,8 +75,8 @@ static void *count_on_device(void *device)
     MUST(MemcpyAsync, counter, (CUdeviceptr)&count, sizeof count, lane.stream);
     struct footprint bytes = footprint_linear((void *)counter, sizeof count);
     for (int round = 0; round < ROUNDS; round++) {
-        HOOK(node, twin_touches)(lane.stream, &bytes, true);
-        run_and_poll(&lane, (struct twin){"increment", increment, bytes.base, 100});
+        HOOK(node, twin_touches)(lane.stream, &bytes, true, 0);
+        run_and_poll(&lane, (struct twin){"increment", increment, bytes.base, 100, NULL});
     }
     MUST(MemcpyAsync, (CUdeviceptr)&count, counter, sizeof count, lane.stream);
     REQUIRE(count == ROUNDS);
@@ -120,7 +120,7 @@ static void a_spinning_twin_holds_up_only_its_stream(void)
     while (!spinning)
         sched_yield();
     int count = 0;
-    run_and_poll(&lane, (struct twin){"increment", increment, &count, 1});
+    run_and_poll(&lane, (struct twin){"increment", increment, &count, 1, NULL});
     REQUIRE(count == 1);
     released = true;
     pthread_join(thread, NULL);

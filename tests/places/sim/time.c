@@ -164,7 +164,8 @@ static unsigned run_four_twins(uint64_t seed)
     for (int i = 0; i < 4; i++) {
         if (i == 3)
             order(streams[2], streams[3]);
-        HOOK(node, launch_twin)(streams[i], &(struct twin){"sign", sign, &digits[i], i * 5e-6});
+        HOOK(node, launch_twin)
+        (streams[i], &(struct twin){"sign", sign, &digits[i], i * 5e-6, NULL});
     }
     while (HOOK(node, pass_time)(INFINITY))
         continue;

@@ -1,4 +1,4 @@
-#include "places/topology.h"
+#include "places/topology/topology.h"
 
 #include "support/heap.h"
 

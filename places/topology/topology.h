@@ -1,6 +1,6 @@
 /* The host's cores, as far as this process may use them. */
-#ifndef BERTH_PLACES_TOPOLOGY_H
-#define BERTH_PLACES_TOPOLOGY_H
+#ifndef BERTH_PLACES_TOPOLOGY_TOPOLOGY_H
+#define BERTH_PLACES_TOPOLOGY_TOPOLOGY_H
 
 #include <berth/base.h>
 

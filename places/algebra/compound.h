@@ -1,0 +1,76 @@
+/* What the `detail` of grids, composite and replicated places points to. The machine interns these,
+ * so places built alike have one. They never change, and last as long as the machine. */
+#ifndef BERTH_PLACES_ALGEBRA_COMPOUND_H
+#define BERTH_PLACES_ALGEBRA_COMPOUND_H
+
+#include "places/sites/site.h"
+
+#include <berth/partition.h>
+
+enum {
+    NO_NODE = -1
+};
+
+/* An execution place that is neither a grid nor the auto place, looked up and checked. */
+struct seat {
+    berth_exec exec;
+    int device; /* BERTH_ORDINAL_HOST on the host */
+    int node;   /* of the host, or NO_NODE */
+    const struct site *site;
+    CUstream stream; /* the caller's, or null */
+};
+
+berth_status seat_find(berth_machine *machine, berth_exec exec, struct seat *seat);
+
+/* The seat's own memory, as a place. */
+berth_place seat_place(const struct seat *seat);
+
+/* Every compound place begins with this. */
+struct compound {
+    berth_machine *machine;
+    uint64_t serial; /* in order of interning */
+};
+
+struct grid {
+    struct compound base;
+    berth_grid_shape shape;
+    uint32_t count;
+    uint64_t devices; /* a bit for each that has a seat */
+    bool has_host;
+    struct seat seats[];
+};
+
+struct composite {
+    struct compound base;
+    const struct grid *grid; /* it may have just one seat */
+    berth_partition partition;
+};
+
+struct replicated {
+    struct compound base;
+    const struct grid *grid;
+    uint32_t axes; /* those longer than one along which there are copies */
+    uint32_t count;
+};
+
+/* Takes any other execution place as a grid of one. Refuses a grid of another machine. */
+berth_status grid_find(berth_machine *machine, berth_exec exec, const struct grid **grid);
+
+/* The machine's one composite with these contents, which are taken as checked. */
+berth_status composite_intern(const struct grid *grid, const berth_partition *partition,
+                              const struct composite **composite);
+
+/* Refuses a kind that is none, and a place that belongs to another machine. */
+berth_status place_check_machine(const berth_machine *machine, berth_place place);
+
+/* The node of a host place's `detail`, or NO_NODE. */
+static inline int64_t detail_node(const void *detail)
+{
+    return (int64_t)(uintptr_t)detail - 1;
+}
+
+/* For the machine's opening and closing. */
+berth_status interned_open(berth_machine *machine);
+void interned_close(berth_machine *machine);
+
+#endif

@@ -1,0 +1,36 @@
+/* Sites: the parts of a device, and the contexts on it, that streams can be made in. */
+#ifndef BERTH_PLACES_SITES_SITE_H
+#define BERTH_PLACES_SITES_SITE_H
+
+#include "places/machine.h"
+
+/* The `detail` of a green or CUDA-context place. It lasts as long as its machine, and there is one
+ * for each such place. Wherever a site is asked for, null means the whole device. */
+struct site {
+    struct device *device;
+    CUgreenCtx green;  /* or else it is */
+    CUcontext foreign; /* a context of the caller's */
+    uint32_t sms;      /* of a green context */
+    uint32_t index;    /* among those of its size */
+};
+
+/* Null for a domain that is the whole device. Checks the device and the domain. */
+berth_status site_of_domain(berth_machine *machine, int device, uint32_t domain,
+                            const struct site **site);
+
+/* Null for a primary context. */
+berth_status site_of_context(berth_machine *machine, CUcontext context, struct device **device,
+                             const struct site **site);
+
+/* Memory in a site's foreign context. The machine owns the resource. */
+berth_resource *site_resource(const struct site *site);
+
+/* A non-blocking stream, for the caller to destroy. Starts the device, and needs nothing current.
+ * Kernels in a green stream keep to its SMs while the primary context is current. */
+berth_status site_create_stream(struct device *device, const struct site *site, CUstream *stream);
+
+/* The n-th of the streams that the machine keeps there, made at first use. */
+berth_status site_kept_stream(struct device *device, const struct site *site, uint32_t nth,
+                              CUstream *stream);
+
+#endif

@@ -1,0 +1,1 @@
+tap_programs += {'topologies': executable('topologies', 'topologies.c', dependencies: runner_dep)}
