@@ -24,6 +24,7 @@ sources += files(
   'pointer.c',
   'registration.c',
   'resource.c',
+  'shape.c',
   'sim_control.c',
   'staging.c',
   'stream_order.c',

@@ -2,10 +2,8 @@
 #ifndef BERTH_RUNTIME_SHAPE_H
 #define BERTH_RUNTIME_SHAPE_H
 
+#include "places/shape.h"
 #include "scheduler/datum.h"
-
-/* Fills in the strides that are zero, and gives the packed size and the span of the strided one. */
-berth_status shape_resolve(berth_shape *shape, uint64_t *bytes, uint64_t *span_bytes);
 
 berth_status box_check(const berth_data *data, const berth_box *box);
 
