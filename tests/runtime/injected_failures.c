@@ -27,7 +27,7 @@ struct trial {
 /* Whether the call succeeded. It may fail only in the way that was injected. */
 #define ATTEMPT(trial, call) attempt(trial, SITE(#call), call)
 
-static bool attempt(struct trial *trial, struct site site, berth_status status)
+static bool attempt(struct trial *trial, struct assertion assertion, berth_status status)
 {
     if (status == BERTH_OK)
         return true;

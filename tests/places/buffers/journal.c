@@ -57,7 +57,7 @@ static bool is_the_drivers(const char *entry)
     return false;
 }
 
-void expect_journal(struct site site, const char *const *entries)
+void expect_journal(struct assertion assertion, const char *const *entries)
 {
     char expected[JOURNAL_BYTES] = "";
     for (; *entries; entries++)

@@ -31,7 +31,7 @@ bool journal_has(const char *entry);
 /* These are the entries since the last look. With no GPU, the driver's are not expected. */
 #define EXPECT_JOURNAL(...) expect_journal(SITE("the journal"), (const char *[]){__VA_ARGS__, NULL})
 #define EXPECT_SILENCE() EXPECT_JOURNAL(NULL)
-void expect_journal(struct site site, const char *const *entries);
+void expect_journal(struct assertion assertion, const char *const *entries);
 
 /* A resource over the first device's memory, or over the host's where there is none. It writes the
  * journal, and expects each free to repeat its allocation and no block to outlive it. */
