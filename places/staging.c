@@ -57,11 +57,6 @@ static CUresult start_piece(struct hand *hand, uint64_t turn, struct plane piece
     return result;
 }
 
-static uint64_t divide_up(uint64_t value, uint64_t divisor)
-{
-    return (value + divisor - 1) / divisor;
-}
-
 /* A piece is some whole rows of one plane, or part of one long row. False if none is left. */
 static bool take_piece(struct staging *staging, struct plane *piece)
 {

@@ -37,6 +37,11 @@ static inline uint64_t add_saturating(uint64_t a, uint64_t b)
     return a + b < a ? UINT64_MAX : a + b;
 }
 
+static inline uint64_t divide_up(uint64_t value, uint64_t divisor)
+{
+    return value / divisor + (value % divisor != 0);
+}
+
 /* `multiple` is a power of two. */
 static inline uint64_t round_up(uint64_t value, uint64_t multiple)
 {

@@ -3,7 +3,8 @@
  * host members.
  *
  * A block goes to the member that owns most of its bytes, and in a tie to the first. That is exact
- * for a partition's rules. An `owner` function is sampled, in the same way each time. */
+ * for a partition's rules. An `owner` function is asked about at most 256 elements of a block, the
+ * same ones each time, so it is exact for blocks with no more. A shape's strides are ignored. */
 #ifndef BERTH_COMPOSITE_H
 #define BERTH_COMPOSITE_H
 
@@ -26,7 +27,8 @@ typedef struct berth_plan_info {
     uint64_t misplaced_bytes; /* whose block is not their owner's; an estimate if sampled */
 } berth_plan_info;
 
-/* For any block size, with each member taken as a memory of its own. */
+/* For any block size that gives under 2^32 blocks, with each member taken as a memory of its own.
+ */
 BERTH_API berth_status berth_plan_create(const berth_partition *partition, berth_shape shape,
                                          berth_grid_shape grid, uint64_t block_bytes,
                                          berth_plan **plan);

@@ -21,7 +21,8 @@ typedef struct berth_axis_rule {
 } berth_axis_rule;
 
 /* Zeroed, it blocks the slowest axis longer than one over all the members in order. Otherwise a
- * grid axis that no rule names gives everything to its position 0. This struct never grows. */
+ * grid axis that no rule names gives everything to its position 0. Fields that a rule does not use
+ * must be zero. This struct never grows. */
 typedef struct berth_partition {
     berth_axis_rule axis[BERTH_MAX_RANK] BERTH_ZERO;
     /* In place of rules: the index of the member that owns an element. It must always give the same
@@ -38,7 +39,8 @@ typedef struct berth_range {
     uint64_t begin, end, run, step;
 } berth_range;
 
-/* The elements that one member owns. Axes from the rank on have the one coordinate 0. Under an
+/* The elements that one member owns. Axes from the rank on have the one coordinate 0, except that
+ * axis 0 is empty for a member that does not get the element of a rank 0 array. Under an
  * `owner` function it is the whole array, to be sifted with that. This struct never grows. */
 typedef struct berth_share {
     berth_range axis[BERTH_MAX_RANK];

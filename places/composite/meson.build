@@ -1,1 +1,1 @@
-sources += files()
+sources += files('election.c', 'partition.c', 'plan.c')
