@@ -101,7 +101,7 @@ struct twin {
     const char *name;
     void (*run)(void *argument);
     void *argument;
-    double seconds; /* that it takes with the device to itself */
+    double seconds; /* that it takes with the whole GPU; longer in a green stream */
     /* Not null for a part of a collective. The n-th such twins of all the ranks start together,
      * once each has reached the head of its stream, and have all run before any finishes. */
     void *communicator;

@@ -218,8 +218,9 @@ void sim_block_retire(struct sim *sim, struct block *block)
         quarantine(sim, block);
 }
 
-static bool in_reach(const struct block *block, const struct stream *stream)
+static bool in_reach(const struct block *block, const struct access *access)
 {
+    const struct stream *stream = access->end.stream;
     if (!sim_on_device(block))
         return true;
     if (!stream)
@@ -227,6 +228,8 @@ static bool in_reach(const struct block *block, const struct stream *stream)
     const struct sim_device *device = stream->device;
     if (block->pool)
         return block->pool->readers & BIT(device->ordinal);
+    if (access->by_copy && device->ordinal == block->device->ordinal)
+        return true;
     return device == block->device ||
            (!block->device->created && device->peers & BIT(block->device->ordinal));
 }
@@ -242,7 +245,7 @@ static const char *misuse(const struct block *block, const struct access *access
     if (access->range.begin < block->range.begin ||
         access->range.end > block->range.begin + block->bytes)
         return "out of bounds";
-    if (!access->unmapped && !in_reach(block, access->end.stream))
+    if (!access->unmapped && !in_reach(block, access))
         return access->end.stream ? "unreachable without peer access" : "unreachable from the host";
     if (!sim_ordered(block->birth, access->end.stream))
         return "use not ordered after allocation";

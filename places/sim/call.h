@@ -47,6 +47,7 @@ static inline CUresult sim_sticky_error(const struct sim_device *device)
 /* Each fills in its file's share of the table. */
 void sim_install_devices(struct driver *driver);
 void sim_install_contexts(struct driver *driver);
+void sim_install_green(struct driver *driver);
 void sim_install_streams(struct driver *driver);
 void sim_install_events(struct driver *driver);
 void sim_install_memory(struct driver *driver);

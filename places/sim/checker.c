@@ -129,19 +129,36 @@ struct sweep {
     struct list replaced;
 };
 
+/* Whether all that could race with `old` must now race with something newer. An access of a team
+ * hides nothing from its teammates, so it takes two of different teams to stand in for `old`. */
+static bool supersede(struct access *old, const struct access *new)
+{
+    if ((old->writes && !new->writes) || !covers(new, old))
+        return false;
+    if (!new->team || new->team == old->team || (old->heir && old->heir != new->team))
+        return true;
+    old->heir = new->team;
+    return false;
+}
+
+static bool are_partners(const struct access *a, const struct access *b)
+{
+    bool same_owner = !a->end.stream && !b->end.stream && a->owner == b->owner;
+    return same_owner || (a->team && a->team == b->team);
+}
+
 /* Accepts nothing, so that the search goes on to every access under the probe. */
 static bool compare(const struct interval *found, const struct interval *probe)
 {
     struct sweep *sweep = CONTAINER(probe, struct sweep, probe);
     struct access *old = CONTAINER(found, struct access, range);
     const struct access *new = sweep->access;
-    bool same_owner = !old->end.stream && !new->end.stream && old->owner == new->owner;
     if (finishes_before(old, new->end.stream)) {
-        if ((new->writes || !old->writes) && covers(new, old)) {
+        if (supersede(old, new)) {
             list_remove(siblings_of(sweep->sim, old), &old->siblings);
             list_append(&sweep->replaced, &old->siblings);
         }
-    } else if ((old->writes || new->writes) && !same_owner &&
+    } else if ((old->writes || new->writes) && !are_partners(old, new) &&
                footprints_overlap(&old->bytes, &new->bytes)) {
         sim_report(sweep->sim, "race: %s, and %s, with nothing to order them",
                    sim_describe(old).text, sim_describe(new).text);

@@ -15,9 +15,12 @@ struct access {
     struct interval range;
     struct footprint bytes;
     bool writes;
+    bool by_copy;      /* which reaches all contexts of its device */
     bool unmapped;     /* by a peer copy, which needs no access to the memory */
     struct point end;  /* of its operation; of no stream for the host's */
     const void *owner; /* of a host access */
+    uint64_t team;     /* unless zero, it races with no other of the same */
+    uint64_t heir;     /* the team of a later access that would have replaced it, or zero */
     char name[NAME_BYTES];
     struct link siblings; /* of the same stream or owner */
 };

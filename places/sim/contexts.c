@@ -9,6 +9,7 @@
 
 struct context_frame {
     uint64_t thread;
+    CUcontext handle; /* of the device, or of a green context on it */
     struct sim_device *device;
     struct link link;
 };
@@ -29,6 +30,20 @@ struct sim_device *sim_current(const struct sim *sim)
     return frame ? frame->device : NULL;
 }
 
+static struct sim_green *green_at(const struct sim *sim, CUcontext context)
+{
+    QUEUE_EACH(each, &sim->greens, struct sim_green, node)
+        if ((CUcontext)each == context && !each->destroyed)
+            return each;
+    return NULL;
+}
+
+struct sim_green *sim_current_green(const struct sim *sim)
+{
+    const struct context_frame *frame = top_frame(sim);
+    return frame ? green_at(sim, frame->handle) : NULL;
+}
+
 static struct sim_device *context_at(struct sim *sim, CUcontext context)
 {
     for (struct sim_device *each = sim->devices; each < sim->devices + sim->model.devices; each++)
@@ -37,7 +52,8 @@ static struct sim_device *context_at(struct sim *sim, CUcontext context)
     QUEUE_EACH(each, &sim->created, struct sim_device, node)
         if ((CUcontext)each == context)
             return each;
-    return NULL;
+    const struct sim_green *green = green_at(sim, context);
+    return green ? green->device : NULL;
 }
 
 CUresult sim_find_context(struct sim *sim, const char *call, CUcontext context,
@@ -58,10 +74,10 @@ CUresult sim_find_context(struct sim *sim, const char *call, CUcontext context,
 
 CUresult sim_need_context(struct sim *sim, const char *call, struct sim_device **device)
 {
-    struct sim_device *current = sim_current(sim);
-    if (!current)
+    const struct context_frame *frame = top_frame(sim);
+    if (!frame)
         return REFUSE(sim, CUDA_ERROR_INVALID_CONTEXT, "wrong context: %s with none current", call);
-    return sim_find_context(sim, call, (CUcontext)current, device);
+    return sim_find_context(sim, call, frame->handle, device);
 }
 
 CUresult sim_need_healthy_context(struct sim *sim, const char *call, struct sim_device **device)
@@ -94,6 +110,9 @@ static void report_leaks(struct sim *sim, const struct sim_device *device, const
 void sim_contexts_close(struct sim *sim)
 {
     report_leaks(sim, NULL, "outlived the machine");
+    QUEUE_EACH(each, &sim->greens, struct sim_green, node)
+        if (!each->destroyed)
+            sim_report(sim, "leak: a green context of device %d", each->device->ordinal);
     for (int ordinal = 0; ordinal < sim->model.devices; ordinal++)
         if (sim->devices[ordinal].retains > 0)
             sim_report(sim, "leak: the context of device %d is still retained", ordinal);
@@ -124,14 +143,10 @@ static void end_context(struct sim *sim, struct sim_device *device)
             sim_wait_for(sim, sim_stream_end(sim->streams[i]));
 }
 
-/* The last release resets the context, which would destroy whatever lives in it. */
-static CUresult release(CUdevice ordinal)
+CUresult sim_release_primary(struct sim *sim, const char *call, int ordinal)
 {
-    ENTER(CALL_RELEASE, COST_CALL);
-    CU_TRY(sim_valid_device(sim, ordinal));
     struct sim_device *device;
-    CU_TRY(sim_find_context(sim, "cuDevicePrimaryCtxRelease", (CUcontext)&sim->devices[ordinal],
-                            &device));
+    CU_TRY(sim_find_context(sim, call, (CUcontext)&sim->devices[ordinal], &device));
     if (--device->retains > 0)
         return CUDA_SUCCESS;
 
@@ -141,12 +156,19 @@ static CUresult release(CUdevice ordinal)
     return CUDA_SUCCESS;
 }
 
-static CUresult add_frame(struct sim *sim, struct sim_device *device)
+static CUresult release(CUdevice ordinal)
+{
+    ENTER(CALL_RELEASE, COST_CALL);
+    CU_TRY(sim_valid_device(sim, ordinal));
+    return sim_release_primary(sim, "cuDevicePrimaryCtxRelease", ordinal);
+}
+
+static CUresult add_frame(struct sim *sim, CUcontext handle, struct sim_device *device)
 {
     struct context_frame *frame = malloc(sizeof *frame);
     if (!frame)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    *frame = (struct context_frame){.thread = sim_thread(), .device = device};
+    *frame = (struct context_frame){.thread = sim_thread(), .handle = handle, .device = device};
     list_append(&sim->frames, &frame->link);
     return CUDA_SUCCESS;
 }
@@ -164,7 +186,7 @@ static CUresult create(CUcontext *context, unsigned flags, CUdevice ordinal)
     (void)flags;
     CU_TRY(sim_valid_device(sim, ordinal));
     struct sim_device *device = malloc(sizeof *device);
-    if (!device || add_frame(sim, device) != CUDA_SUCCESS) {
+    if (!device || add_frame(sim, (CUcontext)device, device) != CUDA_SUCCESS) {
         free(device);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
@@ -200,7 +222,7 @@ static CUresult push(CUcontext context)
     ENTER(CALL_PLAIN, COST_CONTEXT_SWITCH);
     struct sim_device *device;
     CU_TRY(sim_find_context(sim, "cuCtxPushCurrent", context, &device));
-    return add_frame(sim, device);
+    return add_frame(sim, context, device);
 }
 
 static CUresult pop(CUcontext *context)
@@ -211,7 +233,7 @@ static CUresult pop(CUcontext *context)
         return REFUSE(sim, CUDA_ERROR_INVALID_CONTEXT,
                       "wrong context: cuCtxPopCurrent with none current");
     if (context)
-        *context = (CUcontext)frame->device;
+        *context = frame->handle;
     drop_frame(sim, frame);
     return CUDA_SUCCESS;
 }
@@ -219,7 +241,8 @@ static CUresult pop(CUcontext *context)
 static CUresult get_current(CUcontext *context)
 {
     ENTER(CALL_PLAIN, COST_CONTEXT_SWITCH);
-    *context = (CUcontext)sim_current(sim);
+    const struct context_frame *frame = top_frame(sim);
+    *context = frame ? frame->handle : NULL;
     return CUDA_SUCCESS;
 }
 

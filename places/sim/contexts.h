@@ -16,11 +16,17 @@ CUresult sim_find_context(struct sim *sim, const char *call, CUcontext context,
 /* The device whose context is current on this thread, or null. */
 struct sim_device *sim_current(const struct sim *sim);
 
-/* The same, for a call that needs a live one: anything else is a finding. */
+/* The green context that is current on this thread, or null. */
+struct sim_green *sim_current_green(const struct sim *sim);
+
+/* sim_current, for a call that needs a live one: anything else is a finding. */
 CUresult sim_need_context(struct sim *sim, const char *call, struct sim_device **device);
 
 /* Also fails if that device has faulted. */
 CUresult sim_need_healthy_context(struct sim *sim, const char *call, struct sim_device **device);
+
+/* The last release resets the context, which would destroy whatever lives in it. */
+CUresult sim_release_primary(struct sim *sim, const char *call, int ordinal);
 
 /* Reports whatever is still alive, and frees the stacks. */
 void sim_contexts_close(struct sim *sim);

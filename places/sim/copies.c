@@ -85,6 +85,7 @@ CUresult sim_enqueue_copy(struct sim *sim, const char *call, struct copy copy, C
     struct side from = side_at(sim, call, copy.from, &copy, false);
     struct side to = side_at(sim, call, copy.to, &copy, true);
     from.access.end.stream = to.access.end.stream = stream;
+    from.access.by_copy = to.access.by_copy = true;
     from.access.unmapped = to.access.unmapped = copy.between_contexts;
     if (!is_sound(sim, &from, &to))
         return CUDA_ERROR_INVALID_VALUE;

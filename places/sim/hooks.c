@@ -20,7 +20,6 @@ struct declaration {
 
 static void twin_touches(CUstream stream, const struct footprint *bytes, bool writes, uint64_t team)
 {
-    (void)team;
     LOCK(driver_called);
     struct declaration *declaration = bytes->width ? malloc(sizeof *declaration) : NULL;
     if (!declaration)
@@ -28,6 +27,7 @@ static void twin_touches(CUstream stream, const struct footprint *bytes, bool wr
     declaration->thread = sim_thread();
     declaration->stream = stream;
     declaration->access = sim_access(NULL, bytes, writes);
+    declaration->access.team = team;
     list_append(&sim->declarations, &declaration->link);
 }
 
@@ -69,7 +69,7 @@ static CUresult enqueue_twin(struct sim *sim, CUstream handle, const struct twin
     struct operation *operation = sim_operation_create((struct operation){
         .kind = OPERATION_TWIN,
         .work = fmin(fmax(twin->seconds, 0), LONGEST_TWIN),
-        .route = {{&stream->device->processors}},
+        .route = {{&stream->device->processors, stream->green ? &stream->green->processors : NULL}},
         .twin = {.run = twin->run, .argument = twin->argument},
     });
     if (!operation)
@@ -114,10 +114,10 @@ static CUresult launch_kernel(CUfunction function, unsigned grid_x, unsigned gri
 static void host_touches(const void *owner, const char *name, const struct footprint *bytes,
                          bool writes, uint64_t team)
 {
-    (void)team;
     LOCK(driver_called);
     struct access access = sim_access(name, bytes, writes);
     access.owner = owner;
+    access.team = team;
     if (bytes->width > 0 && sim_can_access(sim, &access, true))
         sim_host_accesses(sim, &access);
 }

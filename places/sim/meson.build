@@ -10,6 +10,7 @@ sources += files(
   'devices.c',
   'events.c',
   'fills.c',
+  'green.c',
   'handles.c',
   'hooks.c',
   'memory.c',

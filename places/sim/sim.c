@@ -34,6 +34,8 @@ static berth_status close_sim(struct driver *driver)
     sim_streams_close(sim);
     for (struct sim_device *context; (context = QUEUE_POP(&sim->created, struct sim_device, node));)
         free(context);
+    for (struct sim_green *green; (green = QUEUE_POP(&sim->greens, struct sim_green, node));)
+        free(green);
     pthread_cond_destroy(&sim->progress);
     pthread_mutex_destroy(&sim->lock);
     free(sim);
@@ -44,6 +46,7 @@ static void fill_table(struct driver *driver)
 {
     sim_install_devices(driver);
     sim_install_contexts(driver);
+    sim_install_green(driver);
     sim_install_streams(driver);
     sim_install_events(driver);
     sim_install_memory(driver);

@@ -41,8 +41,9 @@ enum phase {
  * has seen its work finish, a new stream may take it over, counts and all. */
 struct stream {
     struct sim_device *device;
-    uint32_t index; /* in vector clocks */
-    bool blocking;  /* forms a barrier with its device's legacy stream */
+    struct sim_green *green; /* or null */
+    uint32_t index;          /* in vector clocks */
+    bool blocking;           /* forms a barrier with its device's legacy stream */
     bool destroyed;
 
     uint64_t enqueued, finished;
@@ -83,6 +84,15 @@ struct sim_device {
     struct channel processors, memory, up, down, host_link, peer_in, peer_out;
 };
 
+/* Its handle is its address, both as a CUgreenCtx and as a CUcontext. */
+struct sim_green {
+    struct sim_device *device; /* the primary context, which holds all but its streams */
+    unsigned sms;
+    bool destroyed;
+    struct channel processors; /* its part of the device's */
+    struct node node;
+};
+
 struct sim {
     struct driver driver;
     struct model model;
@@ -98,6 +108,8 @@ struct sim {
     char first_finding[MESSAGE_BYTES];
 
     struct queue created; /* contexts, destroyed ones too */
+    struct queue greens;  /* likewise */
+    uint64_t splits;      /* of SMs, so far */
     struct list frames;   /* all threads' context stacks, oldest first */
     struct handles stream_handles, event_handles, pool_handles, array_handles;
     struct stream **streams;

@@ -40,6 +40,7 @@ static struct stream *open_stream(struct sim *sim, struct sim_device *device, bo
         return NULL;
     sim_clock_reset(&stream->clock);
     stream->device = device;
+    stream->green = NULL;
     stream->blocking = blocking;
     stream->destroyed = false;
     return stream;
@@ -160,14 +161,10 @@ CUresult sim_synchronize(struct sim *sim, struct point point, const struct clock
     return result;
 }
 
-static CUresult create(CUstream *handle, unsigned flags)
+CUresult sim_create_stream(struct sim *sim, struct sim_device *device, struct sim_green *green,
+                           bool blocking, CUstream *handle)
 {
-    ENTER(CALL_ALLOCATION, COST_CALL);
-    struct sim_device *device;
-    CU_TRY(sim_need_healthy_context(sim, "cuStreamCreate", &device));
-    if (flags > CU_STREAM_NON_BLOCKING)
-        return CUDA_ERROR_INVALID_VALUE;
-    struct stream *stream = open_stream(sim, device, flags != CU_STREAM_NON_BLOCKING);
+    struct stream *stream = open_stream(sim, device, blocking);
     if (!stream)
         return CUDA_ERROR_OUT_OF_MEMORY;
     CUstream added = sim_handles_add(&sim->stream_handles, stream);
@@ -175,8 +172,20 @@ static CUresult create(CUstream *handle, unsigned flags)
         stream->destroyed = true;
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
+    stream->green = green;
     *handle = added;
     return CUDA_SUCCESS;
+}
+
+static CUresult create(CUstream *handle, unsigned flags)
+{
+    ENTER(CALL_ALLOCATION, COST_CALL);
+    struct sim_device *device;
+    CU_TRY(sim_need_healthy_context(sim, "cuStreamCreate", &device));
+    if (flags > CU_STREAM_NON_BLOCKING)
+        return CUDA_ERROR_INVALID_VALUE;
+    return sim_create_stream(sim, device, sim_current_green(sim), flags != CU_STREAM_NON_BLOCKING,
+                             handle);
 }
 
 static CUresult destroy(CUstream handle)
@@ -203,12 +212,29 @@ static CUresult inspect(struct sim *sim, const char *call, CUstream handle,
     return CUDA_SUCCESS;
 }
 
+/* For a handle that has been inspected. */
+static struct sim_green *green_of(const struct sim *sim, CUstream handle)
+{
+    const struct stream *stream = sim_handles_find(&sim->stream_handles, handle);
+    return stream ? stream->green : sim_current_green(sim);
+}
+
 static CUresult get_context(CUstream handle, CUcontext *context)
 {
     ENTER(CALL_PLAIN, COST_CALL);
     struct sim_device *device;
     CU_TRY(inspect(sim, "cuStreamGetCtx", handle, &device));
-    *context = (CUcontext)device;
+    struct sim_green *green = green_of(sim, handle);
+    *context = green ? (CUcontext)green : (CUcontext)device;
+    return CUDA_SUCCESS;
+}
+
+static CUresult get_green_context(CUstream handle, CUgreenCtx *green)
+{
+    ENTER(CALL_PLAIN, COST_CALL);
+    struct sim_device *device;
+    CU_TRY(inspect(sim, "cuStreamGetGreenCtx", handle, &device));
+    *green = (CUgreenCtx)green_of(sim, handle);
     return CUDA_SUCCESS;
 }
 
@@ -235,6 +261,7 @@ void sim_install_streams(struct driver *driver)
     driver->StreamCreate = create;
     driver->StreamDestroy = destroy;
     driver->StreamGetCtx = get_context;
+    driver->StreamGetGreenCtx = get_green_context;
     driver->StreamIsCapturing = is_capturing;
     driver->StreamSynchronize = synchronize;
 }
