@@ -1,5 +1,6 @@
 #include "places/machine.h"
 
+#include "places/algebra/compound.h"
 #include "places/sim/sim.h"
 #include "support/bits.h"
 #include "support/descriptor.h"
@@ -71,6 +72,7 @@ static berth_status find_devices(berth_machine *machine)
 static berth_status machine_open(berth_machine *machine, const berth_machine_desc *desc)
 {
     TRY(log_read_setting());
+    TRY(interned_open(machine));
     TRY(open_driver(machine, desc));
     if (machine->driver) {
         TRY(find_devices(machine));
@@ -98,6 +100,7 @@ static berth_status machine_close(berth_machine *machine)
         device_stop(&machine->devices[ordinal]);
     berth_status status = machine->driver ? machine->driver->close(machine->driver) : BERTH_OK;
     topology_unload(&machine->topology);
+    interned_close(machine);
     free(machine->devices);
     free(machine);
     return status;

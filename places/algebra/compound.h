@@ -25,6 +25,10 @@ berth_status seat_find(berth_machine *machine, berth_exec exec, struct seat *sea
 /* The seat's own memory, as a place. */
 berth_place seat_place(const struct seat *seat);
 
+/* A device is one memory with its green contexts, domains and streams. Each CUDA context of the
+ * caller's is another, and so is each node of the host, and the host with no node. */
+bool seats_share_memory(const struct seat *a, const struct seat *b);
+
 /* Every compound place begins with this. */
 struct compound {
     berth_machine *machine;
@@ -56,9 +60,27 @@ struct replicated {
 /* Takes any other execution place as a grid of one. Refuses a grid of another machine. */
 berth_status grid_find(berth_machine *machine, berth_exec exec, const struct grid **grid);
 
+/* The machine's one grid of these seats. The shape is taken as checked. */
+berth_status grid_intern(berth_machine *machine, const struct seat *seats, berth_grid_shape shape,
+                         const struct grid **grid);
+
+/* A grid of one is its member. */
+static inline berth_exec grid_exec(const struct grid *grid)
+{
+    return grid->count == 1 ? grid->seats[0].exec : (berth_exec){BERTH_EXEC_GRID, 0, (void *)grid};
+}
+
+/* The copy that a member of the grid uses, and the first seat to use a copy. */
+uint32_t replicated_instance_of(const struct replicated *replicated, uint32_t member);
+const struct seat *replicated_seat(const struct replicated *replicated, uint32_t instance);
+
 /* The machine's one composite with these contents, which are taken as checked. */
 berth_status composite_intern(const struct grid *grid, const berth_partition *partition,
                               const struct composite **composite);
+
+/* The same for a replicated place. */
+berth_status replicated_intern(const struct grid *grid, uint32_t axes, uint32_t count,
+                               const struct replicated **replicated);
 
 /* Refuses a kind that is none, and a place that belongs to another machine. */
 berth_status place_check_machine(const berth_machine *machine, berth_place place);

@@ -1,1 +1,1 @@
-sources += files()
+sources += files('format.c', 'interned.c', 'order.c', 'place.c')
