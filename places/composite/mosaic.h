@@ -8,19 +8,20 @@
 struct tessera {
     uint64_t offset, bytes;
     int device; /* BERTH_ORDINAL_HOST on the host */
-    int node;   /* of the host, or NO_NODE */
+    int node;   /* NO_NODE on a device */
 };
 
 /* The layout of one shape at one composite place. It never changes. */
 struct mosaic {
     const struct composite *composite;
+    uint64_t block_bytes;
     uint64_t bytes; /* in whole blocks */
     size_t count;
     struct tessera tesserae[]; /* in order of offset, with no gaps */
 };
 
-/* For a shape that is not empty. Calls the partition's `owner`. Give the result back with free().
- */
+/* For a shape that is not empty, which it checks. Calls the partition's `owner`. Give the result
+ * back with free(). */
 berth_status mosaic_plan(const struct composite *composite, const berth_shape *shape,
                          struct mosaic **mosaic);
 

@@ -1,0 +1,115 @@
+#include "places/composite/backing.h"
+
+#include "places/topology/fabric.h"
+#include "support/bits.h"
+
+#include <unistd.h>
+
+enum {
+    PLAIN_BLOCK_BYTES = 2 << 20 /* with no driver to ask */
+};
+
+static int default_node(const struct grid *grid)
+{
+    if (!grid->devices)
+        return 0;
+    const struct seat *seat = grid->seats;
+    while (seat->device == BERTH_ORDINAL_HOST)
+        seat++;
+    int node = fabric_node_of_device(grid->base.machine, seat->device);
+    return node < 0 ? 0 : node;
+}
+
+struct tessera backing_of(const struct grid *grid, uint32_t member)
+{
+    const struct seat *seat = &grid->seats[member];
+    if (seat->device != BERTH_ORDINAL_HOST)
+        return (struct tessera){.device = seat->device, .node = NO_NODE};
+    return (struct tessera){.device = BERTH_ORDINAL_HOST,
+                            .node = seat->node == NO_NODE ? default_node(grid) : seat->node};
+}
+
+CUmemAllocationProp backing_properties(const berth_machine *machine, const struct tessera *tessera)
+{
+    CUmemLocation location = {.type = CU_MEM_LOCATION_TYPE_HOST_NUMA, .id = tessera->node};
+    if (tessera->device != BERTH_ORDINAL_HOST)
+        location = (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE,
+                                   .id = machine->devices[tessera->device].cuda_ordinal};
+    return (CUmemAllocationProp){.type = CU_MEM_ALLOCATION_TYPE_PINNED, .location = location};
+}
+
+berth_status backing_check(const berth_machine *machine, const struct tessera *tessera,
+                           CUresult result, const char *action)
+{
+    if (tessera->device != BERTH_ORDINAL_HOST)
+        return device_check(&machine->devices[tessera->device], result, action);
+    berth_status status = driver_check(machine->driver, result, action);
+    return status == BERTH_OK ? status
+                              : FAIL(status, "host node %d: %s", tessera->node, berth_last_error());
+}
+
+static berth_status require_ability(const struct device *device, CUdevice_attribute attribute,
+                                    const char *ability)
+{
+    int able = 0;
+    CUresult result = CU(device->driver, DeviceGetAttribute)(&able, attribute, device->handle);
+    /* That is how a driver answers that is older than the attribute. */
+    if (result != CUDA_ERROR_INVALID_VALUE)
+        TRY(device_check(device, result, "asking what it can map"));
+    if (!able)
+        return FAIL(BERTH_ERROR_UNSUPPORTED, "device %d lacks %s", device->ordinal, ability);
+    return BERTH_OK;
+}
+
+berth_status backing_check_grid(const struct grid *grid)
+{
+    EACH_BIT(ordinal, grid->devices) {
+        const struct device *device = &grid->base.machine->devices[ordinal];
+        uint64_t unreached = grid->devices & ~device->reaches;
+        if (unreached)
+            return FAIL(BERTH_ERROR_UNSUPPORTED,
+                        "device %d has no peer access to device %u, so they cannot share a "
+                        "composite place",
+                        device->ordinal, lowest_bit(unreached));
+        TRY(require_ability(device, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED,
+                            "virtual memory management, which a composite place needs"));
+        if (grid->has_host)
+            TRY(require_ability(
+                device, CU_DEVICE_ATTRIBUTE_HOST_NUMA_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED,
+                "host-NUMA virtual memory, which a composite place needs for host members"));
+    }
+    return BERTH_OK;
+}
+
+berth_status backing_block_bytes(const struct grid *grid, uint64_t *bytes)
+{
+    const berth_machine *machine = grid->base.machine;
+    if (!machine->driver) {
+        *bytes = PLAIN_BLOCK_BYTES;
+        return BERTH_OK;
+    }
+    uint64_t largest = 1;
+    for (uint32_t member = 0; member < grid->count; member++) {
+        struct tessera memory = backing_of(grid, member);
+        CUmemAllocationProp properties = backing_properties(machine, &memory);
+        size_t own = 0;
+        CUresult result = CU(machine->driver, MemGetAllocationGranularity)(
+            &own, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
+        TRY(backing_check(machine, &memory, result, "asking for its granularity"));
+        largest = max_u64(largest, own);
+    }
+    *bytes = largest;
+    return BERTH_OK;
+}
+
+uint64_t backing_capacity(const struct grid *grid)
+{
+    uint64_t bytes = 0;
+    if (grid->has_host) {
+        long pages = sysconf(_SC_PHYS_PAGES);
+        bytes = pages > 0 ? (uint64_t)pages * (uint64_t)sysconf(_SC_PAGESIZE) : UINT64_MAX;
+    }
+    EACH_BIT(ordinal, grid->devices)
+        bytes = add_saturating(bytes, grid->base.machine->devices[ordinal].total_bytes);
+    return bytes;
+}

@@ -1,0 +1,134 @@
+/* Mapping a mosaic. None of these calls needs a current context. */
+#include "places/composite/backing.h"
+#include "support/bits.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+
+static berth_machine *machine_of(const struct mosaic *mosaic)
+{
+    return mosaic->composite->base.machine;
+}
+
+/* With no driver every member is the host, and a page lands near whichever touches it first. */
+static berth_status map_plain(const struct mosaic *mosaic, void **address)
+{
+    void *mapped =
+        mmap(NULL, mosaic->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED)
+        return FAIL(BERTH_ERROR_OUT_OF_MEMORY, "out of host memory for %" PRIu64 " bytes",
+                    mosaic->bytes);
+    *address = mapped;
+    return BERTH_OK;
+}
+
+static berth_status unmap_plain(const struct mosaic *mosaic, void *address)
+{
+    if (munmap(address, mosaic->bytes))
+        return FAIL(BERTH_ERROR_INVALID, "unmapping %p: %s", address, strerror(errno));
+    return BERTH_OK;
+}
+
+/* The handle is released at once, since a mapping keeps its memory alive. */
+static berth_status map_tessera(berth_machine *machine, const struct tessera *tessera,
+                                CUdeviceptr base)
+{
+    struct driver *driver = machine->driver;
+    CUmemAllocationProp properties = backing_properties(machine, tessera);
+    CUmemGenericAllocationHandle handle;
+    CUresult result = CU(driver, MemCreate)(&handle, tessera->bytes, &properties, 0);
+    TRY(backing_check(machine, tessera, result, "allocating a part of a composite array"));
+    result = CU(driver, MemMap)(base + tessera->offset, tessera->bytes, 0, handle, 0);
+    CU(driver, MemRelease)(handle);
+    return backing_check(machine, tessera, result, "mapping a part of a composite array");
+}
+
+static CUmemAccessDesc access_from(const berth_machine *machine, const struct tessera *memory)
+{
+    return (CUmemAccessDesc){.location = backing_properties(machine, memory).location,
+                             .flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+}
+
+static berth_status admit_gpus(const struct mosaic *mosaic, CUdeviceptr base)
+{
+    berth_machine *machine = machine_of(mosaic);
+    CUmemAccessDesc accesses[MAX_DEVICES];
+    size_t count = 0;
+    EACH_BIT(ordinal, mosaic->composite->grid->devices) {
+        CUmemAccessDesc access = access_from(machine, &(struct tessera){.device = (int)ordinal});
+        /* The parts of a split GPU are numbered together. */
+        if (!count || accesses[count - 1].location.id != access.location.id)
+            accesses[count++] = access;
+    }
+    if (!count)
+        return BERTH_OK;
+    return driver_check(machine->driver,
+                        CU(machine->driver, MemSetAccess)(base, mosaic->bytes, accesses, count),
+                        "opening a composite array to its members");
+}
+
+static berth_status admit_cpu(const struct mosaic *mosaic, CUdeviceptr base)
+{
+    berth_machine *machine = machine_of(mosaic);
+    for (size_t index = 0; index < mosaic->count; index++) {
+        const struct tessera *tessera = &mosaic->tesserae[index];
+        if (tessera->device != BERTH_ORDINAL_HOST)
+            continue;
+        CUmemAccessDesc access = access_from(machine, tessera);
+        CUresult result =
+            CU(machine->driver, MemSetAccess)(base + tessera->offset, tessera->bytes, &access, 1);
+        TRY(backing_check(machine, tessera, result, "opening a composite array to the CPU"));
+    }
+    return BERTH_OK;
+}
+
+/* Gives back the range, whose first `mapped` bytes hold whole tesserae. */
+static CUresult dismantle(const struct mosaic *mosaic, CUdeviceptr base, uint64_t mapped)
+{
+    struct driver *driver = machine_of(mosaic)->driver;
+    CUresult result = mapped ? CU(driver, MemUnmap)(base, mapped) : CUDA_SUCCESS;
+    return result == CUDA_SUCCESS ? CU(driver, MemAddressFree)(base, mosaic->bytes) : result;
+}
+
+static berth_status assemble(const struct mosaic *mosaic, CUdeviceptr base, uint64_t *mapped)
+{
+    for (size_t index = 0; index < mosaic->count; index++) {
+        TRY(map_tessera(machine_of(mosaic), &mosaic->tesserae[index], base));
+        *mapped += mosaic->tesserae[index].bytes;
+    }
+    TRY(admit_gpus(mosaic, base));
+    return admit_cpu(mosaic, base);
+}
+
+berth_status mosaic_map(const struct mosaic *mosaic, void **address)
+{
+    berth_machine *machine = machine_of(mosaic);
+    struct driver *driver = machine->driver;
+    if (!driver)
+        return map_plain(mosaic, address);
+    EACH_BIT(ordinal, mosaic->composite->grid->devices)
+        TRY(device_start(&machine->devices[ordinal]));
+
+    CUdeviceptr base;
+    TRY(driver_check(driver,
+                     CU(driver, MemAddressReserve)(&base, mosaic->bytes, mosaic->block_bytes, 0, 0),
+                     "reserving addresses for a composite array"));
+    uint64_t mapped = 0;
+    berth_status status = assemble(mosaic, base, &mapped);
+    if (status == BERTH_OK)
+        *address = as_pointer(base);
+    else
+        dismantle(mosaic, base, mapped);
+    return status;
+}
+
+berth_status mosaic_unmap(const struct mosaic *mosaic, void *address)
+{
+    struct driver *driver = machine_of(mosaic)->driver;
+    if (!driver)
+        return unmap_plain(mosaic, address);
+    return driver_check(driver, dismantle(mosaic, as_device_pointer(address), mosaic->bytes),
+                        "unmapping a composite array");
+}
