@@ -1,12 +1,8 @@
-/* A resource that allocates in a CUDA context of the caller's. */
+#include "places/context_resource.h"
+
 #include "places/inspect.h"
 
 #include <berth/foreign_context.h>
-
-struct context_resource {
-    struct created_resource base;
-    CUcontext context;
-};
 
 static CUcontext context_of(const berth_resource *resource)
 {
@@ -33,6 +29,26 @@ static berth_status deallocate(berth_resource *resource, void *address, uint64_t
                               "the driver refused");
 }
 
+static struct resource_operations operations_like(const berth_resource *standard)
+{
+    return (struct resource_operations){
+        .name = standard->operations->name,
+        .most_alignment = DEFAULT_ALIGNMENT,
+        .capabilities = standard->operations->capabilities,
+        .allocate = allocate,
+        .deallocate = deallocate,
+    };
+}
+
+void context_resource_init(struct context_resource *resource, const berth_resource *standard,
+                           CUcontext context)
+{
+    struct created_resource *base = &resource->base;
+    base->operations = operations_like(standard);
+    base->resource = resource_make(&base->operations, standard->machine, standard->place);
+    resource->context = context;
+}
+
 berth_status berth_resource_create_in_cuda_context(berth_machine *machine,
                                                    berth_cuda_context cuda_context,
                                                    berth_place_kind kind, berth_resource **resource)
@@ -46,13 +62,7 @@ berth_status berth_resource_create_in_cuda_context(berth_machine *machine,
     berth_resource *standard;
     TRY(berth_place_resource(machine, (berth_place){kind, device->ordinal, NULL}, &standard));
 
-    struct resource_operations operations = {
-        .name = standard->operations->name,
-        .most_alignment = DEFAULT_ALIGNMENT,
-        .capabilities = standard->operations->capabilities,
-        .allocate = allocate,
-        .deallocate = deallocate,
-    };
+    struct resource_operations operations = operations_like(standard);
     struct context_resource *made =
         resource_create(sizeof *made, &operations, machine, standard->place);
     if (!made)

@@ -6,15 +6,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct {
+struct symbol {
     const char *name;
     int version;
     size_t offset;
-} symbols[] = {
-#define SYMBOL(name, version) {"cu" #name, version, offsetof(struct driver, name)},
-    DRIVER_FUNCTIONS(SYMBOL)
-#undef SYMBOL
 };
+
+/* Each list ends with a null name. */
+#define SYMBOL(name, version) {"cu" #name, version, offsetof(struct driver, name)},
+static const struct symbol required[] = {DRIVER_FUNCTIONS(SYMBOL){0}};
+static const struct symbol green[] = {GREEN_FUNCTIONS(SYMBOL){0}};
+#undef SYMBOL
+
+/* Returns the name of the first that is missing, or null. */
+static const char *load(PFN_cuGetProcAddress_v12000 look_up, const struct symbol *symbols,
+                        struct driver *driver)
+{
+    for (const struct symbol *symbol = symbols; symbol->name; symbol++) {
+        void *function = NULL;
+        CUresult result = look_up(symbol->name, &function, symbol->version,
+                                  CU_GET_PROC_ADDRESS_LEGACY_STREAM, NULL);
+        if (result != CUDA_SUCCESS || !function)
+            return symbol->name;
+        memcpy((char *)driver + symbol->offset, &function, sizeof function);
+    }
+    return NULL;
+}
 
 static berth_status fill_table(void *library, struct driver *driver)
 {
@@ -24,15 +41,13 @@ static berth_status fill_table(void *library, struct driver *driver)
     if (!look_up)
         return FAIL(BERTH_ERROR_NO_DEVICE, "%s", too_old);
 
-    for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++) {
-        void *function = NULL;
-        CUresult result = look_up(symbols[i].name, &function, symbols[i].version,
-                                  CU_GET_PROC_ADDRESS_LEGACY_STREAM, NULL);
-        if (result != CUDA_SUCCESS || !function)
-            return FAIL(BERTH_ERROR_NO_DEVICE, "libcuda.so.1 lacks %s: it is a stub, or %s",
-                        symbols[i].name, too_old);
-        memcpy((char *)driver + symbols[i].offset, &function, sizeof function);
-    }
+    const char *missing = load(look_up, required, driver);
+    if (missing)
+        return FAIL(BERTH_ERROR_NO_DEVICE, "libcuda.so.1 lacks %s: it is a stub, or %s", missing,
+                    too_old);
+    struct driver with_green = *driver;
+    if (!load(look_up, green, &with_green))
+        *driver = with_green;
     return BERTH_OK;
 }
 

@@ -1,6 +1,6 @@
 #include "places/device.h"
 
-#include "places/machine.h"
+#include "places/sites/site.h"
 #include "support/bits.h"
 #include "support/status.h"
 
@@ -22,20 +22,24 @@ static int attribute(const struct device *device, CUdevice_attribute which, int 
     return result == CUDA_SUCCESS && value > 0 ? value : fallback;
 }
 
+static berth_status can_reach(const struct device *device, int gpu, int *reachable)
+{
+    CUdevice peer;
+    TRY(device_check(device, CU(device->driver, DeviceGet)(&peer, gpu), "finding a peer"));
+    return device_check(device,
+                        CU(device->driver, DeviceCanAccessPeer)(reachable, device->handle, peer),
+                        "asking about a peer");
+}
+
 static berth_status find_peers(struct device *device)
 {
-    device->reaches = BIT(device->ordinal);
-    for (int ordinal = 0; ordinal < device->machine->device_count; ordinal++) {
-        CUdevice peer;
-        int reachable = 0;
-        if (ordinal == device->ordinal)
-            continue;
-        TRY(device_check(device, CU(device->driver, DeviceGet)(&peer, ordinal), "finding a peer"));
-        TRY(device_check(device,
-                         CU(device->driver, DeviceCanAccessPeer)(&reachable, device->handle, peer),
-                         "asking about a peer"));
+    int split = device->machine->device_split;
+    for (int gpu = 0; gpu < device->machine->device_count / split; gpu++) {
+        int reachable = gpu == device->cuda_ordinal;
+        if (!reachable)
+            TRY(can_reach(device, gpu, &reachable));
         if (reachable)
-            device->reaches |= BIT(ordinal);
+            device->reaches |= (BIT(split) - 1) << (gpu * split);
     }
     return BERTH_OK;
 }
@@ -43,21 +47,22 @@ static berth_status find_peers(struct device *device)
 berth_status device_describe(berth_machine *machine, int ordinal, struct device *device)
 {
     struct driver *driver = machine->driver;
+    int gpu = ordinal / machine->device_split;
     *device = (struct device){
-        .machine = machine, .driver = driver, .ordinal = ordinal, .cuda_ordinal = ordinal};
+        .machine = machine, .driver = driver, .ordinal = ordinal, .cuda_ordinal = gpu};
     size_t total_bytes = 0;
-    TRY(device_check(device, CU(driver, DeviceGet)(&device->handle, ordinal), "finding it"));
+    TRY(device_check(device, CU(driver, DeviceGet)(&device->handle, gpu), "finding it"));
     TRY(device_check(device, CU(driver, DeviceTotalMem)(&total_bytes, device->handle),
                      "sizing it"));
-    device->total_bytes = total_bytes;
+    device->total_bytes = total_bytes / (size_t)machine->device_split;
     if (CU(driver, DeviceGetPCIBusId)(device->bus_id, sizeof device->bus_id, device->handle))
         device->bus_id[0] = '\0';
 
     double hertz = 1e3 * attribute(device, CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1500000);
     double memory_hertz = 1e3 * attribute(device, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 1500000);
     double bus_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 4096) / 8.0;
-    device->flops_per_second = FLOPS_PER_SM_CYCLE * hertz *
-                               attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 100);
+    device->sms = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 100);
+    device->flops_per_second = FLOPS_PER_SM_CYCLE * hertz * device->sms;
     device->bytes_per_second = 2 * memory_hertz * bus_bytes;
     device->shares_managed = attribute(device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 0);
 
@@ -67,13 +72,21 @@ berth_status device_describe(berth_machine *machine, int ordinal, struct device 
     return find_peers(device);
 }
 
+void device_narrow(struct device *device, int sms)
+{
+    double share = (double)sms / device->sms;
+    device->flops_per_second *= share;
+    device->bytes_per_second *= share;
+    device->sms = sms;
+}
+
 /* A private pool that keeps its memory and never adds waits of its own between streams. */
 static berth_status open_pool(struct device *device)
 {
     struct driver *driver = device->driver;
     CUmemPoolProps properties = {
         .allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
-        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device->ordinal},
+        .location = device_location(device),
     };
     if (!device->pool)
         TRY(device_check(device, CU(driver, MemPoolCreate)(&device->pool, &properties),
@@ -97,7 +110,7 @@ static berth_status push_context(struct device *device)
 
 static berth_status open_way(struct device *from, struct device *to)
 {
-    if (!(from->reaches & BIT(to->ordinal)))
+    if (!(from->reaches & BIT(to->ordinal)) || devices_share_gpu(from, to))
         return BERTH_OK;
     TRY(push_context(from));
     CUresult result = CU(from->driver, CtxEnablePeerAccess)(to->context, 0);
@@ -111,7 +124,7 @@ static berth_status open_way(struct device *from, struct device *to)
     if (!to->pool)
         return BERTH_OK;
     CUmemAccessDesc access = {
-        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = from->ordinal},
+        .location = device_location(from),
         .flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
     };
     return device_check(to, CU(to->driver, MemPoolSetAccess)(to->pool, &access, 1),
@@ -132,6 +145,7 @@ static berth_status start_locked(struct device *device)
         device_leave(device);
         TRY(status);
     }
+    TRY(site_start_part(device));
     EACH_BIT(peer, machine->started) {
         TRY(open_way(device, &machine->devices[peer]));
         TRY(open_way(&machine->devices[peer], device));

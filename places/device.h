@@ -1,4 +1,5 @@
-/* One GPU of a machine. It has no CUDA context of Berth's until it is started. */
+/* One GPU of a machine, or one part of a split GPU. It has no CUDA context of Berth's until it is
+ * started. The parts of a GPU share its primary context, and each has its own pool and SMs. */
 #ifndef BERTH_PLACES_DEVICE_H
 #define BERTH_PLACES_DEVICE_H
 
@@ -34,6 +35,20 @@ struct device {
 berth_status device_check(const struct device *device, CUresult result, const char *action);
 
 berth_status device_describe(berth_machine *machine, int ordinal, struct device *device);
+
+/* Leaves a part of a GPU with that many of its SMs, and as much of its speed. */
+void device_narrow(struct device *device, int sms);
+
+/* The GPU's memory, as the driver's calls name it. */
+static inline CUmemLocation device_location(const struct device *device)
+{
+    return (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device->cuda_ordinal};
+}
+
+static inline bool devices_share_gpu(const struct device *a, const struct device *b)
+{
+    return a->cuda_ordinal == b->cuda_ordinal;
+}
 
 /* Retains the primary context, and opens the ways to and from started peers. Cheap to repeat. */
 berth_status device_start(struct device *device);

@@ -188,6 +188,12 @@ CUresult driver_allocate(struct driver *driver, berth_place_kind kind, uint64_t 
                          void **address);
 CUresult driver_free(struct driver *driver, berth_place_kind kind, void *address);
 
+/* Whether the handle stands for a stream of whichever context is current. */
+static inline bool stream_is_default(CUstream stream)
+{
+    return !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
+}
+
 /* Waits for a stream whose memory is about to be reused, so it tries twice. */
 static inline CUresult stream_drain(struct driver *driver, CUstream stream)
 {

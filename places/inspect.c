@@ -1,5 +1,6 @@
 #include "places/inspect.h"
 
+#include "places/sites/site.h"
 #include "support/bits.h"
 
 #include <inttypes.h>
@@ -56,6 +57,7 @@ berth_status inspect_memory(berth_machine *machine, const void *address, uint64_
                     "the %" PRIu64 " bytes at %p run past the end of their CUDA allocation", bytes,
                     address);
     *whereabouts = first.whereabouts;
+    whereabouts->device = machine_device_of_gpu(machine, whereabouts->device);
     return BERTH_OK;
 }
 
@@ -74,22 +76,40 @@ static berth_status current_device(berth_machine *machine, struct device **devic
 
 berth_status inspect_context(berth_machine *machine, CUcontext context, struct device **device)
 {
-    EACH_BIT(ordinal, machine->started)
-        if (machine->devices[ordinal].context == context) {
-            *device = &machine->devices[ordinal];
+    EACH_BIT(ordinal, machine->started) {
+        const struct device *started = &machine->devices[ordinal];
+        if (started->context == context) {
+            *device = &machine->devices[machine_device_of_gpu(machine, started->cuda_ordinal)];
             return BERTH_OK;
         }
+    }
     TRY(context_enter(machine->driver, context));
     berth_status status = current_device(machine, device);
     context_leave(machine->driver);
     return status;
 }
 
-berth_status inspect_stream_context(struct driver *driver, berth_stream stream, CUcontext *context)
+/* `green` is the device of a stream in a green context of Berth's, and otherwise null. */
+static berth_status locate_stream(berth_machine *machine, berth_stream stream, CUcontext *context,
+                                  struct device **green)
 {
-    if (!stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD)
+    struct driver *driver = machine->driver;
+    const struct site *site;
+    TRY(site_of_stream(machine, stream, &site));
+    *green = site ? site->device : NULL;
+    if (site) {
+        *context = site->device->context;
+        return BERTH_OK;
+    }
+    if (stream_is_default(stream))
         return driver_check(driver, CU(driver, CtxGetCurrent)(context), "finding the context");
     return driver_check(driver, CU(driver, StreamGetCtx)(stream, context), "inspecting the stream");
+}
+
+berth_status inspect_stream_context(berth_machine *machine, berth_stream stream, CUcontext *context)
+{
+    struct device *green;
+    return locate_stream(machine, stream, context, &green);
 }
 
 static berth_status refuse_capture(struct driver *driver, berth_stream stream)
@@ -108,20 +128,24 @@ berth_status inspect_stream(berth_machine *machine, berth_stream stream, int fal
     struct driver *driver = machine->driver;
     TRY(machine_check_device(machine, fallback));
     CUcontext context = NULL;
-    TRY(inspect_stream_context(driver, stream, &context));
-    struct device *found = &machine->devices[fallback];
+    struct device *green;
+    TRY(locate_stream(machine, stream, &context, &green));
+    struct device *preferred = green ? green : &machine->devices[fallback];
     if (!context) {
-        TRY(device_start(found));
-        context = found->context;
+        TRY(device_start(preferred));
+        context = preferred->context;
     }
 
     TRY(driver_check(driver, CU(driver, CtxPushCurrent)(context), "entering the stream's context"));
+    struct device *found = NULL;
     berth_status status = current_device(machine, &found);
     if (status == BERTH_OK)
         status = refuse_capture(driver, stream);
-    device_leave(found);
+    context_leave(driver);
     TRY(status);
 
+    if (devices_share_gpu(found, preferred))
+        found = preferred;
     TRY(device_start(found));
     if (context != found->context)
         return FAIL(BERTH_ERROR_UNSUPPORTED,

@@ -1,4 +1,5 @@
-/* Finding out where the caller's own memory, streams and current context belong. */
+/* Finding out where the caller's own memory, streams and current context belong. CUDA knows only
+ * the GPU, so where that is split, the answer is its first part. */
 #ifndef BERTH_PLACES_INSPECT_H
 #define BERTH_PLACES_INSPECT_H
 
@@ -20,13 +21,16 @@ struct whereabouts {
 berth_status inspect_memory(berth_machine *machine, const void *address, uint64_t bytes,
                             struct whereabouts *whereabouts);
 
-/* The device of a caller's stream, started. The stream must be in a primary context and not
- * capturing. With no context current, a default stream means that of the device `fallback`. */
+/* The device of a caller's stream, started. The stream must be in a primary context or a green one
+ * of Berth's, and not capturing. A primary context means the device `fallback` if that is a part of
+ * its GPU, and so does a default stream with no context current. */
 berth_status inspect_stream(berth_machine *machine, berth_stream stream, int fallback,
                             struct device **device);
 
-/* Null for a default stream with no context current. */
-berth_status inspect_stream_context(struct driver *driver, berth_stream stream, CUcontext *context);
+/* The context to make current for work on a stream: the primary one, if the stream is in a green
+ * context of Berth's. Null for a default stream with no context current. */
+berth_status inspect_stream_context(berth_machine *machine, berth_stream stream,
+                                    CUcontext *context);
 
 /* The device of any context, primary or not. It is not started. */
 berth_status inspect_context(berth_machine *machine, CUcontext context, struct device **device);

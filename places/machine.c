@@ -2,6 +2,7 @@
 
 #include "places/algebra/compound.h"
 #include "places/sim/sim.h"
+#include "places/sites/site.h"
 #include "support/bits.h"
 #include "support/descriptor.h"
 #include "support/heap.h"
@@ -59,20 +60,26 @@ static berth_status find_devices(berth_machine *machine)
     int count = 0;
     TRY(driver_check(machine->driver, CU(machine->driver, DeviceGetCount)(&count),
                      "counting GPUs"));
-    count = count < MAX_DEVICES ? count : MAX_DEVICES;
+    int split = machine->device_split;
+    if (split > 1 && count * split > MAX_DEVICES)
+        return FAIL(BERTH_ERROR_INVALID,
+                    "BERTH_DEVICE_SPLIT is %d: %d GPUs would make more than %d devices", split,
+                    count, MAX_DEVICES);
+    count = count < MAX_DEVICES ? count * split : MAX_DEVICES;
     machine->devices = heap_allocate((size_t)count * sizeof *machine->devices);
     if (!machine->devices)
         return NO_HEAP("the devices");
     machine->device_count = count;
     for (int ordinal = 0; ordinal < count; ordinal++)
         TRY(device_describe(machine, ordinal, &machine->devices[ordinal]));
-    return BERTH_OK;
+    return sites_split_gpus(machine);
 }
 
 static berth_status machine_open(berth_machine *machine, const berth_machine_desc *desc)
 {
     TRY(log_read_setting());
     TRY(interned_open(machine));
+    TRY(sites_open(machine, desc));
     TRY(open_driver(machine, desc));
     if (machine->driver) {
         TRY(find_devices(machine));
@@ -96,6 +103,7 @@ static berth_status machine_open(berth_machine *machine, const berth_machine_des
 
 static berth_status machine_close(berth_machine *machine)
 {
+    sites_close(machine);
     for (int ordinal = 0; ordinal < machine->device_count; ordinal++)
         device_stop(&machine->devices[ordinal]);
     berth_status status = machine->driver ? machine->driver->close(machine->driver) : BERTH_OK;
@@ -165,6 +173,7 @@ berth_status berth_machine_query_sized(berth_machine *machine, berth_machine_inf
         .no_device = machine->driver ? NULL : machine->no_device,
         .devices = machine->device_count,
         .cores = machine->cores,
+        .device_split = machine->device_split,
     };
     descriptor_write(info, info_size, &full, sizeof full);
     return BERTH_OK;

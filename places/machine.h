@@ -21,6 +21,8 @@ struct berth_machine {
 
     struct device *devices;
     int device_count;
+    int device_split; /* the devices that each GPU is presented as */
+    struct sites *sites;
     struct lock start_lock;
     _Atomic uint64_t started; /* the set of devices */
 
@@ -32,6 +34,12 @@ struct berth_machine {
     atomic_uint holdings;  /* arrays and registrations */
     atomic_uint resources; /* created, and not yet released */
 };
+
+/* The device that a GPU is, or its first part. */
+static inline int machine_device_of_gpu(const berth_machine *machine, int cuda_ordinal)
+{
+    return cuda_ordinal * machine->device_split;
+}
 
 /* Replaces a null machine with the default one. */
 berth_status machine_or_default(berth_machine **machine);

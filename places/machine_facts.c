@@ -20,7 +20,7 @@ berth_status berth_machine_granularity(berth_machine *machine, uint64_t *bytes)
     for (int ordinal = 0; ordinal < machine->device_count; ordinal++) {
         CUmemAllocationProp properties = {
             .type = CU_MEM_ALLOCATION_TYPE_PINNED,
-            .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = ordinal},
+            .location = device_location(&machine->devices[ordinal]),
         };
         size_t own = 0;
         CUresult result = CU(machine->driver, MemGetAllocationGranularity)(

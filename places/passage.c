@@ -148,7 +148,7 @@ berth_status passage_open(struct passage *passage, const berth_pointer_info *to,
     if (!driver || (on_host && passage->blocking))
         return BERTH_OK;
     if (!passage->blocking)
-        TRY(inspect_stream_context(driver, passage->stream, &passage->context));
+        TRY(inspect_stream_context(passage->machine, passage->stream, &passage->context));
     TRY(find_holder(passage, to, &passage->to_context));
     TRY(find_holder(passage, from, &passage->from_context));
     TRY(choose_context(passage, to, from));

@@ -81,6 +81,8 @@ berth_status pointer_describe_range(const berth_machine *machine, const char *na
 {
     TRY(driver_check(machine->driver, pointer_describe(machine->driver, range.address, info),
                      "inspecting a pointer"));
+    if (info->kind == BERTH_POINTER_DEVICE)
+        info->place.device = machine_device_of_gpu(machine, info->place.device);
     if (range.bytes <= pointer_room(info, range.address))
         return BERTH_OK;
     if (info->kind != BERTH_POINTER_PINNED)

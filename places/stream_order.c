@@ -7,7 +7,7 @@
 berth_status stream_context_enter(berth_machine *machine, berth_stream stream)
 {
     CUcontext context = NULL;
-    TRY(inspect_stream_context(machine->driver, stream, &context));
+    TRY(inspect_stream_context(machine, stream, &context));
     if (!context)
         TRY(inspect_context_in_use(machine, &context));
     return context_enter(machine->driver, context);

@@ -45,8 +45,9 @@ static berth_status locate(berth_machine *machine, berth_place place, CUmemLocat
         return FAIL(BERTH_ERROR_INVALID,
                     "managed pages belong on the host or a device, not a place of kind %d",
                     (int)place.kind);
-    *location = (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = place.device};
-    return machine_check_device(machine, place.device);
+    TRY(machine_check_device(machine, place.device));
+    *location = device_location(&machine->devices[place.device]);
+    return BERTH_OK;
 }
 
 static berth_status prepare(berth_machine *machine, berth_const_view view, berth_place place,

@@ -1,1 +1,1 @@
-sources += files()
+sources += files('division.c', 'green.c', 'site.c', 'streams.c')

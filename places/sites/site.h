@@ -14,11 +14,27 @@ struct site {
     uint32_t index;    /* among those of its size */
 };
 
+/* Reads BERTH_DEVICE_SPLIT and BERTH_DOMAINS, before the devices are found. */
+berth_status sites_open(berth_machine *machine, const berth_machine_desc *desc);
+
+/* Shares out the SMs of split GPUs, once the devices are described. Creates no context. */
+berth_status sites_split_gpus(berth_machine *machine);
+
+/* Makes the green context of a device that is a part of a GPU, as it starts. */
+berth_status site_start_part(struct device *device);
+
+/* Before the devices stop. Streams from site_create_stream must be gone. */
+void sites_close(berth_machine *machine);
+
 /* Null for a domain that is the whole device. Checks the device and the domain. */
 berth_status site_of_domain(berth_machine *machine, int device, uint32_t domain,
                             const struct site **site);
 
-/* Null for a primary context. */
+/* Null unless the stream is in a green context of the machine's, be it only that of a part of a
+ * split GPU. */
+berth_status site_of_stream(berth_machine *machine, CUstream stream, const struct site **site);
+
+/* Null for a primary context. Starts the device, which for a split GPU is its first part. */
 berth_status site_of_context(berth_machine *machine, CUcontext context, struct device **device,
                              const struct site **site);
 

@@ -1,0 +1,105 @@
+/* The streams of sites. No green context is ever made current: it could be so on only one thread at
+ * a time, and its streams work as well under the primary context. */
+#include "places/sites/registry.h"
+#include "support/heap.h"
+
+#include <stdlib.h>
+
+struct kept_stream {
+    struct kept_stream *next;
+    const struct site *site;
+    uint32_t nth;
+    CUstream stream;
+};
+
+static CUcontext context_at(const struct device *device, const struct site *site)
+{
+    return site && site->foreign ? site->foreign : device->context;
+}
+
+static berth_status create_locked(struct device *device, const struct site *site, CUstream *stream)
+{
+    struct driver *driver = device->driver;
+    const struct group *part = device->machine->sites->parts[device->ordinal];
+    if (!site && part)
+        site = &part->site;
+    TRY(context_enter(driver, context_at(device, site)));
+    CUstream made = NULL;
+    CUresult result =
+        site && site->green
+            ? CU(driver, GreenCtxStreamCreate)(&made, site->green, CU_STREAM_NON_BLOCKING, 0)
+            : CU(driver, StreamCreate)(&made, CU_STREAM_NON_BLOCKING);
+    context_leave(driver);
+    TRY(device_check(device, result, "making a stream"));
+    *stream = made;
+    return BERTH_OK;
+}
+
+berth_status site_create_stream(struct device *device, const struct site *site, CUstream *stream)
+{
+    TRY(device_start(device));
+    lock_take(&device->machine->sites->lock);
+    berth_status status = create_locked(device, site, stream);
+    lock_drop(&device->machine->sites->lock);
+    return status;
+}
+
+static berth_status keep_locked(struct device *device, const struct site *site, uint32_t nth,
+                                CUstream *stream)
+{
+    struct kept_stream **list = &device->machine->sites->kept[device->ordinal];
+    for (const struct kept_stream *each = *list; each; each = each->next)
+        if (each->site == site && each->nth == nth) {
+            *stream = each->stream;
+            return BERTH_OK;
+        }
+    struct kept_stream *kept = heap_allocate(sizeof *kept);
+    if (!kept)
+        return NO_HEAP("a stream");
+    berth_status status = create_locked(device, site, stream);
+    if (status != BERTH_OK) {
+        free(kept);
+        return status;
+    }
+    *kept = (struct kept_stream){*list, site, nth, *stream};
+    *list = kept;
+    return BERTH_OK;
+}
+
+berth_status site_kept_stream(struct device *device, const struct site *site, uint32_t nth,
+                              CUstream *stream)
+{
+    TRY(device_start(device));
+    lock_take(&device->machine->sites->lock);
+    berth_status status = keep_locked(device, site, nth, stream);
+    lock_drop(&device->machine->sites->lock);
+    return status;
+}
+
+void kept_streams_destroy(struct device *device, struct kept_stream *list)
+{
+    struct driver *driver = device->driver;
+    while (list) {
+        struct kept_stream *first = list;
+        list = first->next;
+        if (context_enter_insisting(driver, context_at(device, first->site)) == BERTH_OK) {
+            stream_drain(driver, first->stream);
+            CU(driver, StreamDestroy)(first->stream);
+            context_leave(driver);
+        }
+        free(first);
+    }
+}
+
+berth_status site_of_stream(berth_machine *machine, CUstream stream, const struct site **site)
+{
+    const struct group *group = machine->sites->last_made;
+    CUgreenCtx green = NULL;
+    if (group && !stream_is_default(stream))
+        TRY(driver_check(machine->driver, CU(machine->driver, StreamGetGreenCtx)(stream, &green),
+                         "inspecting the stream"));
+    while (group && group->site.green != green)
+        group = group->made_before;
+    *site = group ? &group->site : NULL;
+    return BERTH_OK;
+}
