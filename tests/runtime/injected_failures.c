@@ -36,7 +36,7 @@ static bool attempt(struct trial *trial, struct assertion assertion, berth_statu
     if (status == BERTH_ERROR_DEVICE_FAULT && trial->injected == BERTH_ERROR_DRIVER)
         trial->context_lost = true;
     else if (status != BERTH_ERROR_OUT_OF_MEMORY)
-        expect_status(site, status, trial->injected, (const char *[]){"CUDA_ERROR", NULL});
+        expect_status(assertion, status, trial->injected, (const char *[]){"CUDA_ERROR", NULL});
     trial->failed = true;
     return false;
 }

@@ -64,7 +64,7 @@ void expect_journal(struct assertion assertion, const char *const *entries)
         if (has_gpu || !is_the_drivers(*entries))
             append(expected, *entries);
     if (strcmp(journal, expected) != 0)
-        fail_at(site, "has \"%s\", expected \"%s\"", journal, expected);
+        fail_at(assertion, "has \"%s\", expected \"%s\"", journal, expected);
     journal_clear();
 }
 
