@@ -1,5 +1,6 @@
 #include "places/composite/backing.h"
 
+#include "places/algebra/physical.h"
 #include "places/topology/fabric.h"
 #include "support/bits.h"
 
@@ -27,25 +28,6 @@ struct tessera backing_of(const struct grid *grid, uint32_t member)
         return (struct tessera){.device = seat->device, .node = NO_NODE};
     return (struct tessera){.device = BERTH_ORDINAL_HOST,
                             .node = seat->node == NO_NODE ? default_node(grid) : seat->node};
-}
-
-CUmemAllocationProp backing_properties(const berth_machine *machine, const struct tessera *tessera)
-{
-    CUmemLocation location = {.type = CU_MEM_LOCATION_TYPE_HOST_NUMA, .id = tessera->node};
-    if (tessera->device != BERTH_ORDINAL_HOST)
-        location = (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE,
-                                   .id = machine->devices[tessera->device].cuda_ordinal};
-    return (CUmemAllocationProp){.type = CU_MEM_ALLOCATION_TYPE_PINNED, .location = location};
-}
-
-berth_status backing_check(const berth_machine *machine, const struct tessera *tessera,
-                           CUresult result, const char *action)
-{
-    if (tessera->device != BERTH_ORDINAL_HOST)
-        return device_check(&machine->devices[tessera->device], result, action);
-    berth_status status = driver_check(machine->driver, result, action);
-    return status == BERTH_OK ? status
-                              : FAIL(status, "host node %d: %s", tessera->node, berth_last_error());
 }
 
 static berth_status require_ability(const struct device *device, CUdevice_attribute attribute,
@@ -91,11 +73,8 @@ berth_status backing_block_bytes(const struct grid *grid, uint64_t *bytes)
     uint64_t largest = 1;
     for (uint32_t member = 0; member < grid->count; member++) {
         struct tessera memory = backing_of(grid, member);
-        CUmemAllocationProp properties = backing_properties(machine, &memory);
-        size_t own = 0;
-        CUresult result = CU(machine->driver, MemGetAllocationGranularity)(
-            &own, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
-        TRY(backing_check(machine, &memory, result, "asking for its granularity"));
+        uint64_t own;
+        TRY(physical_granularity(machine, memory.device, memory.node, &own));
         largest = max_u64(largest, own);
     }
     *bytes = largest;

@@ -13,12 +13,6 @@ static inline bool backing_is_same(const struct tessera *a, const struct tessera
     return a->device == b->device && a->node == b->node;
 }
 
-CUmemAllocationProp backing_properties(const berth_machine *machine, const struct tessera *tessera);
-
-/* driver_check, with the memory named in the message. */
-berth_status backing_check(const berth_machine *machine, const struct tessera *tessera,
-                           CUresult result, const char *action);
-
 /* Refuses members that cannot share one mapped range. Starts no device. */
 berth_status backing_check_grid(const struct grid *grid);
 

@@ -17,7 +17,7 @@ berth_status berth_place_composite(berth_machine *machine, berth_exec grid,
     const struct composite *composite;
     TRY(grid_find(machine, grid, &members));
     TRY(backing_check_grid(members));
-    TRY(composite_intern(members, partition ? partition : &(berth_partition){0}, &composite));
+    TRY(composite_intern(members, partition, &composite));
     *place = (berth_place){.kind = BERTH_PLACE_COMPOSITE, .detail = composite};
     return BERTH_OK;
 }

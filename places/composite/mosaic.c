@@ -1,5 +1,6 @@
-/* Mapping a mosaic. None of these calls needs a current context. */
-#include "places/composite/backing.h"
+#include "places/composite/mosaic.h"
+
+#include "places/algebra/physical.h"
 #include "support/bits.h"
 
 #include <errno.h>
@@ -31,23 +32,36 @@ static berth_status unmap_plain(const struct mosaic *mosaic, void *address)
     return BERTH_OK;
 }
 
+/* driver_check, with the memory named in the message. */
+static berth_status tessera_check(const berth_machine *machine, const struct tessera *tessera,
+                                  CUresult result, const char *action)
+{
+    if (tessera->device != BERTH_ORDINAL_HOST)
+        return device_check(&machine->devices[tessera->device], result, action);
+    berth_status status = driver_check(machine->driver, result, action);
+    return status == BERTH_OK ? status
+                              : FAIL(status, "host node %d: %s", tessera->node, berth_last_error());
+}
+
 /* The handle is released at once, since a mapping keeps its memory alive. */
 static berth_status map_tessera(berth_machine *machine, const struct tessera *tessera,
                                 CUdeviceptr base)
 {
     struct driver *driver = machine->driver;
-    CUmemAllocationProp properties = backing_properties(machine, tessera);
+    CUmemAllocationProp properties = {
+        .type = CU_MEM_ALLOCATION_TYPE_PINNED,
+        .location = physical_location(machine, tessera->device, tessera->node)};
     CUmemGenericAllocationHandle handle;
     CUresult result = CU(driver, MemCreate)(&handle, tessera->bytes, &properties, 0);
-    TRY(backing_check(machine, tessera, result, "allocating a part of a composite array"));
+    TRY(tessera_check(machine, tessera, result, "allocating a part of a composite array"));
     result = CU(driver, MemMap)(base + tessera->offset, tessera->bytes, 0, handle, 0);
     CU(driver, MemRelease)(handle);
-    return backing_check(machine, tessera, result, "mapping a part of a composite array");
+    return tessera_check(machine, tessera, result, "mapping a part of a composite array");
 }
 
-static CUmemAccessDesc access_from(const berth_machine *machine, const struct tessera *memory)
+static CUmemAccessDesc access_from(const berth_machine *machine, int device, int node)
 {
-    return (CUmemAccessDesc){.location = backing_properties(machine, memory).location,
+    return (CUmemAccessDesc){.location = physical_location(machine, device, node),
                              .flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
 }
 
@@ -57,7 +71,7 @@ static berth_status admit_gpus(const struct mosaic *mosaic, CUdeviceptr base)
     CUmemAccessDesc accesses[MAX_DEVICES];
     size_t count = 0;
     EACH_BIT(ordinal, mosaic->composite->grid->devices) {
-        CUmemAccessDesc access = access_from(machine, &(struct tessera){.device = (int)ordinal});
+        CUmemAccessDesc access = access_from(machine, (int)ordinal, NO_NODE);
         /* The parts of a split GPU are numbered together. */
         if (!count || accesses[count - 1].location.id != access.location.id)
             accesses[count++] = access;
@@ -76,10 +90,10 @@ static berth_status admit_cpu(const struct mosaic *mosaic, CUdeviceptr base)
         const struct tessera *tessera = &mosaic->tesserae[index];
         if (tessera->device != BERTH_ORDINAL_HOST)
             continue;
-        CUmemAccessDesc access = access_from(machine, tessera);
+        CUmemAccessDesc access = access_from(machine, BERTH_ORDINAL_HOST, tessera->node);
         CUresult result =
             CU(machine->driver, MemSetAccess)(base + tessera->offset, tessera->bytes, &access, 1);
-        TRY(backing_check(machine, tessera, result, "opening a composite array to the CPU"));
+        TRY(tessera_check(machine, tessera, result, "opening a composite array to the CPU"));
     }
     return BERTH_OK;
 }

@@ -4,6 +4,8 @@
 
 #include "places/algebra/compound.h"
 
+#include <berth/place_algebra.h>
+
 /* Neighbouring blocks in one memory. */
 struct tessera {
     uint64_t offset, bytes;
