@@ -10,16 +10,20 @@
 #include <berth/place.h>
 
 /* How many green contexts of at least `sms` SMs the device splits into. CUDA rounds `sms` up, on
- * Hopper to a multiple of 8. BERTH_ERROR_UNSUPPORTED with a driver older than 12.5. May block. */
+ * Hopper to a multiple of 8, and may give fewer than division suggests: an H100 has 15 of 8. On a
+ * part of a split GPU it may also make them uneven, and smaller than was asked.
+ * BERTH_ERROR_UNSUPPORTED with a driver older than 12.5. May block. */
 BERTH_API berth_status berth_device_green_count(berth_machine *machine, int device, uint32_t sms,
                                                 uint32_t *count);
 
-/* One of those. Those of one size have no SM in common; those of different sizes may. */
+/* One of those. Sizes that round alike give the same places. Those of one size have no SM in
+ * common; those of different sizes may. Starts the device. */
 BERTH_API berth_status berth_exec_green(berth_machine *machine, int device, uint32_t sms,
                                         uint32_t index, berth_exec *exec);
 BERTH_API berth_status berth_place_green(berth_machine *machine, int device, uint32_t sms,
                                          uint32_t index, berth_place *place);
 
+/* BERTH_ERROR_INVALID if the SMs do not divide into as many as BERTH_DOMAINS asks. */
 BERTH_API berth_status berth_device_domain_count(berth_machine *machine, int device,
                                                  uint32_t *count);
 

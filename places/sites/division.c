@@ -1,5 +1,6 @@
 /* Dividing SMs into groups, and making green contexts of them. */
 #include "places/sites/registry.h"
+#include "support/bits.h"
 #include "support/heap.h"
 
 #include <stdlib.h>
@@ -59,10 +60,10 @@ static berth_status division_new(struct device *device, const CUdevResource *sha
     struct division *made = heap_allocate(sizeof *made + count * sizeof *made->groups);
     if (!made)
         return NO_HEAP("groups of SMs");
-    made->least_asked = made->sms = shares[0].sm.smCount;
     made->count = count;
     for (uint32_t i = 0; i < count; i++) {
-        made->groups[i].site = (struct site){.device = device, .sms = made->sms, .index = i};
+        made->groups[i].site =
+            (struct site){.device = device, .sms = shares[i].sm.smCount, .index = i};
         made->groups[i].share = shares[i];
     }
     *division = made;
@@ -93,9 +94,36 @@ static void enlist(struct sites *sites, struct division *division)
 static struct division *find(const struct device *device, uint32_t sms)
 {
     struct division *each = device->machine->sites->divisions;
-    while (each && !(each->whole == device && each->least_asked <= sms && sms <= each->sms))
+    while (each && !(each->whole == device && each->least_asked <= sms && sms <= each->most_asked))
         each = each->next;
     return each;
+}
+
+static bool are_alike(const struct division *a, const struct division *b)
+{
+    if (a->whole != b->whole || a->count != b->count)
+        return false;
+    for (uint32_t i = 0; i < a->count; i++)
+        if (a->groups[i].site.sms != b->groups[i].site.sms)
+            return false;
+    return true;
+}
+
+/* Keeps `made`, unless another size has already rounded to the same. */
+static struct division *intern(struct device *device, uint32_t asked, struct division *made)
+{
+    struct sites *sites = device->machine->sites;
+    made->whole = device;
+    made->least_asked = made->most_asked = asked;
+    for (struct division *known = sites->divisions; known; known = known->next)
+        if (are_alike(known, made)) {
+            free(made);
+            known->least_asked = (uint32_t)min_u64(known->least_asked, asked);
+            known->most_asked = (uint32_t)max_u64(known->most_asked, asked);
+            return known;
+        }
+    enlist(sites, made);
+    return made;
 }
 
 berth_status divide_by_size(struct device *device, uint32_t sms, struct division **division)
@@ -110,18 +138,9 @@ berth_status divide_by_size(struct device *device, uint32_t sms, struct division
     if (count == 0)
         return BERTH_OK;
 
-    /* Only a split tells what the size rounds to. */
     struct division *made;
     TRY(split(device, &whole, sms, count, &made));
-    *division = find(device, made->sms);
-    if (*division) {
-        free(made);
-    } else {
-        made->whole = device;
-        enlist(device->machine->sites, made);
-        *division = made;
-    }
-    (*division)->least_asked = sms;
+    *division = intern(device, sms, made);
     return BERTH_OK;
 }
 
@@ -162,7 +181,7 @@ static berth_status make_parts(struct device *first_part, uint32_t count)
         struct device *part = first_part + i;
         division->groups[i].site.device = part;
         sites->parts[part->ordinal] = &division->groups[i];
-        device_narrow(part, (int)division->sms);
+        device_narrow(part, (int)division->groups[i].site.sms);
     }
     return BERTH_OK;
 }

@@ -11,12 +11,13 @@ struct group {
     struct group *made_before;
 };
 
-/* The equal, disjoint groups that one split by the driver gave. */
+/* The disjoint groups that one split by the driver gave. Those split from a part of a GPU may be
+ * uneven, and smaller than was asked. */
 struct division {
     struct division *next;
-    const struct device *whole; /* null if the groups are themselves devices */
-    uint32_t least_asked;       /* every size from this to `sms` is known to round to `sms` */
-    uint32_t sms, count;
+    const struct device *whole;       /* null if the groups are themselves devices */
+    uint32_t least_asked, most_asked; /* the sizes that are known to give it */
+    uint32_t count;
     struct group groups[];
 };
 

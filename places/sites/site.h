@@ -11,7 +11,7 @@ struct site {
     CUgreenCtx green;  /* or else it is */
     CUcontext foreign; /* a context of the caller's */
     uint32_t sms;      /* of a green context */
-    uint32_t index;    /* among those of its size */
+    uint32_t index;    /* among those that it was split with */
 };
 
 /* Reads BERTH_DEVICE_SPLIT and BERTH_DOMAINS, before the devices are found. */
