@@ -1,12 +1,15 @@
 #include "places/sim/blocks.h"
 
 #include "places/sim/call.h"
+#include "places/sim/mappings.h"
 #include "support/bits.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     ALIGNMENT = 256,
@@ -22,7 +25,7 @@ enum {
 static const char *const kind_names[] = {
     [BLOCK_DEVICE] = "device",         [BLOCK_POOL] = "pool",
     [BLOCK_PINNED] = "pinned",         [BLOCK_MANAGED] = "managed",
-    [BLOCK_REGISTERED] = "registered",
+    [BLOCK_REGISTERED] = "registered", [BLOCK_RESERVED] = "reserved",
 };
 
 static bool is_mapped(const struct block *block)
@@ -56,6 +59,7 @@ static void *back(const struct block *block)
 void sim_block_destroy(struct sim *sim, struct block *block)
 {
     interval_remove(&sim->blocks, &block->range);
+    sim_drop_mappings(sim, block);
     bool owns_bytes = block->kind != BLOCK_REGISTERED;
     if (owns_bytes && is_mapped(block))
         munmap(base_of(block), block->bytes + GUARD_BYTES);
@@ -101,6 +105,37 @@ struct block *sim_block_create(struct sim *sim, struct block plan)
     return block;
 }
 
+/* Takes more than it needs, and gives back both ends. */
+static uintptr_t take_addresses(uint64_t bytes, uint64_t alignment)
+{
+    uint64_t kept = add_saturating(bytes, (uint64_t)sysconf(_SC_PAGESIZE));
+    uint64_t taken = add_saturating(kept, add_saturating(alignment, alignment));
+    char *first = mmap(NULL, taken, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (first == MAP_FAILED)
+        return 0;
+    uint64_t skipped = (round_up((uintptr_t)first, alignment) | alignment) - (uintptr_t)first;
+    if (skipped > 0)
+        munmap(first, skipped);
+    munmap(first + skipped + kept, taken - skipped - kept);
+    return (uintptr_t)first + skipped;
+}
+
+struct block *sim_block_reserve(struct sim *sim, uint64_t bytes, uint64_t alignment)
+{
+    struct block *block = malloc(sizeof *block);
+    uintptr_t base = block ? take_addresses(bytes, alignment) : 0;
+    if (!base) {
+        free(block);
+        return NULL;
+    }
+    *block = (struct block){.range = {.begin = base, .end = base + bytes + GUARD_BYTES},
+                            .bytes = bytes,
+                            .kind = BLOCK_RESERVED,
+                            .device = sim->devices};
+    interval_insert(&sim->blocks, &block->range);
+    return block;
+}
+
 bool sim_block_register(struct sim *sim, struct block plan)
 {
     struct block *block = malloc(sizeof *block);
@@ -130,7 +165,14 @@ bool sim_crosses_registration(const struct sim *sim, const struct interval *rang
 
 struct block *sim_block_at(const struct sim *sim, uintptr_t address)
 {
-    return block_of(sim_range_at(sim->blocks, address, address + 1));
+    struct block *block = block_of(sim_range_at(sim->blocks, address, address + 1));
+    struct block *mapping = block ? sim_mapping_within(block, address, address + 1) : NULL;
+    return mapping ? mapping : block;
+}
+
+static bool is_allocation(const struct block *block)
+{
+    return block->kind != BLOCK_REGISTERED && block->kind != BLOCK_RESERVED && !block->reservation;
 }
 
 CUresult sim_block_to_free(struct sim *sim, const char *call, uintptr_t address, bool pinned,
@@ -138,7 +180,7 @@ CUresult sim_block_to_free(struct sim *sim, const char *call, uintptr_t address,
 {
     struct block *found = sim_block_at(sim, address);
     const char *flaw = NULL;
-    if (!found || found->range.begin != address || found->kind == BLOCK_REGISTERED)
+    if (!found || found->range.begin != address || !is_allocation(found))
         flaw = "is not the start of an allocation";
     else if (found->freed)
         flaw = "was already freed";
@@ -178,7 +220,8 @@ static uint64_t weight(const struct block *block)
 /* Keeps the addresses from being reused for a while, so that a use of them is recognised. */
 static void quarantine(struct sim *sim, struct block *block)
 {
-    poison(block, FREED_POISON);
+    if (block->kind != BLOCK_RESERVED)
+        poison(block, FREED_POISON);
     if (is_mapped(block))
         madvise((char *)base_of(block) + POISONED_BYTES, block->bytes - POISONED_BYTES,
                 MADV_DONTNEED);
@@ -245,11 +288,25 @@ static const char *misuse(const struct block *block, const struct access *access
     if (access->range.begin < block->range.begin ||
         access->range.end > block->range.begin + block->bytes)
         return "out of bounds";
+    if (block->kind == BLOCK_RESERVED)
+        return sim_mapping_misuse(block, access);
     if (!access->unmapped && !in_reach(block, access))
         return access->end.stream ? "unreachable without peer access" : "unreachable from the host";
     if (!sim_ordered(block->birth, access->end.stream))
         return "use not ordered after allocation";
     return NULL;
+}
+
+static struct description describe(const struct block *block)
+{
+    char holder[32] = "";
+    if (block->kind != BLOCK_RESERVED)
+        (void)snprintf(holder, sizeof holder, " (device %d)", block->device->ordinal);
+    struct description description;
+    (void)snprintf(description.text, sizeof description.text,
+                   "%" PRIu64 " bytes of %s memory at %p%s", block->bytes, kind_names[block->kind],
+                   base_of(block), holder);
+    return description;
 }
 
 bool sim_can_access(struct sim *sim, const struct access *access, bool reaches_pageable)
@@ -263,9 +320,7 @@ bool sim_can_access(struct sim *sim, const struct access *access, bool reaches_p
     }
     const char *flaw = misuse(block, access);
     if (flaw)
-        sim_report(sim, "%s: %s, in %" PRIu64 " bytes of %s memory at %p (device %d)", flaw,
-                   sim_describe(access).text, block->bytes, kind_names[block->kind], base_of(block),
-                   block->device->ordinal);
+        sim_report(sim, "%s: %s, in %s", flaw, sim_describe(access).text, describe(block).text);
     return !flaw;
 }
 
@@ -278,10 +333,9 @@ void sim_report_leaked_blocks(struct sim *sim, const struct sim_device *device, 
 {
     for (const struct block *block = block_from(sim, 0); block;
          block = block_from(sim, block->range.end)) {
-        if (!block->freed && (!device || (block->device == device && !block->pool)))
-            sim_report(sim, "leak: %" PRIu64 " bytes of %s memory at %p (device %d) %s",
-                       block->bytes, kind_names[block->kind], base_of(block),
-                       block->device->ordinal, when);
+        bool in_context = block->device == device && sim_has_context(block);
+        if (!block->freed && (!device || in_context))
+            sim_report(sim, "leak: %s %s", describe(block).text, when);
     }
 }
 

@@ -9,7 +9,10 @@ enum block_kind {
     BLOCK_POOL,
     BLOCK_PINNED,
     BLOCK_MANAGED,
-    BLOCK_REGISTERED /* the caller's own bytes, with no guard */
+    BLOCK_REGISTERED, /* the caller's own bytes, with no guard */
+    BLOCK_RESERVED,   /* addresses, which hold blocks of the next two kinds */
+    BLOCK_MAPPED_DEVICE,
+    BLOCK_MAPPED_HOST
 };
 
 /* Lasts until it has been destroyed and its last block has retired. */
@@ -18,6 +21,12 @@ struct sim_pool {
     uint64_t references;
     uint64_t readers; /* a bit for each device with access */
     uint64_t used, reserved, release_threshold;
+};
+
+/* Those who may use a mapping in some way. */
+struct grants {
+    uint64_t devices;
+    bool host;
 };
 
 struct block {
@@ -33,16 +42,34 @@ struct block {
     bool freed;         /* the call has been made, though a stream may not have got there */
     bool lingers;       /* freed under work that may yet run, so kept until the machine closes */
     struct node quarantine;
+
+    struct interval *mappings; /* of a reservation */
+    struct block *reservation; /* of a mapping, like the rest */
+    struct physical *physical;
+    struct grants readers, writers;
 };
 
 static inline bool sim_on_device(const struct block *block)
 {
-    return block && (block->kind == BLOCK_DEVICE || block->kind == BLOCK_POOL);
+    return block && (block->kind == BLOCK_DEVICE || block->kind == BLOCK_POOL ||
+                     block->kind == BLOCK_MAPPED_DEVICE);
 }
 
 static inline bool sim_is_pinned(const struct block *block)
 {
-    return block && (block->kind == BLOCK_PINNED || block->kind == BLOCK_REGISTERED);
+    return block && (block->kind == BLOCK_PINNED || block->kind == BLOCK_REGISTERED ||
+                     block->kind == BLOCK_MAPPED_HOST);
+}
+
+static inline bool sim_on_host(const struct block *block)
+{
+    return !block || sim_is_pinned(block);
+}
+
+/* Pools and mappings belong to no context. */
+static inline bool sim_has_context(const struct block *block)
+{
+    return !block->pool && block->kind != BLOCK_RESERVED && !block->reservation;
 }
 
 /* The most bytes that the plan's device, and its pool if any, could give. */
@@ -52,17 +79,20 @@ uint64_t sim_room_for(const struct sim *sim, const struct block *plan);
  * real host is short of memory. */
 struct block *sim_block_create(struct sim *sim, struct block plan);
 
+/* Addresses with nothing mapped, aligned no better than was asked. Null if there are none. */
+struct block *sim_block_reserve(struct sim *sim, uint64_t bytes, uint64_t alignment);
+
 /* Enters a registration, whose range the plan gives. False if the real host is short of memory. */
 bool sim_block_register(struct sim *sim, struct block plan);
 void sim_block_destroy(struct sim *sim, struct block *block);
 
-/* The lowest block, freed or not, that overlaps the range. */
+/* The lowest block, freed or not, that overlaps the range. It is never a mapping. */
 struct block *sim_block_within(const struct sim *sim, const struct interval *range);
 
 /* Whether the range is partly inside a registration and partly not. */
 bool sim_crosses_registration(const struct sim *sim, const struct interval *range);
 
-/* The block, freed or not, that the address falls in or just after. */
+/* The block, freed or not, that the address falls in or just after: a mapping if there is one. */
 struct block *sim_block_at(const struct sim *sim, uintptr_t address);
 
 /* Finds the live block that starts at the address, for a call that frees it. */

@@ -51,6 +51,8 @@ void sim_install_green(struct driver *driver);
 void sim_install_streams(struct driver *driver);
 void sim_install_events(struct driver *driver);
 void sim_install_memory(struct driver *driver);
+void sim_install_physical(struct driver *driver);
+void sim_install_mappings(struct driver *driver);
 void sim_install_registrations(struct driver *driver);
 void sim_install_pools(struct driver *driver);
 void sim_install_copies(struct driver *driver);

@@ -227,11 +227,17 @@ const struct access *sim_stream_access_within(const struct sim *sim, const struc
     return access_within(sim, range, by_stream);
 }
 
+static bool shares_bytes(const struct interval *found, const struct interval *probe)
+{
+    struct footprint bytes = footprint_linear((void *)probe->begin, probe->end - probe->begin);
+    return footprints_overlap(&CONTAINER(found, struct access, range)->bytes, &bytes);
+}
+
 bool sim_forget_range(struct sim *sim, const struct interval *range, const struct stream *stream,
                       struct access *unfinished)
 {
     bool finished = true;
-    for (struct access *old; (old = access_within(sim, range, any));) {
+    for (struct access *old; (old = access_within(sim, range, shares_bytes));) {
         if (!finishes_before(old, stream)) {
             *unfinished = *old;
             finished = false;

@@ -15,7 +15,7 @@ struct access {
     struct interval range;
     struct footprint bytes;
     bool writes;
-    bool by_copy;      /* which reaches all contexts of its device */
+    bool by_copy;      /* or by a fill, and not by a kernel */
     bool unmapped;     /* by a peer copy, which needs no access to the memory */
     struct point end;  /* of its operation; of no stream for the host's */
     const void *owner; /* of a host access */

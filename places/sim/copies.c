@@ -5,8 +5,8 @@
 #include "places/sim/call.h"
 #include "places/sim/channels.h"
 #include "places/sim/contexts.h"
+#include "places/sim/legs.h"
 #include "places/sim/streams.h"
-#include "support/bits.h"
 
 /* One end of a copy. */
 struct side {
@@ -20,32 +20,6 @@ static struct side side_at(const struct sim *sim, const char *call, const char *
     struct footprint bytes = footprint_linear(base, copy->width);
     footprint_add_axis(&bytes, copy->rows, writes ? copy->to_pitch : copy->from_pitch);
     return (struct side){sim_access(call, &bytes, writes), sim_block_at(sim, (uintptr_t)base)};
-}
-
-static bool on_host(const struct side *side)
-{
-    return !side->block || sim_is_pinned(side->block);
-}
-
-/* Managed memory is taken to be across the host link from the other end. */
-static int location(const struct side *side, const struct side *other, const struct stream *stream)
-{
-    if (sim_on_device(side->block))
-        return side->block->device->ordinal;
-    return on_host(side) || sim_on_device(other->block) ? SIM_HOST : stream->device->ordinal;
-}
-
-/* Without peer access the bytes go through the host. */
-static struct route route_between(struct sim *sim, const struct side *from, const struct side *to,
-                                  const struct stream *stream)
-{
-    int source = location(from, to, stream);
-    int target = location(to, from, stream);
-    if (!from->access.unmapped || source == target || source == SIM_HOST || target == SIM_HOST ||
-        sim->devices[target].peers & BIT(source))
-        return sim_route(sim, source, target, !from->block || !to->block);
-    struct sim_device *sender = &sim->devices[source], *receiver = &sim->devices[target];
-    return (struct route){{&sender->down, &sender->host_link, &receiver->up, &receiver->host_link}};
 }
 
 /* Crossing a registration's edge is refused, but is no finding: a caller cannot always know. */
@@ -90,20 +64,13 @@ CUresult sim_enqueue_copy(struct sim *sim, const char *call, struct copy copy, C
     if (!is_sound(sim, &from, &to))
         return CUDA_ERROR_INVALID_VALUE;
 
-    struct operation *operation = sim_operation_create((struct operation){
-        .kind = OPERATION_COPY,
-        .work = (double)copy.width * (double)copy.rows,
-        .route = route_between(sim, &from, &to, stream),
-        .copy = copy,
-    });
-    if (!operation)
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    struct point end = from.access.end = to.access.end = sim_enqueue(sim, stream, operation);
+    CU_TRY(sim_enqueue_legs(sim, stream, &copy));
+    struct point end = from.access.end = to.access.end = sim_stream_end(stream);
     sim_stream_accesses(sim, &to.access);
-    if (!from.block && !on_host(&to))
+    if (!from.block && !sim_on_host(to.block))
         return upload_pageable(sim, &from.access, end);
     sim_stream_accesses(sim, &from.access);
-    if (!to.block || (on_host(&from) && on_host(&to)))
+    if (!to.block || (sim_on_host(from.block) && sim_on_host(to.block)))
         return sim_synchronize(sim, end, &stream->clock);
     sim_wait_for_room(sim, stream);
     return CUDA_SUCCESS;
@@ -122,7 +89,8 @@ CUresult sim_check_holder(struct sim *sim, const char *call, const char *address
     CU_TRY(sim_find_context(sim, call, context, &device));
     const struct block *block = sim_block_at(sim, (uintptr_t)address);
     if (sim_on_device(block) &&
-        (block->pool ? block->device->ordinal != device->ordinal : block->device != device))
+        (sim_has_context(block) ? block->device != device
+                                : block->device->ordinal != device->ordinal))
         return REFUSE(sim, CUDA_ERROR_INVALID_VALUE,
                       "wrong context: %s of %p, with a context that does not hold it", call,
                       (const void *)address);

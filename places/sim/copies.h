@@ -7,7 +7,7 @@
 /* Checks and enqueues a copy, and blocks wherever CUDA may. */
 CUresult sim_enqueue_copy(struct sim *sim, const char *call, struct copy copy, CUstream handle);
 
-/* Device memory must be the context's own, or from a pool of its device. */
+/* Device memory must be the context's own, or of its device and no context. */
 CUresult sim_check_holder(struct sim *sim, const char *call, const char *address,
                           CUcontext context);
 

@@ -81,18 +81,6 @@ static CUresult can_access_peer(int *can, CUdevice device, CUdevice peer)
     return CUDA_SUCCESS;
 }
 
-static CUresult get_granularity(size_t *bytes, const CUmemAllocationProp *properties,
-                                CUmemAllocationGranularity_flags option)
-{
-    ENTER(CALL_PLAIN, COST_CALL);
-    if (properties->location.type != CU_MEM_LOCATION_TYPE_DEVICE ||
-        option != CU_MEM_ALLOC_GRANULARITY_MINIMUM)
-        return CUDA_ERROR_NOT_SUPPORTED;
-    CU_TRY(sim_valid_device(sim, properties->location.id));
-    *bytes = sim_model_granularity(&sim->model, properties->location.id);
-    return CUDA_SUCCESS;
-}
-
 void sim_install_devices(struct driver *driver)
 {
     driver->GetErrorName = get_error_name;
@@ -102,5 +90,4 @@ void sim_install_devices(struct driver *driver)
     driver->DeviceGetPCIBusId = get_bus_id;
     driver->DeviceTotalMem = total_memory;
     driver->DeviceCanAccessPeer = can_access_peer;
-    driver->MemGetAllocationGranularity = get_granularity;
 }

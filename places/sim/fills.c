@@ -1,7 +1,7 @@
 /* The memsets. Each is a copy with a word in place of a source. */
 #include "places/sim/blocks.h"
 #include "places/sim/call.h"
-#include "places/sim/channels.h"
+#include "places/sim/legs.h"
 #include "places/sim/streams.h"
 
 #include <string.h>
@@ -13,20 +13,12 @@ static CUresult enqueue_fill(struct sim *sim, struct stream *stream, const char 
     footprint_add_axis(&bytes, fill.rows, fill.to_pitch);
     struct access access = sim_access(call, &bytes, true);
     access.end.stream = stream;
+    access.by_copy = true;
     if (sim_crosses_registration(sim, &access.range) || !sim_can_access(sim, &access, false))
         return CUDA_ERROR_INVALID_VALUE;
 
-    int device = stream->device->ordinal;
-    bool pinned = sim_is_pinned(sim_block_at(sim, access.range.begin));
-    struct operation *operation = sim_operation_create((struct operation){
-        .kind = OPERATION_COPY,
-        .work = (double)fill.width * (double)fill.rows,
-        .route = sim_route(sim, device, pinned ? SIM_HOST : device, false),
-        .copy = fill,
-    });
-    if (!operation)
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    access.end = sim_enqueue(sim, stream, operation);
+    CU_TRY(sim_enqueue_legs(sim, stream, &fill));
+    access.end = sim_stream_end(stream);
     sim_stream_accesses(sim, &access);
     sim_wait_for_room(sim, stream);
     return CUDA_SUCCESS;

@@ -118,17 +118,19 @@ struct pointer_facts {
 static struct pointer_facts facts_about(const struct sim *sim, CUdeviceptr address)
 {
     const struct block *block = sim_block_at(sim, address);
-    if (!block || block->freed || address - block->range.begin >= block->bytes)
+    if (!block || block->freed || block->kind == BLOCK_RESERVED ||
+        address - block->range.begin >= block->bytes)
         return (struct pointer_facts){0};
+    const struct block *whole = block->reservation ? block->reservation : block;
     return (struct pointer_facts){
         .type = sim_is_pinned(block) ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
         .managed = block->kind == BLOCK_MANAGED,
         .ordinal = block->device->ordinal,
         .address = address,
         .host = sim_on_device(block) ? NULL : (void *)address,
-        .start = block->range.begin,
-        .bytes = block->bytes,
-        .context = block->pool ? NULL : (CUcontext)block->device,
+        .start = whole->range.begin,
+        .bytes = whole->bytes,
+        .context = sim_has_context(block) ? (CUcontext)block->device : NULL,
     };
 }
 

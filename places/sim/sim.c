@@ -4,6 +4,7 @@
 #include "places/sim/call.h"
 #include "places/sim/channels.h"
 #include "places/sim/contexts.h"
+#include "places/sim/physical.h"
 #include "places/sim/streams.h"
 
 #include <inttypes.h>
@@ -24,10 +25,12 @@ static berth_status close_sim(struct driver *driver)
 {
     struct sim *sim = (struct sim *)driver;
     sim_contexts_close(sim);
+    sim_report_leaked_physical(sim);
     berth_status status = verdict(sim);
     sim_hooks_close(sim);
     sim_checker_close(sim);
     sim_blocks_close(sim);
+    sim_physical_close(sim);
     sim_arrays_close(sim);
     sim_pools_close(sim);
     sim_events_close(sim);
@@ -50,6 +53,8 @@ static void fill_table(struct driver *driver)
     sim_install_streams(driver);
     sim_install_events(driver);
     sim_install_memory(driver);
+    sim_install_physical(driver);
+    sim_install_mappings(driver);
     sim_install_registrations(driver);
     sim_install_pools(driver);
     sim_install_copies(driver);
@@ -75,6 +80,8 @@ berth_status sim_open(const struct sim_options *options, struct driver **driver)
         .event_handles = sim_handles_make(false),
         .pool_handles = sim_handles_make(false),
         .array_handles = sim_handles_make(false),
+        .physical_handles = sim_handles_make(false),
+        .file = -1,
     };
     for (int ordinal = 0; ordinal < model.devices; ordinal++)
         sim->devices[ordinal] = (struct sim_device){.ordinal = ordinal};

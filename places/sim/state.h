@@ -111,13 +111,15 @@ struct sim {
     struct queue greens;  /* likewise */
     uint64_t splits;      /* of SMs, so far */
     struct list frames;   /* all threads' context stacks, oldest first */
-    struct handles stream_handles, event_handles, pool_handles, array_handles;
+    struct handles stream_handles, event_handles, pool_handles, array_handles, physical_handles;
     struct stream **streams;
     uint32_t stream_count;
 
     struct interval *blocks;
     struct queue quarantine;
     uint64_t quarantined; /* bytes */
+    int file;             /* that backs physical memory, or -1 */
+    uint64_t file_bytes;
 
     struct interval *reads, *writes; /* accesses that later ones can still race with */
     struct interval *owners;         /* of open host accesses, by address */
