@@ -1,5 +1,5 @@
 /* Memory in a CUDA context of the caller's own. Copies, fills and pointer queries find the context
- * from the address, so they need nothing more. Tasks run only in primary contexts. */
+ * from the address, so they need nothing more. For tasks, see berth/place_memory.h. */
 #ifndef BERTH_FOREIGN_CONTEXT_H
 #define BERTH_FOREIGN_CONTEXT_H
 

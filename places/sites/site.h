@@ -45,7 +45,8 @@ berth_resource *site_resource(const struct site *site);
  * Kernels in a green stream keep to its SMs while the primary context is current. */
 berth_status site_create_stream(struct device *device, const struct site *site, CUstream *stream);
 
-/* The n-th of the streams that the machine keeps there, made at first use. */
+/* The n-th of the streams that the machine keeps there, made at first use. A context of the
+ * caller's may end before the machine, so it is given those of its device instead. */
 berth_status site_kept_stream(struct device *device, const struct site *site, uint32_t nth,
                               CUstream *stream);
 

@@ -12,18 +12,13 @@ struct kept_stream {
     CUstream stream;
 };
 
-static CUcontext context_at(const struct device *device, const struct site *site)
-{
-    return site && site->foreign ? site->foreign : device->context;
-}
-
 static berth_status create_locked(struct device *device, const struct site *site, CUstream *stream)
 {
     struct driver *driver = device->driver;
     const struct group *part = device->machine->sites->parts[device->ordinal];
     if (!site && part)
         site = &part->site;
-    TRY(context_enter(driver, context_at(device, site)));
+    TRY(context_enter(driver, site && site->foreign ? site->foreign : device->context));
     CUstream made = NULL;
     CUresult result =
         site && site->green
@@ -71,7 +66,7 @@ berth_status site_kept_stream(struct device *device, const struct site *site, ui
 {
     TRY(device_start(device));
     lock_take(&device->machine->sites->lock);
-    berth_status status = keep_locked(device, site, nth, stream);
+    berth_status status = keep_locked(device, site && site->green ? site : NULL, nth, stream);
     lock_drop(&device->machine->sites->lock);
     return status;
 }
@@ -82,7 +77,7 @@ void kept_streams_destroy(struct device *device, struct kept_stream *list)
     while (list) {
         struct kept_stream *first = list;
         list = first->next;
-        if (context_enter_insisting(driver, context_at(device, first->site)) == BERTH_OK) {
+        if (context_enter_insisting(driver, device->context) == BERTH_OK) {
             stream_drain(driver, first->stream);
             CU(driver, StreamDestroy)(first->stream);
             context_leave(driver);

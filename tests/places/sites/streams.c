@@ -1,8 +1,6 @@
 /* Streams at sites, and the caller's own contexts. */
 #include "tests/places/sites/probes.h"
 
-#include <berth/foreign_context.h>
-
 TEST(kept_streams_are_made_once, ON_H100X1 | ON_CUDA | ON_SPLIT)
 {
     struct device *device = &rig->machine->devices[rig->devices - 1];
@@ -112,22 +110,26 @@ static void use_foreign_context(berth_machine *machine, CUcontext context, int o
     EXPECT_OK(berth_resource_allocate(site_resource(site), BYTES, 0, &address));
     EXPECT_OK(berth_pointer_query(machine, address, &info));
     EXPECT(info.cuda_context == context);
-    EXPECT_OK(berth_resource_deallocate(site_resource(site), address, BYTES, 0));
 
     CUstream stream;
     CUcontext streams_context;
-    EXPECT_OK(site_kept_stream(device, site, 0, &stream));
+    EXPECT_OK(site_create_stream(device, site, &stream));
     EXPECT_EQ(CU(machine->driver, StreamGetCtx)(stream, &streams_context), CUDA_SUCCESS);
     EXPECT(streams_context == context);
+    EXPECT_EQ(CU(machine->driver, StreamDestroy)(stream), CUDA_SUCCESS);
+
+    /* Nothing that the machine keeps may be in the context, which ends first. */
+    EXPECT_OK(site_kept_stream(device, site, 0, &stream));
+    EXPECT_OK(berth_zero_async(machine, berth_view_of(address, BYTES), stream));
+    EXPECT_OK(berth_stream_wait(machine, stream));
+    EXPECT_OK(berth_resource_deallocate(site_resource(site), address, BYTES, 0));
 }
 
-/* The context has to outlast the machine's streams in it, which a simulated one cannot. */
-TEST(a_context_of_the_callers_has_its_own_memory_and_streams, ON_EVERY_REAL)
+TEST(a_context_of_the_callers_has_its_own_memory_and_streams, ON_H100X8 | ON_CUDA | ON_SPLIT)
 {
     CUcontext context;
-    EXPECT_CU(rig, CtxCreate, &context, 0, 0);
+    EXPECT_CU(rig, CtxCreate, &context, 0, rig_gpu_of(rig, rig->devices - 1));
     caller_leave(rig);
-    use_foreign_context(rig->machine, context, 0);
-    present_domains(rig, 1);
+    use_foreign_context(rig->machine, context, rig->devices - rig->split);
     EXPECT_CU(rig, CtxDestroy, context);
 }
