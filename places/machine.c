@@ -1,6 +1,7 @@
 #include "places/machine.h"
 
 #include "places/algebra/compound.h"
+#include "places/nccl.h"
 #include "places/sim/sim.h"
 #include "places/sites/site.h"
 #include "support/bits.h"
@@ -103,6 +104,7 @@ static berth_status machine_open(berth_machine *machine, const berth_machine_des
 
 static berth_status machine_close(berth_machine *machine)
 {
+    nccl_close(machine);
     sites_close(machine);
     for (int ordinal = 0; ordinal < machine->device_count; ordinal++)
         device_stop(&machine->devices[ordinal]);

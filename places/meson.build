@@ -17,6 +17,7 @@ sources += files(
   'inspect.c',
   'machine.c',
   'machine_facts.c',
+  'nccl.c',
   'own_resource.c',
   'passage.c',
   'pinned_resource.c',

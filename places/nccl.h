@@ -25,6 +25,10 @@ void nccl_disconnect(const struct grid *grid, void *const *communicators, bool a
 berth_status nccl_group_start(berth_machine *machine);
 berth_status nccl_group_end(berth_machine *machine);
 
+/* For tests: machines that have not connected yet load this library, whatever their driver. Null
+ * undoes that. */
+void nccl_use(const char *library);
+
 /* For the machine's closing. */
 void nccl_close(berth_machine *machine);
 

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 
 struct sim *sim_lock(struct driver *driver)
 {
@@ -41,6 +42,11 @@ void sim_report(struct sim *sim, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(sim->first_finding, sizeof sim->first_finding, format, arguments);
     va_end(arguments);
+}
+
+void sim_copy_name(char copy[NAME_BYTES], const char *name)
+{
+    *stpncpy(copy, name ? name : "unnamed", NAME_BYTES - 1) = '\0';
 }
 
 uint64_t sim_thread(void)

@@ -36,6 +36,9 @@ void sim_report(struct sim *sim, const char *format, ...)
 /* For `return REFUSE(sim, result, ...)`: a finding that also fails the call. */
 #define REFUSE(sim, result, ...) (sim_report(sim, __VA_ARGS__), (result))
 
+/* Cuts it short if need be. */
+void sim_copy_name(char copy[NAME_BYTES], const char *name);
+
 /* Identifies the calling thread. Unlike a pthread_t, it is never reused. */
 uint64_t sim_thread(void);
 
@@ -59,6 +62,7 @@ void sim_install_copies(struct driver *driver);
 void sim_install_fills(struct driver *driver);
 void sim_install_arrays(struct driver *driver);
 void sim_install_hooks(struct driver *driver);
+void sim_install_communicators(struct driver *driver);
 
 /* Each frees what its file still holds as the machine closes. */
 void sim_events_close(struct sim *sim);

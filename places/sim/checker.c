@@ -24,18 +24,13 @@ struct interval *sim_range_at(struct interval *root, uintptr_t begin, uintptr_t 
     return interval_find(root, &(struct interval){.begin = begin, .end = end}, any);
 }
 
-void sim_access_name(struct access *access, const char *name)
-{
-    *stpncpy(access->name, name ? name : "unnamed", NAME_BYTES - 1) = '\0';
-}
-
 struct access sim_access(const char *name, const struct footprint *bytes, bool writes)
 {
     struct access access = {.bytes = *bytes, .writes = writes};
     access.range.begin = (uintptr_t)bytes->base;
     if (__builtin_add_overflow(access.range.begin, footprint_span(bytes), &access.range.end))
         access.range.end = UINTPTR_MAX;
-    sim_access_name(&access, name);
+    sim_copy_name(access.name, name);
     return access;
 }
 

@@ -7,10 +7,6 @@
 
 #include "places/sim/state.h"
 
-enum {
-    NAME_BYTES = 64
-};
-
 struct access {
     struct interval range;
     struct footprint bytes;
@@ -29,7 +25,6 @@ struct access {
 struct interval *sim_range_at(struct interval *root, uintptr_t begin, uintptr_t end);
 
 struct access sim_access(const char *name, const struct footprint *bytes, bool writes);
-void sim_access_name(struct access *access, const char *name);
 
 /* Words such as `"axpy" (stream 2, device 0) writes 64 bytes at 0x1000`. */
 struct description {

@@ -1,6 +1,7 @@
 /* Events: snapshots of a stream, for other streams or the host to wait for. */
 #include "places/sim/call.h"
 #include "places/sim/checker.h"
+#include "places/sim/collectives.h"
 #include "places/sim/contexts.h"
 #include "places/sim/streams.h"
 #include "places/sim/timeline.h"
@@ -73,6 +74,7 @@ static CUresult record(CUevent handle, CUstream stream_handle)
         return REFUSE(sim, CUDA_ERROR_INVALID_HANDLE,
                       "wrong context: an event of device %d is recorded on a stream of device %d",
                       event->device->ordinal, stream->device->ordinal);
+    sim_check_launched(sim, stream);
     if (!sim_clock_widen(&event->clock, stream->clock.width))
         return CUDA_ERROR_OUT_OF_MEMORY;
     sim_clock_reset(&event->clock);
@@ -100,6 +102,7 @@ static void reward_polling(struct sim *sim, struct event *event)
 {
     struct point point = event->point;
     double deadline = sim->now + event->patience * (1 + sim_chance(sim));
+    sim_break_deadlock(sim);
     if (sim_anything_due(sim))
         event->patience *= 2;
     while (!sim_reached(point) && sim_step(sim, deadline))

@@ -1,6 +1,7 @@
 /* What CUDA has no call for: twins, the host's accesses and the clock. */
 #include "places/sim/blocks.h"
 #include "places/sim/call.h"
+#include "places/sim/collectives.h"
 #include "places/sim/streams.h"
 #include "places/sim/timeline.h"
 
@@ -66,6 +67,9 @@ static CUresult enqueue_twin(struct sim *sim, CUstream handle, const struct twin
     struct stream *stream;
     CU_TRY(sim_begin_call(sim, CALL_PLAIN, COST_LAUNCH));
     CU_TRY(sim_use_current_stream(sim, twin->name ? twin->name : "a launch", handle, &stream));
+    struct rank *rank = NULL;
+    if (twin->communicator)
+        CU_TRY(sim_find_rank(sim, twin, stream, &rank));
     struct operation *operation = sim_operation_create((struct operation){
         .kind = OPERATION_TWIN,
         .work = fmin(fmax(twin->seconds, 0), LONGEST_TWIN),
@@ -75,10 +79,12 @@ static CUresult enqueue_twin(struct sim *sim, CUstream handle, const struct twin
     if (!operation)
         return CUDA_ERROR_OUT_OF_MEMORY;
 
+    if (rank)
+        sim_enlist(sim, stream, operation, rank, twin->name);
     struct point end = sim_enqueue(sim, stream, operation);
     LIST_EACH(each, &declared, struct declaration, link) {
         each->access.end = end;
-        sim_access_name(&each->access, twin->name);
+        sim_copy_name(each->access.name, twin->name);
         if (sim_can_access(sim, &each->access, false))
             sim_stream_accesses(sim, &each->access);
         else
@@ -159,7 +165,7 @@ static bool pass_time(double deadline)
         }
         if (!sim->busy.first)
             return false;
-        pthread_cond_wait(&sim->progress, &sim->lock);
+        sim_await_progress(sim);
     }
     return true;
 }

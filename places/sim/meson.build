@@ -5,6 +5,8 @@ sources += files(
   'channels.c',
   'checker.c',
   'clock.c',
+  'collectives.c',
+  'communicators.c',
   'contexts.c',
   'copies.c',
   'devices.c',

@@ -3,12 +3,15 @@
 #include "places/sim/blocks.h"
 #include "places/sim/call.h"
 #include "places/sim/channels.h"
+#include "places/sim/collectives.h"
 #include "places/sim/contexts.h"
 #include "places/sim/physical.h"
 #include "places/sim/streams.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+
+#define STALL_PATIENCE 10.0
 
 static berth_status verdict(const struct sim *sim)
 {
@@ -26,8 +29,10 @@ static berth_status close_sim(struct driver *driver)
     struct sim *sim = (struct sim *)driver;
     sim_contexts_close(sim);
     sim_report_leaked_physical(sim);
+    sim_report_leaked_communicators(sim);
     berth_status status = verdict(sim);
     sim_hooks_close(sim);
+    sim_communicators_close(sim);
     sim_checker_close(sim);
     sim_blocks_close(sim);
     sim_physical_close(sim);
@@ -61,6 +66,7 @@ static void fill_table(struct driver *driver)
     sim_install_fills(driver);
     sim_install_arrays(driver);
     sim_install_hooks(driver);
+    sim_install_communicators(driver);
     driver->close = close_sim;
 }
 
@@ -81,7 +87,9 @@ berth_status sim_open(const struct sim_options *options, struct driver **driver)
         .pool_handles = sim_handles_make(false),
         .array_handles = sim_handles_make(false),
         .physical_handles = sim_handles_make(false),
+        .rank_handles = sim_handles_make(false),
         .file = -1,
+        .stall_patience = STALL_PATIENCE,
     };
     for (int ordinal = 0; ordinal < model.devices; ordinal++)
         sim->devices[ordinal] = (struct sim_device){.ordinal = ordinal};
@@ -126,4 +134,5 @@ void sim_fault_device(struct driver *driver, int device)
     LOCK(driver);
     if (sim_valid_device(sim, device) == CUDA_SUCCESS)
         sim->devices[device].doomed = true;
+    sim_recall_parts(sim, sim->now);
 }

@@ -15,6 +15,10 @@
 
 #include <pthread.h>
 
+enum {
+    NAME_BYTES = 64
+};
+
 /* A link's bandwidth, or a device's processors, shared by the operations that run through it. */
 struct channel {
     double capacity;
@@ -32,6 +36,7 @@ struct point {
 enum phase {
     PHASE_WAITING,      /* for a point of another stream */
     PHASE_STARTING,     /* until it is due */
+    PHASE_GATHERING,    /* a part of a collective, for the other ranks */
     PHASE_NEEDS_ENGINE, /* a copy, while all engines are taken */
     PHASE_RUNNING,      /* until it is due */
     PHASE_PERFORMING    /* some thread is doing the real work, with the lock dropped */
@@ -45,6 +50,7 @@ struct stream {
     uint32_t index;          /* in vector clocks */
     bool blocking;           /* forms a barrier with its device's legacy stream */
     bool destroyed;
+    uint64_t group; /* of NCCL, that its last collective was launched in */
 
     uint64_t enqueued, finished;
     uint64_t last_work;  /* the count just after its last operation that is not a wait */
@@ -111,7 +117,8 @@ struct sim {
     struct queue greens;  /* likewise */
     uint64_t splits;      /* of SMs, so far */
     struct list frames;   /* all threads' context stacks, oldest first */
-    struct handles stream_handles, event_handles, pool_handles, array_handles, physical_handles;
+    struct handles stream_handles, event_handles, pool_handles, array_handles, physical_handles,
+        rank_handles;
     struct stream **streams;
     uint32_t stream_count;
 
@@ -124,6 +131,12 @@ struct sim {
     struct interval *reads, *writes; /* accesses that later ones can still race with */
     struct interval *owners;         /* of open host accesses, by address */
     struct list declarations;
+
+    struct queue cliques;
+    struct list groups; /* that are open */
+    uint64_t groups_started;
+    uint64_t stalled_at; /* how many operations had come and gone when all last stood still */
+    double stalled_since, stall_patience; /* in real seconds */
 
     double now;         /* the host's time */
     double device_time; /* of the last change on any device; never after `now` */

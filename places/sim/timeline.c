@@ -3,6 +3,7 @@
 #include "places/sim/blocks.h"
 #include "places/sim/channels.h"
 #include "places/sim/checker.h"
+#include "places/sim/collectives.h"
 #include "support/bits.h"
 #include "support/random.h"
 
@@ -40,17 +41,11 @@ static double hostile_delay(struct sim *sim, const struct operation *operation)
     return delay + STALL_LENGTHS * sim_chance(sim) * sim_time_alone(operation);
 }
 
-static void set_phase(struct stream *stream, enum phase phase, double due)
-{
-    stream->phase = phase;
-    stream->due = due;
-}
-
 static void begin_head(struct sim *sim, struct stream *stream)
 {
     const struct operation *operation = sim_head(stream);
     if (operation->kind == OPERATION_WAIT && !sim_reached(operation->awaited)) {
-        set_phase(stream, PHASE_WAITING, INFINITY);
+        sim_set_phase(stream, PHASE_WAITING, INFINITY);
         return;
     }
     double due = fmax(sim->device_time, operation->arrival);
@@ -58,7 +53,7 @@ static void begin_head(struct sim *sim, struct stream *stream)
         due += START_LATENCY;
     if (!stream->device->faulted)
         due += hostile_delay(sim, operation);
-    set_phase(stream, PHASE_STARTING, due);
+    sim_set_phase(stream, PHASE_STARTING, due);
 }
 
 struct operation *sim_operation_create(struct operation plan)
@@ -124,6 +119,7 @@ static void fault(struct sim *sim, struct sim_device *device)
         if (sim_head(stream) && isfinite(stream->due))
             stream->due = sim->device_time;
     }
+    sim_recall_parts(sim, sim->device_time);
 }
 
 static void copy_row(const struct copy *copy, size_t row)
@@ -149,7 +145,7 @@ static void do_real_work(const struct operation *operation)
 }
 
 /* With the lock dropped, a twin may wait for a thread that is making calls. */
-static void perform(struct sim *sim, struct sim_device *device, const struct operation *operation)
+void sim_perform(struct sim *sim, struct sim_device *device, const struct operation *operation)
 {
     if (operation->kind == OPERATION_TWIN && device->doomed)
         fault(sim, device);
@@ -165,42 +161,46 @@ static void perform(struct sim *sim, struct sim_device *device, const struct ope
 static void complete(struct sim *sim, struct stream *stream)
 {
     const struct operation *operation = sim_head(stream);
-    set_phase(stream, PHASE_PERFORMING, INFINITY);
+    sim_set_phase(stream, PHASE_PERFORMING, INFINITY);
     if (operation->kind == OPERATION_FREE)
         sim_block_retire(sim, operation->freed);
     else if (operation->kind == OPERATION_TWIN || operation->kind == OPERATION_COPY)
-        perform(sim, stream->device, operation);
+        sim_perform(sim, stream->device, operation);
     finish_head(sim, stream);
 }
 
 static void start(struct sim *sim, struct stream *stream)
 {
     const struct operation *operation = sim_head(stream);
+    if (operation->part.rank) {
+        sim_gather(sim, stream);
+        return;
+    }
     if (operation->work == 0 || stream->device->faulted) {
         complete(sim, stream);
         return;
     }
     if (operation->kind == OPERATION_COPY) {
         if (stream->device->idle_engines == 0) {
-            set_phase(stream, PHASE_NEEDS_ENGINE, INFINITY);
+            sim_set_phase(stream, PHASE_NEEDS_ENGINE, INFINITY);
             return;
         }
         stream->device->idle_engines--;
     }
-    set_phase(stream, PHASE_RUNNING, sim->device_time + operation->work);
+    sim_set_phase(stream, PHASE_RUNNING, sim->device_time + operation->work);
     stream->rate = 1; /* so far, `due` only records the work that is left */
     sim_channels_divide(sim);
 }
 
 static void stop(struct sim *sim, struct stream *stream)
 {
-    set_phase(stream, PHASE_PERFORMING, INFINITY);
+    sim_set_phase(stream, PHASE_PERFORMING, INFINITY);
     sim_channels_divide(sim);
     if (sim_head(stream)->kind == OPERATION_COPY) {
         stream->device->idle_engines++;
         LIST_EACH(other, &sim->busy, struct stream, busy)
             if (other->phase == PHASE_NEEDS_ENGINE && other->device == stream->device)
-                set_phase(other, PHASE_STARTING, sim->device_time);
+                sim_set_phase(other, PHASE_STARTING, sim->device_time);
     }
     complete(sim, stream);
 }
@@ -250,7 +250,7 @@ void sim_wait_for(struct sim *sim, struct point point)
 {
     while (!sim_reached(point))
         if (!sim_step(sim, INFINITY))
-            pthread_cond_wait(&sim->progress, &sim->lock);
+            sim_await_progress(sim);
 }
 
 void sim_wait_for_room(struct sim *sim, struct stream *stream)

@@ -32,6 +32,13 @@ struct copy {
     bool between_contexts;
 };
 
+/* A twin's place in a collective. */
+struct part {
+    struct rank *rank; /* null for any other operation, and once the collective is over */
+    uint64_t turn;
+    char name[NAME_BYTES];
+};
+
 struct operation {
     enum operation_kind kind;
     double work; /* bytes of a copy, or seconds of a twin */
@@ -42,6 +49,7 @@ struct operation {
         struct twin twin; /* its `run` may be null */
         struct copy copy;
     };
+    struct part part;
 
     struct node node;
     uint64_t serial;
@@ -52,6 +60,15 @@ static inline struct operation *sim_head(const struct stream *stream)
 {
     return CONTAINER(stream->operations.first, struct operation, node);
 }
+
+static inline void sim_set_phase(struct stream *stream, enum phase phase, double due)
+{
+    stream->phase = phase;
+    stream->due = due;
+}
+
+/* Does the real work of a twin or copy, with the lock dropped. */
+void sim_perform(struct sim *sim, struct sim_device *device, const struct operation *operation);
 
 void sim_drop_head(struct stream *stream);
 
