@@ -18,6 +18,7 @@ enum block_kind {
 /* Lasts until it has been destroyed and its last block has retired. */
 struct sim_pool {
     struct sim_device *device;
+    CUmemoryPool handle;
     uint64_t references;
     uint64_t readers; /* a bit for each device with access */
     uint64_t used, reserved, release_threshold;

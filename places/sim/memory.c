@@ -113,6 +113,7 @@ struct pointer_facts {
     void *host;
     size_t bytes;
     CUcontext context;
+    CUmemoryPool pool;
 };
 
 static struct pointer_facts facts_about(const struct sim *sim, CUdeviceptr address)
@@ -131,6 +132,7 @@ static struct pointer_facts facts_about(const struct sim *sim, CUdeviceptr addre
         .start = whole->range.begin,
         .bytes = whole->bytes,
         .context = sim_has_context(block) ? (CUcontext)block->device : NULL,
+        .pool = block->pool ? block->pool->handle : NULL,
     };
 }
 
@@ -160,6 +162,9 @@ static CUresult tell(const struct pointer_facts *facts, CUpointer_attribute attr
         return CUDA_SUCCESS;
     case CU_POINTER_ATTRIBUTE_CONTEXT:
         *(CUcontext *)value = facts->context;
+        return CUDA_SUCCESS;
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+        *(CUmemoryPool *)value = facts->pool;
         return CUDA_SUCCESS;
     default:
         return CUDA_ERROR_NOT_SUPPORTED;

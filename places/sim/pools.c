@@ -41,7 +41,8 @@ static CUresult create(CUmemoryPool *handle, const CUmemPoolProps *properties)
         free(pool);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    *pool = (struct sim_pool){.device = device, .references = 1, .readers = BIT(device->ordinal)};
+    *pool = (struct sim_pool){
+        .device = device, .handle = added, .references = 1, .readers = BIT(device->ordinal)};
     *handle = added;
     return CUDA_SUCCESS;
 }
