@@ -145,26 +145,50 @@ static berth_status check_fill(berth_machine *machine, berth_view to, berth_cons
     return BERTH_OK;
 }
 
-static berth_status fill_view(struct passage passage, berth_view to, berth_const_view pattern)
+static berth_status fill_seamless(struct passage passage, const berth_pointer_info *target,
+                                  berth_view to, berth_const_view pattern)
 {
-    TRY(machine_or_default(&passage.machine));
-    TRY(check_fill(passage.machine, to, pattern));
-    if (to.bytes == 0)
-        return BERTH_OK;
-    berth_pointer_info target;
-    TRY(pointer_describe_range(passage.machine, "destination", berth_view_const(to), &target));
-    struct fill fill = {target.host_address ? target.host_address : to.address, to.bytes,
+    struct fill fill = {target->host_address ? target->host_address : to.address, to.bytes,
                         pattern.address, shortest_period(pattern.address, pattern.bytes)};
-
-    TRY(passage_open(&passage, &target, NULL));
+    TRY(passage_open(&passage, target, NULL));
     CUresult result = CUDA_SUCCESS;
     if (!passage.context)
         fill_on_host(passage.machine, &fill);
-    else if (target.kind == BERTH_POINTER_PINNED)
+    else if (target->kind == BERTH_POINTER_PINNED)
         result = fill_pinned(&passage, fill);
     else
         result = fill_on_device(passage.machine->driver, &fill, passage.stream);
     return passage_close(&passage, result, "filling");
+}
+
+static bool views_overlap(berth_view to, berth_const_view pattern)
+{
+    struct footprint written = footprint_linear(to.address, to.bytes);
+    struct footprint read = footprint_linear(pattern.address, pattern.bytes);
+    return footprints_overlap(&written, &read);
+}
+
+/* Each piece is some whole patterns, or a part of one that has a seam in it. */
+static berth_status fill_view(struct passage passage, berth_view to, berth_const_view pattern)
+{
+    TRY(machine_or_default(&passage.machine));
+    TRY(check_fill(passage.machine, to, pattern));
+    for (uint64_t done = 0; done < to.bytes;) {
+        berth_view piece = berth_view_of((char *)to.address + done, to.bytes - done);
+        berth_pointer_info target;
+        TRY(pointer_describe_piece(passage.machine, "destination", berth_view_const(piece), &target,
+                                   &piece.bytes));
+        if (piece.bytes < to.bytes && views_overlap(to, pattern))
+            return FAIL(BERTH_ERROR_UNSUPPORTED,
+                        "the pattern lies in a destination that is partly device memory");
+        uint64_t phase = done % pattern.bytes;
+        berth_const_view part = berth_const_view_of((const char *)pattern.address + phase,
+                                                    min_u64(pattern.bytes - phase, piece.bytes));
+        piece.bytes = phase ? part.bytes : piece.bytes - piece.bytes % part.bytes;
+        TRY(fill_seamless(passage, &target, piece, part));
+        done += piece.bytes;
+    }
+    return BERTH_OK;
 }
 
 berth_status berth_fill(berth_machine *machine, berth_view to, berth_const_view pattern)

@@ -1,63 +1,50 @@
 #include "places/inspect.h"
 
+#include "places/seam.h"
 #include "places/sites/site.h"
 #include "support/bits.h"
 
 #include <inttypes.h>
 
-struct pointer_facts {
-    struct whereabouts whereabouts;
-    CUdeviceptr allocation;
-};
-
 static berth_status inspect_pointer(struct driver *driver, const void *address,
-                                    struct pointer_facts *facts)
+                                    berth_pointer_info *info, enum memory_kind *kind)
 {
-    unsigned type = 0;
-    unsigned managed = 0;
-    CUdeviceptr alias = 0;
-    *facts = (struct pointer_facts){0};
-    CUpointer_attribute questions[] = {
-        CU_POINTER_ATTRIBUTE_MEMORY_TYPE,      CU_POINTER_ATTRIBUTE_IS_MANAGED,
-        CU_POINTER_ATTRIBUTE_DEVICE_POINTER,   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-    };
-    void *answers[] = {&type, &managed, &alias, &facts->whereabouts.device, &facts->allocation};
-    TRY(driver_check(driver,
-                     CU(driver, PointerGetAttributes)(sizeof answers / sizeof *answers, questions,
-                                                      answers, as_device_pointer(address)),
-                     "inspecting a pointer"));
-    if (managed)
-        facts->whereabouts.kind = MEMORY_MANAGED;
-    else if (type == CU_MEMORYTYPE_DEVICE)
-        facts->whereabouts.kind = MEMORY_DEVICE;
-    else if (type == CU_MEMORYTYPE_HOST && (!alias || alias == as_device_pointer(address)))
-        facts->whereabouts.kind = MEMORY_PINNED;
+    TRY(driver_check(driver, pointer_describe(driver, address, info), "inspecting a pointer"));
+    bool has_one_address = !info->device_address || info->device_address == address;
+    if (info->kind == BERTH_POINTER_MANAGED)
+        *kind = MEMORY_MANAGED;
+    else if (info->kind == BERTH_POINTER_DEVICE)
+        *kind = MEMORY_DEVICE;
+    else if (info->kind == BERTH_POINTER_PINNED && has_one_address)
+        *kind = MEMORY_PINNED;
+    else
+        *kind = MEMORY_PAGEABLE;
     return BERTH_OK;
 }
 
 berth_status inspect_memory(berth_machine *machine, const void *address, uint64_t bytes,
                             struct whereabouts *whereabouts)
 {
+    struct driver *driver = machine->driver;
+    berth_pointer_info first;
+    berth_pointer_info last;
+    enum memory_kind kind;
+    enum memory_kind last_kind;
     *whereabouts = (struct whereabouts){MEMORY_PAGEABLE, 0};
-    if (!machine->driver)
+    TRY(inspect_pointer(driver, address, &first, &kind));
+    if (kind == MEMORY_PAGEABLE)
         return BERTH_OK;
-    struct pointer_facts first;
-    struct pointer_facts last;
-    TRY(inspect_pointer(machine->driver, address, &first));
-    if (first.whereabouts.kind == MEMORY_PAGEABLE)
-        return BERTH_OK;
-    TRY(inspect_pointer(machine->driver, (const char *)address + bytes - 1, &last));
+    TRY(seam_refuse(driver, "array", &first, berth_const_view_of(address, bytes)));
+    TRY(inspect_pointer(driver, (const char *)address + bytes - 1, &last, &last_kind));
 
-    bool alike = first.whereabouts.kind == last.whereabouts.kind;
-    if (first.whereabouts.kind == MEMORY_PINNED && !(alike && first.allocation == last.allocation))
+    bool alike = kind == last_kind;
+    if (kind == MEMORY_PINNED && !(alike && first.allocation.address == last.allocation.address))
         return BERTH_OK;
     if (!alike)
         return FAIL(BERTH_ERROR_INVALID,
                     "the %" PRIu64 " bytes at %p run past the end of their CUDA allocation", bytes,
                     address);
-    *whereabouts = first.whereabouts;
-    whereabouts->device = machine_device_of_gpu(machine, whereabouts->device);
+    *whereabouts = (struct whereabouts){kind, machine_device_of_gpu(machine, first.place.device)};
     return BERTH_OK;
 }
 

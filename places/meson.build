@@ -25,6 +25,7 @@ sources += files(
   'pointer.c',
   'registration.c',
   'resource.c',
+  'seam.c',
   'shape.c',
   'sim_control.c',
   'staging.c',

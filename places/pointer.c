@@ -1,6 +1,7 @@
 #include "places/pointer.h"
 
 #include "places/inspect.h"
+#include "places/seam.h"
 #include "support/descriptor.h"
 
 #include <inttypes.h>
@@ -76,8 +77,8 @@ berth_status pointer_check_view(const char *name, berth_const_view view)
     return BERTH_OK;
 }
 
-berth_status pointer_describe_range(const berth_machine *machine, const char *name,
-                                    berth_const_view range, berth_pointer_info *info)
+static berth_status describe_start(const berth_machine *machine, const char *name,
+                                   berth_const_view range, berth_pointer_info *info)
 {
     TRY(driver_check(machine->driver, pointer_describe(machine->driver, range.address, info),
                      "inspecting a pointer"));
@@ -85,12 +86,28 @@ berth_status pointer_describe_range(const berth_machine *machine, const char *na
         info->place.device = machine_device_of_gpu(machine, info->place.device);
     if (range.bytes <= pointer_room(info, range.address))
         return BERTH_OK;
-    if (info->kind != BERTH_POINTER_PINNED)
+    /* Registrations may adjoin other memory, but nothing adjoins a mapped range. */
+    if (info->kind != BERTH_POINTER_PINNED || !info->cuda_context)
         return FAIL(BERTH_ERROR_INVALID,
                     "the %s's %" PRIu64 " bytes at %p run past the end of their CUDA allocation",
                     name, range.bytes, range.address);
     *info = pageable_at(range.address);
     return BERTH_OK;
+}
+
+berth_status pointer_describe_range(const berth_machine *machine, const char *name,
+                                    berth_const_view range, berth_pointer_info *info)
+{
+    TRY(describe_start(machine, name, range, info));
+    return seam_refuse(machine->driver, name, info, range);
+}
+
+berth_status pointer_describe_piece(const berth_machine *machine, const char *name,
+                                    berth_const_view range, berth_pointer_info *info,
+                                    uint64_t *bytes)
+{
+    TRY(describe_start(machine, name, range, info));
+    return seam_find(machine->driver, info, range, bytes);
 }
 
 /* Only a context can tell where it maps pinned memory. Memory that it does not map stays null. */

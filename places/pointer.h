@@ -14,9 +14,15 @@ CUresult pointer_describe(struct driver *driver, const void *address, berth_poin
 uint64_t pointer_room(const berth_pointer_info *info, const void *address);
 
 /* pointer_describe for a range, which is not empty. It must fit a device or managed allocation,
- * and counts as pinned only if one registration covers it. `name` is for the message. */
+ * and counts as pinned only if one registration covers it. It may have no seam. `name` is for the
+ * message. */
 berth_status pointer_describe_range(const berth_machine *machine, const char *name,
                                     berth_const_view range, berth_pointer_info *info);
+
+/* The same for a range that may have seams: describes the `bytes` before the first. */
+berth_status pointer_describe_piece(const berth_machine *machine, const char *name,
+                                    berth_const_view range, berth_pointer_info *info,
+                                    uint64_t *bytes);
 
 /* Refuses a view that cannot be real. */
 berth_status pointer_check_view(const char *name, berth_const_view view);

@@ -10,6 +10,9 @@ enum {
     PLAIN_BLOCK_BYTES = 2 << 20 /* with no driver to ask */
 };
 
+/* CU_DEVICE_ATTRIBUTE_HOST_NUMA_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, which older headers lack. */
+static const CUdevice_attribute MAPS_HOST_MEMORY = 141;
+
 static int default_node(const struct grid *grid)
 {
     if (!grid->devices)
@@ -35,9 +38,10 @@ static berth_status require_ability(const struct device *device, CUdevice_attrib
 {
     int able = 0;
     CUresult result = CU(device->driver, DeviceGetAttribute)(&able, attribute, device->handle);
-    /* That is how a driver answers that is older than the attribute. */
-    if (result != CUDA_ERROR_INVALID_VALUE)
-        TRY(device_check(device, result, "asking what it can map"));
+    /* A driver may be older than the attribute, and able all the same. Mapping will tell. */
+    if (result == CUDA_ERROR_INVALID_VALUE)
+        return BERTH_OK;
+    TRY(device_check(device, result, "asking what it can map"));
     if (!able)
         return FAIL(BERTH_ERROR_UNSUPPORTED, "device %d lacks %s", device->ordinal, ability);
     return BERTH_OK;
@@ -57,7 +61,7 @@ berth_status backing_check_grid(const struct grid *grid)
                             "virtual memory management, which a composite place needs"));
         if (grid->has_host)
             TRY(require_ability(
-                device, CU_DEVICE_ATTRIBUTE_HOST_NUMA_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED,
+                device, MAPS_HOST_MEMORY,
                 "host-NUMA virtual memory, which a composite place needs for host members"));
     }
     return BERTH_OK;
