@@ -14,6 +14,7 @@ Test(handles, the_table_is_full)
 {
 #define IS_SET(name, version) cr_assert(node->name != NULL, #name);
     DRIVER_FUNCTIONS(IS_SET)
+    GREEN_FUNCTIONS(IS_SET)
     GIVES(CUDA_ERROR_NOT_SUPPORTED, LaunchKernel, NULL, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL);
     cr_assert_eq(driver_check(node, CUDA_ERROR_UNKNOWN, "testing"), BERTH_ERROR_DRIVER);
     cr_assert(strstr(berth_last_error(), "CUDA_ERROR_UNKNOWN"));
@@ -142,9 +143,7 @@ static berth_status close_leaking(const char *leak)
         MUST(MemFreeHost, pinned);
     if (!strstr(leak, "retained"))
         MUST(DevicePrimaryCtxRelease, 0);
-    berth_status status = node->close(node);
-    node = NULL;
-    return status;
+    return verdict_at_close();
 }
 
 Test(handles, every_kind_of_leak_is_reported)

@@ -20,7 +20,8 @@ struct oracle {
     CUstream streams[STREAMS];
     CUevent event;
     uint64_t before_stream[STREAMS], before_event, before_host;
-    uint64_t touched[STEPS], written[STEPS];
+    uint64_t touched[STEPS], written[STEPS], team[STEPS];
+    uint64_t teams; /* to draw from, besides none */
 };
 
 static uint64_t draw(struct oracle *oracle, uint64_t bound)
@@ -48,19 +49,22 @@ static bool access_at_random(struct oracle *oracle, unsigned step, uint64_t stre
     struct footprint bytes = draw_bytes(oracle, &touched);
     uint64_t written = draw(oracle, 3) == 0 ? touched : 0;
     uint64_t *before = stream < STREAMS ? &oracle->before_stream[stream] : &oracle->before_host;
+    uint64_t team = draw(oracle, 1 + oracle->teams);
     uint64_t clashes = 0;
     EACH_BIT(other, ~(*before | oracle->before_host))
-        clashes |= (oracle->written[other] & touched) | (oracle->touched[other] & written);
+        if (!team || team != oracle->team[other])
+            clashes |= (oracle->written[other] & touched) | (oracle->touched[other] & written);
     if (clashes && draw(oracle, 16) > 0)
         return false;
 
     oracle->touched[step] = touched;
     oracle->written[step] = written;
+    oracle->team[step] = team;
     *before |= BIT(step);
     if (stream < STREAMS) {
-        touch(oracle->streams[stream], bytes, written);
+        touch_in_team(oracle->streams[stream], bytes, written, team);
     } else {
-        HOOK(node, host_touches)(oracle, "host", &bytes, written, 0);
+        HOOK(node, host_touches)(oracle, "host", &bytes, written, team);
         HOOK(node, host_done)(oracle);
     }
     return clashes != 0;
@@ -93,7 +97,8 @@ static void order_at_random(struct oracle *oracle, uint64_t index)
 static bool program_races(uint64_t seed)
 {
     open_node("h100x1", seed);
-    struct oracle oracle = {.random = seed, .block = managed_memory(64), .event = new_event()};
+    struct oracle oracle = {
+        .random = seed, .block = managed_memory(64), .event = new_event(), .teams = seed / 2 % 4};
     for (int i = 0; i < STREAMS; i++)
         oracle.streams[i] = new_stream();
     for (unsigned step = 0; step < STEPS; step++) {
@@ -111,7 +116,7 @@ static bool program_races(uint64_t seed)
 
 Test(history, verdicts_match_an_oracle_on_random_programs)
 {
-    int racy = 0, programs = 2000;
+    int racy = 0, programs = 4000;
     for (int seed = 0; seed < programs; seed++)
         racy += program_races((uint64_t)seed);
     cr_assert(racy > programs / 20 && racy < programs - programs / 20, "%d raced", racy);
@@ -140,6 +145,31 @@ Test(history, repeated_accesses_do_not_pile_up)
     MUST(StreamSynchronize, streams[0]);
     cr_assert_eq(size_of(inside()->reads), 1);
     cr_assert_eq(size_of(inside()->writes), 0);
+}
+
+Test(history, a_teammate_does_not_hide_what_came_before_it)
+{
+    CUstream first = new_stream(), second = new_stream();
+    struct footprint x = footprint_linear(device_memory(64), 64);
+    touch_in_team(first, x, true, 1);
+    touch_in_team(first, x, true, 2);
+    touch_in_team(first, x, true, 2);
+    touch_in_team(second, x, true, 2);
+    FOUND("race");
+}
+
+Test(history, teams_do_not_pile_up)
+{
+    CUstream a = new_stream(), b = new_stream();
+    struct footprint x = footprint_linear(device_memory(64), 64);
+    for (uint64_t team = 1; team < 200; team++) {
+        touch_in_team(a, x, true, team);
+        touch_in_team(b, x, true, team);
+        order(a, b);
+        order(b, a);
+    }
+    expect_silence();
+    cr_assert_eq(size_of(inside()->writes), 4);
 }
 
 Test(history, freed_blocks_and_spent_streams_do_not_pile_up)

@@ -1,9 +1,12 @@
 criterion_programs += {
   'sim': executable(
     'sim',
+    'collectives.c',
     'faults.c',
+    'green.c',
     'handles.c',
     'history.c',
+    'mappings.c',
     'memory.c',
     'node.c',
     'races.c',

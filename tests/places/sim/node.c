@@ -42,11 +42,17 @@ void open_one_gpu(void)
     open_node("h100x1", 0);
 }
 
+berth_status verdict_at_close(void)
+{
+    berth_status status = node->close(node);
+    node = NULL;
+    return status;
+}
+
 void close_node(void)
 {
     if (node)
-        node->close(node);
-    node = NULL;
+        verdict_at_close();
 }
 
 CUcontext context_of(int device)
@@ -146,7 +152,12 @@ double now(void)
 
 void touch(CUstream stream, struct footprint bytes, bool writes)
 {
-    HOOK(node, twin_touches)(stream, &bytes, writes, 0);
+    touch_in_team(stream, bytes, writes, 0);
+}
+
+void touch_in_team(CUstream stream, struct footprint bytes, bool writes, uint64_t team)
+{
+    HOOK(node, twin_touches)(stream, &bytes, writes, team);
     struct twin twin = {.name = writes ? "writer" : "reader", .seconds = 1e-6};
     expect_result(__LINE__, "Launch", HOOK(node, launch_twin)(stream, &twin), CUDA_SUCCESS);
 }

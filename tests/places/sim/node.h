@@ -25,6 +25,7 @@ void open_one_gpu(void);
 
 /* Ignores the verdict, as most tests leave their streams and memory behind. */
 void close_node(void);
+berth_status verdict_at_close(void);
 
 CUcontext context_of(int device);
 void switch_to(int device);
@@ -52,6 +53,7 @@ double now(void);
 
 /* Twins named "writer" and "reader" that declare an access and do nothing. */
 void touch(CUstream stream, struct footprint bytes, bool writes);
+void touch_in_team(CUstream stream, struct footprint bytes, bool writes, uint64_t team);
 void writes(CUstream stream, const void *base, size_t bytes);
 void reads(CUstream stream, const void *base, size_t bytes);
 

@@ -1,4 +1,5 @@
 /* Real threads on one simulated machine. A plain program, so that it runs under TSan. */
+#include "places/nccl.h"
 #include "places/sim/sim.h"
 
 #include <pthread.h>
@@ -14,7 +15,7 @@ enum {
 
 static struct driver *node;
 
-static void require(bool holds, int line)
+static void expect(bool holds, int line)
 {
     if (holds)
         return;
@@ -23,8 +24,8 @@ static void require(bool holds, int line)
     _Exit(1);
 }
 
-#define REQUIRE(condition) require(condition, __LINE__)
-#define MUST(name, ...) REQUIRE(CU(node, name)(__VA_ARGS__) == CUDA_SUCCESS)
+#define EXPECT(condition) expect(condition, __LINE__)
+#define MUST(name, ...) EXPECT(CU(node, name)(__VA_ARGS__) == CUDA_SUCCESS)
 
 struct lane {
     int device;
@@ -53,7 +54,7 @@ static void close_lane(const struct lane *lane)
 
 static void run_and_poll(const struct lane *lane, struct twin twin)
 {
-    REQUIRE(HOOK(node, launch_twin)(lane->stream, &twin) == CUDA_SUCCESS);
+    EXPECT(HOOK(node, launch_twin)(lane->stream, &twin) == CUDA_SUCCESS);
     MUST(EventRecord, lane->event, lane->stream);
     while (CU(node, EventQuery)(lane->event) == CUDA_ERROR_NOT_READY)
         sched_yield();
@@ -79,20 +80,52 @@ static void *count_on_device(void *device)
         run_and_poll(&lane, (struct twin){"increment", increment, bytes.base, 100, NULL});
     }
     MUST(MemcpyAsync, (CUdeviceptr)&count, counter, sizeof count, lane.stream);
-    REQUIRE(count == ROUNDS);
+    EXPECT(count == ROUNDS);
     MUST(MemFree, counter);
     close_lane(&lane);
     return NULL;
 }
 
-static void threads_have_their_own_contexts(void)
+static void run_threads(void *(*run)(void *device), int devices[THREADS])
 {
     pthread_t threads[THREADS];
-    int devices[THREADS] = {0, 1, 0, 1};
     for (int i = 0; i < THREADS; i++)
-        REQUIRE(pthread_create(&threads[i], NULL, count_on_device, &devices[i]) == 0);
+        EXPECT(pthread_create(&threads[i], NULL, run, &devices[i]) == 0);
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
+}
+
+static void threads_have_their_own_contexts(void)
+{
+    run_threads(count_on_device, (int[]){0, 1, 0, 1});
+}
+
+static void *communicators[THREADS];
+static int parts_run; /* by whichever thread comes last */
+
+static void *run_rank(void *device)
+{
+    struct lane lane = open_lane(*(int *)device);
+    for (int round = 0; round < ROUNDS / 10; round++) {
+        struct twin twin = {"sum", increment, &parts_run, 1, communicators[lane.device]};
+        if (lane.device % 2) {
+            run_and_poll(&lane, twin);
+        } else {
+            EXPECT(HOOK(node, launch_twin)(lane.stream, &twin) == CUDA_SUCCESS);
+            MUST(StreamSynchronize, lane.stream);
+        }
+    }
+    EXPECT(parts_run == THREADS * ROUNDS / 10);
+    EXPECT(HOOK(node, nccl)->CommDestroy(communicators[lane.device]) == 0);
+    close_lane(&lane);
+    return NULL;
+}
+
+static void a_thread_for_each_rank_needs_no_group(void)
+{
+    int devices[THREADS] = {0, 1, 2, 3};
+    EXPECT(HOOK(node, nccl)->CommInitAll(communicators, THREADS, devices) == 0);
+    run_threads(run_rank, devices);
 }
 
 static atomic_bool spinning, released;
@@ -116,12 +149,12 @@ static void a_spinning_twin_holds_up_only_its_stream(void)
 {
     struct lane lane = open_lane(0);
     pthread_t thread;
-    REQUIRE(pthread_create(&thread, NULL, run_spinning_twin, NULL) == 0);
+    EXPECT(pthread_create(&thread, NULL, run_spinning_twin, NULL) == 0);
     while (!spinning)
         sched_yield();
     int count = 0;
     run_and_poll(&lane, (struct twin){"increment", increment, &count, 1, NULL});
-    REQUIRE(count == 1);
+    EXPECT(count == 1);
     released = true;
     pthread_join(thread, NULL);
     close_lane(&lane);
@@ -140,7 +173,8 @@ int main(void)
         return 1;
     reading_the_clock_lets_a_timed_wait_expire();
     threads_have_their_own_contexts();
+    a_thread_for_each_rank_needs_no_group();
     a_spinning_twin_holds_up_only_its_stream();
-    REQUIRE(sim_check(node) == BERTH_OK);
+    EXPECT(sim_check(node) == BERTH_OK);
     return node->close(node) != BERTH_OK;
 }
