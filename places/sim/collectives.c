@@ -13,22 +13,26 @@ enum {
     SECOND_NANOSECONDS = 1000000000
 };
 
-/* The stream in that phase whose head is the rank's part of the next collective, or null. */
-static struct stream *stream_of(const struct sim *sim, const struct rank *rank, enum phase phase)
+/* The stream that waits with the rank's part of the next collective, or null. */
+static struct stream *stream_of(const struct sim *sim, const struct rank *rank)
 {
     LIST_EACH(stream, &sim->busy, struct stream, busy) {
         const struct part *part = &sim_head(stream)->part;
-        if (stream->phase == phase && part->rank == rank && part->turn == rank->clique->turn)
+        if (stream->phase == PHASE_GATHERING && part->rank == rank &&
+            part->turn == rank->clique->turn)
             return stream;
     }
     return NULL;
 }
 
-static const struct rank *absentee(const struct sim *sim, const struct clique *clique)
+/* Calls the roll. Null if all are there. */
+static const struct rank *absentee(const struct sim *sim, struct clique *clique)
 {
-    for (const struct rank *rank = clique->ranks; rank < clique->ranks + clique->count; rank++)
-        if (!stream_of(sim, rank, PHASE_GATHERING))
+    for (struct rank *rank = clique->ranks; rank < clique->ranks + clique->count; rank++) {
+        rank->stream = stream_of(sim, rank);
+        if (!rank->stream)
             return rank;
+    }
     return NULL;
 }
 
@@ -52,8 +56,9 @@ static bool muster(struct sim *sim, const struct clique *clique, const char *nam
 {
     bool alike = true;
     for (int i = 0; i < clique->count; i++) {
-        struct stream *stream = stream_of(sim, &clique->ranks[i], PHASE_GATHERING);
+        struct stream *stream = clique->ranks[i].stream;
         sim_set_phase(stream, PHASE_PERFORMING, INFINITY);
+        // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a stream that waits has a head
         if (strcmp(sim_head(stream)->part.name, name) != 0)
             alike = REFUSE(sim, false,
                            "collectives out of order: number %" PRIu64
@@ -67,12 +72,12 @@ static void run_together(struct sim *sim, struct clique *clique, const char *nam
 {
     bool alike = muster(sim, clique, name);
     for (int i = 0; alike && i < clique->count; i++) {
-        const struct stream *stream = stream_of(sim, &clique->ranks[i], PHASE_PERFORMING);
+        const struct stream *stream = clique->ranks[i].stream;
         sim_perform(sim, stream->device, sim_head(stream));
         pthread_cond_broadcast(&sim->progress);
     }
     for (int i = 0; i < clique->count; i++)
-        dismiss(sim, stream_of(sim, &clique->ranks[i], PHASE_PERFORMING));
+        dismiss(sim, clique->ranks[i].stream);
     clique->turn++;
     sim_recall_parts(sim, sim->device_time);
 }
@@ -88,7 +93,7 @@ void sim_gather(struct sim *sim, struct stream *stream)
         return;
     }
     sim_set_phase(stream, PHASE_GATHERING, INFINITY);
-    if (!absentee(sim, rank->clique))
+    if (operation->part.turn == rank->clique->turn && !absentee(sim, rank->clique))
         run_together(sim, rank->clique, operation->part.name);
 }
 

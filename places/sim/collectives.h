@@ -12,6 +12,7 @@ struct rank {
     bool aborted;
     uint64_t launched;
     uint64_t thread, group; /* of its last launch; the group is zero for none */
+    struct stream *stream;  /* that has its part of the next collective, as of the last roll call */
 };
 
 /* Ranks that were made together. It lasts as long as the machine. */

@@ -159,8 +159,8 @@ static void drop_mapping(struct sim *sim, struct block *mapping)
 
 void sim_drop_mappings(struct sim *sim, struct block *reservation)
 {
-    while (reservation->mappings)
-        drop_mapping(sim, CONTAINER(reservation->mappings, struct block, range));
+    for (struct block *mapping; (mapping = sim_mapping_within(reservation, 0, UINTPTR_MAX));)
+        drop_mapping(sim, mapping);
 }
 
 /* Unlike a free, this does not wait. Pages that unfinished work may yet touch are left there. */

@@ -1,5 +1,6 @@
 sources += files(
   'arrays.c',
+  'block_checks.c',
   'blocks.c',
   'call.c',
   'channels.c',
