@@ -129,6 +129,8 @@ struct driver_hooks {
 
     /* In place of the NCCL library. */
     const struct nccl_table *nccl;
+    /* In place of what hwloc finds on this host. Nothing is ever bound by it. */
+    const struct wiring *wiring;
 };
 
 struct driver {

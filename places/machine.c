@@ -4,6 +4,8 @@
 #include "places/nccl.h"
 #include "places/sim/sim.h"
 #include "places/sites/site.h"
+#include "places/topology/fabric.h"
+#include "places/topology/wiring.h"
 #include "support/bits.h"
 #include "support/descriptor.h"
 #include "support/heap.h"
@@ -23,7 +25,7 @@ static berth_status open_simulator(berth_machine *machine, const berth_machine_d
     machine->driver_name = "sim";
     machine->seed = options.seed;
     machine->stepped = !options.threaded;
-    machine->cores = sim_cores(machine->driver);
+    machine->cores = machine->driver->hooks.wiring->cores;
     return BERTH_OK;
 }
 
@@ -90,7 +92,7 @@ static berth_status machine_open(berth_machine *machine, const berth_machine_des
         LOG(BERTH_LOG_INFO, "the driver is none: %s", machine->no_device);
     }
     if (!machine->stepped) {
-        TRY(topology_load(&machine->topology, machine->driver != NULL));
+        TRY(topology_load(&machine->topology, machine->driver && !machine->driver->hooks.wiring));
         machine->cores = machine->topology.cores;
     }
     machine->pageable = resource_make(&pageable_operations, machine, berth_place_host());
@@ -99,7 +101,7 @@ static berth_status machine_open(berth_machine *machine, const berth_machine_des
         machine->pinned.operations = &pinned_operations;
         machine->managed = resource_make(&managed_operations, machine, berth_place_managed());
     }
-    return BERTH_OK;
+    return fabric_open(machine, desc);
 }
 
 static berth_status machine_close(berth_machine *machine)
@@ -109,6 +111,7 @@ static berth_status machine_close(berth_machine *machine)
     for (int ordinal = 0; ordinal < machine->device_count; ordinal++)
         device_stop(&machine->devices[ordinal]);
     berth_status status = machine->driver ? machine->driver->close(machine->driver) : BERTH_OK;
+    fabric_close(machine);
     topology_unload(&machine->topology);
     interned_close(machine);
     free(machine->devices);
@@ -175,6 +178,7 @@ berth_status berth_machine_query_sized(berth_machine *machine, berth_machine_inf
         .no_device = machine->driver ? NULL : machine->no_device,
         .devices = machine->device_count,
         .cores = machine->cores,
+        .numa_nodes = fabric_node_count(machine),
         .device_split = machine->device_split,
     };
     descriptor_write(info, info_size, &full, sizeof full);

@@ -18,6 +18,7 @@ struct berth_machine {
     uint64_t seed; /* of the simulator's ordering; zero leaves it unperturbed */
     int cores;
     struct topology topology; /* not loaded if stepped */
+    struct fabric *fabric;
 
     struct device *devices;
     int device_count;

@@ -1,20 +1,24 @@
 /* Pinned memory with options. CUDA cannot allocate on a given NUMA node everywhere, so such memory
  * is mapped here, bound, and then registered. */
+#include "places/pinned_resource.h"
+
 #include "places/inspect.h"
+#include "places/topology/fabric.h"
+#include "support/bits.h"
 #include "support/descriptor.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <limits.h>
-#include <string.h>
 #include <sys/mman.h>
 
-struct pinned_resource {
-    struct created_resource base;
-    struct device *device; /* whose context pins and unpins; null with no GPU */
-    unsigned flags;        /* for cuMemHostAlloc, or for cuMemHostRegister */
-    hwloc_obj_t node;      /* to bind to; null if there is no choice */
-};
+/* Null with no GPU. The choice waits for the first use, so that it falls on a device in use. */
+static struct device *device_of(berth_resource *resource)
+{
+    struct pinned_resource *pinned = (struct pinned_resource *)resource;
+    struct device *none = NULL;
+    if (!pinned->device && resource->machine->driver)
+        atomic_compare_exchange_strong(&pinned->device, &none,
+                                       inspect_device_in_use(resource->machine));
+    return pinned->device;
+}
 
 static berth_status leave(struct device *device, CUresult result, const char *action)
 {
@@ -27,20 +31,17 @@ static berth_status allocate_anywhere(berth_resource *resource, uint64_t bytes, 
 {
     (void)alignment;
     const struct pinned_resource *pinned = (struct pinned_resource *)resource;
-    struct device *device = pinned->device;
+    struct device *device = device_of(resource);
     TRY(device_enter(device));
     return leave(device, CU(device->driver, MemHostAlloc)(address, bytes, pinned->flags),
                  "the driver refused");
 }
 
-static berth_status bind_and_pin(const struct pinned_resource *pinned, void *pages, uint64_t bytes)
+static berth_status bind_and_pin(berth_resource *resource, void *pages, uint64_t bytes)
 {
-    if (pinned->node && hwloc_set_area_membind(pinned->base.resource.machine->topology.hwloc, pages,
-                                               bytes, pinned->node->nodeset, HWLOC_MEMBIND_BIND,
-                                               HWLOC_MEMBIND_BYNODESET | HWLOC_MEMBIND_STRICT) != 0)
-        return FAIL(BERTH_ERROR_UNSUPPORTED, "binding to NUMA node %u: %s", pinned->node->os_index,
-                    strerror(errno));
-    struct device *device = pinned->device;
+    const struct pinned_resource *pinned = (struct pinned_resource *)resource;
+    TRY(fabric_bind_pages(resource->machine, pinned->node, pages, bytes));
+    struct device *device = device_of(resource);
     if (!device)
         return BERTH_OK;
     TRY(device_enter(device));
@@ -55,7 +56,7 @@ static berth_status allocate_on_node(berth_resource *resource, uint64_t bytes, u
     void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED)
         return FAIL(BERTH_ERROR_OUT_OF_MEMORY, "the system is out of memory");
-    berth_status status = bind_and_pin((struct pinned_resource *)resource, pages, bytes);
+    berth_status status = bind_and_pin(resource, pages, bytes);
     if (status == BERTH_OK)
         *address = pages;
     else
@@ -67,7 +68,7 @@ static berth_status free_on_node(berth_resource *resource, void *address, uint64
                                  uint64_t alignment)
 {
     (void)alignment;
-    struct device *device = ((struct pinned_resource *)resource)->device;
+    struct device *device = device_of(resource);
     berth_status status = BERTH_OK;
     if (device) {
         TRY(device_enter_insisting(device));
@@ -76,20 +77,6 @@ static berth_status free_on_node(berth_resource *resource, void *address, uint64
     if (block_is_gone(status))
         munmap(address, bytes);
     return status;
-}
-
-/* A machine with a virtual clock has no topology, and counts as one node. */
-static berth_status find_node(const berth_machine *machine, uint64_t index, hwloc_obj_t *node)
-{
-    hwloc_topology_t hwloc = machine->topology.hwloc;
-    hwloc_obj_t found = hwloc && index <= UINT_MAX
-                            ? hwloc_get_numanode_obj_by_os_index(hwloc, (unsigned)index)
-                            : NULL;
-    if (hwloc ? !found : index != 0)
-        return FAIL(BERTH_ERROR_INVALID, "this process may use no NUMA node %" PRIu64, index);
-    /* Containers often forbid binding, so it is not asked for where it would change nothing. */
-    *node = found && hwloc_get_nbobjs_by_type(hwloc, HWLOC_OBJ_NUMANODE) > 1 ? found : NULL;
-    return BERTH_OK;
 }
 
 static berth_status check_options(const berth_pinned_desc *desc)
@@ -145,6 +132,16 @@ static struct resource_operations operations_for(const berth_pinned_desc *desc,
     return operations;
 }
 
+void pinned_resource_on_node(struct pinned_resource *pinned, berth_machine *machine, int node)
+{
+    berth_pinned_desc desc = {.bind_to_node = BERTH_ON};
+    pinned->base.operations = operations_for(&desc, machine->driver ? machine->devices : NULL);
+    pinned->base.resource =
+        resource_make(&pinned->base.operations, machine, berth_place_host_node((uint32_t)node));
+    pinned->flags = flags_for(&desc);
+    pinned->node = node;
+}
+
 berth_status berth_resource_create_pinned_sized(const berth_pinned_desc *desc, size_t desc_size,
                                                 berth_resource **resource)
 {
@@ -153,9 +150,8 @@ berth_status berth_resource_create_pinned_sized(const berth_pinned_desc *desc, s
     TRY(descriptor_read(&full, sizeof full, desc, desc_size, "berth_pinned_desc"));
     TRY(check_options(&full));
     TRY(machine_or_default(&full.machine));
-    hwloc_obj_t node = NULL;
     if (full.bind_to_node == BERTH_ON)
-        TRY(find_node(full.machine, full.node, &node));
+        TRY(fabric_check_node(full.machine, (int64_t)min_u64(full.node, INT64_MAX)));
 
     struct device *device = full.machine->driver ? inspect_device_in_use(full.machine) : NULL;
     struct resource_operations operations = operations_for(&full, device);
@@ -165,7 +161,7 @@ berth_status berth_resource_create_pinned_sized(const berth_pinned_desc *desc, s
         return BERTH_ERROR_OUT_OF_MEMORY;
     made->device = device;
     made->flags = flags_for(&full);
-    made->node = node;
+    made->node = (int)full.node;
     *resource = &made->base.resource;
     return BERTH_OK;
 }

@@ -1,5 +1,6 @@
 #include "places/staging.h"
 
+#include "places/topology/fabric.h"
 #include "support/bits.h"
 
 #include <math.h>
@@ -7,6 +8,11 @@
 static const uint64_t CHUNK_BYTES = 2 << 20;
 /* Less than this is copied sooner than another hand wakes up. */
 static const uint64_t SMALLEST_SHARE = 512 << 10;
+
+static berth_resource *chunk_resource(const struct device *device)
+{
+    return fabric_pinned_near(device->machine, device->ordinal);
+}
 
 static bool open_chunks(struct hand *hand)
 {
@@ -17,7 +23,7 @@ static bool open_chunks(struct hand *hand)
                 CUDA_SUCCESS)
             return false;
     return hand->memory ||
-           berth_resource_allocate(&device->machine->pinned, STAGING_CHUNKS * CHUNK_BYTES, 0,
+           berth_resource_allocate(chunk_resource(device), STAGING_CHUNKS * CHUNK_BYTES, 0,
                                    (void **)&hand->memory) == BERTH_OK;
 }
 
@@ -138,7 +144,7 @@ static unsigned call_hands(struct staging *staging, unsigned wanted)
             if (thread_start("berth-stage", hand_main, hand, &hand->thread) != BERTH_OK)
                 return count;
             hand->has_thread = true;
-            topology_bind_near(&device->machine->topology, hand->thread, device->bus_id);
+            fabric_bind_near(device->machine, hand->thread, device->ordinal);
         }
         call(hand);
     }
@@ -192,7 +198,7 @@ void staging_close(struct staging *staging)
         for (int i = 0; i < STAGING_CHUNKS; i++)
             if (hand->chunks[i].moved)
                 CU(staging->device->driver, EventDestroy)(hand->chunks[i].moved);
-        berth_resource_deallocate(&staging->device->machine->pinned, hand->memory,
+        berth_resource_deallocate(chunk_resource(staging->device), hand->memory,
                                   STAGING_CHUNKS * CHUNK_BYTES, 0);
     }
 }

@@ -1,5 +1,6 @@
 #include "scheduler/device_threads.h"
 
+#include "places/topology/fabric.h"
 #include "scheduler/chores.h"
 #include "scheduler/dispatch.h"
 #include "scheduler/issue.h"
@@ -77,7 +78,7 @@ static berth_status role_start(struct gpu *gpu, struct role *role, const char *n
 {
     TRY(thread_start(name, run, gpu, &role->thread));
     role->has_thread = true;
-    topology_bind_near(&gpu->scheduler->machine->topology, role->thread, gpu->device->bus_id);
+    fabric_bind_near(gpu->scheduler->machine, role->thread, gpu->device->ordinal);
     return BERTH_OK;
 }
 

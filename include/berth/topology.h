@@ -27,9 +27,24 @@ static inline berth_status berth_device_query(berth_machine *machine, int device
     return berth_device_query_sized(machine, device, info, sizeof *info);
 }
 
+typedef struct berth_node_info {
+    int32_t number; /* as the operating system has it; there may be gaps */
+    int32_t cores;  /* that this process may use */
+    uint64_t memory_bytes;
+} berth_node_info;
+
+BERTH_API berth_status berth_node_query_sized(berth_machine *machine, int nth,
+                                              berth_node_info *info, size_t info_size);
+
+/* The n-th of the NUMA nodes that berth_machine_info counts. */
+static inline berth_status berth_node_query(berth_machine *machine, int nth, berth_node_info *info)
+{
+    return berth_node_query_sized(machine, nth, info, sizeof *info);
+}
+
 typedef enum berth_link_class {
     BERTH_LINK_LOCAL = 0,   /* within one GPU, or within the host */
-    BERTH_LINK_NVLINK = 1,  /* directly, or through switches */
+    BERTH_LINK_NVLINK = 1,  /* directly or through switches; on some machines, to the host too */
     BERTH_LINK_PCIE = 2,    /* to or from the host, or between peers */
     BERTH_LINK_VIA_HOST = 3 /* two devices with no peer access either way: staged */
 } berth_link_class;

@@ -4,12 +4,9 @@
 #define BERTH_PLACES_ALGEBRA_COMPOUND_H
 
 #include "places/sites/site.h"
+#include "places/topology/fabric.h"
 
 #include <berth/partition.h>
-
-enum {
-    NO_NODE = -1
-};
 
 /* An execution place that is neither a grid nor the auto place, looked up and checked. */
 struct seat {

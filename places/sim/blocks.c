@@ -67,7 +67,8 @@ static uint64_t spare_in(const struct sim_pool *pool)
 
 uint64_t sim_room_for(const struct sim *sim, const struct block *plan)
 {
-    return sim->model.capacity - plan->device->used + spare_in(plan->pool);
+    uint64_t capacity = sim_model_capacity(&sim->model, plan->device->ordinal);
+    return capacity - plan->device->used + spare_in(plan->pool);
 }
 
 struct block *sim_block_create(struct sim *sim, struct block plan)

@@ -9,14 +9,16 @@ void sim_channels_init(struct sim *sim)
     sim->pageable_up.capacity = model->pageable_up;
     sim->pageable_down.capacity = model->pageable_down;
     sim->host_to_host.capacity = model->host_to_host;
-    for (struct sim_device *device = sim->devices; device < sim->devices + model->devices;
-         device++) {
+    for (int ordinal = 0; ordinal < model->devices; ordinal++) {
+        struct sim_device *device = &sim->devices[ordinal];
         device->idle_engines = model->copy_engines;
         device->processors.capacity = 1;
         device->memory.capacity = model->device_memory;
-        device->up.capacity = device->down.capacity = model->host_link;
-        device->host_link.capacity = model->host_link_both;
-        device->peer_in.capacity = device->peer_out.capacity = model->peer_link;
+        device->up.capacity = device->down.capacity = sim_model_host_link(model, ordinal);
+        device->host_link.capacity = model->both_ways * device->up.capacity;
+        device->peer_in.capacity = device->peer_out.capacity = sim_model_peer_ports(model, ordinal);
+        for (int peer = 0; peer < model->devices; peer++)
+            device->to_peer[peer].capacity = sim_model_peer_link(model, ordinal, peer);
     }
 }
 
@@ -31,7 +33,8 @@ struct route sim_route(struct sim *sim, int from, int to, bool pageable)
     if (to == SIM_HOST)
         return (struct route){{&sim->host_in, &devices[from].down, &devices[from].host_link,
                                pageable ? &sim->pageable_down : NULL}};
-    return (struct route){{&devices[from].peer_out, &devices[to].peer_in}};
+    return (struct route){
+        {&devices[from].peer_out, &devices[from].to_peer[to], &devices[to].peer_in}};
 }
 
 static size_t length(const struct route *route)

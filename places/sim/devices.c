@@ -54,21 +54,33 @@ static CUresult get_attribute(int *value, CUdevice_attribute attribute, CUdevice
     return known ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
+static CUresult copy_text(char *to, int size, const char *text)
+{
+    if (size <= 0)
+        return CUDA_ERROR_INVALID_VALUE;
+    (void)snprintf(to, (size_t)size, "%s", text);
+    return CUDA_SUCCESS;
+}
+
+static CUresult get_name(char *text, int size, CUdevice device)
+{
+    ENTER(CALL_PLAIN, COST_CALL);
+    CU_TRY(sim_valid_device(sim, device));
+    return copy_text(text, size, sim->model.wiring->cards[device].name);
+}
+
 static CUresult get_bus_id(char *text, int size, CUdevice device)
 {
     ENTER(CALL_PLAIN, COST_CALL);
     CU_TRY(sim_valid_device(sim, device));
-    if (size <= 0)
-        return CUDA_ERROR_INVALID_VALUE;
-    (void)snprintf(text, (size_t)size, "%04X:%02X:00.0", SIM_PCI_DOMAIN, (unsigned)device);
-    return CUDA_SUCCESS;
+    return copy_text(text, size, sim->model.wiring->cards[device].bus_id);
 }
 
 static CUresult total_memory(size_t *bytes, CUdevice device)
 {
     ENTER(CALL_PLAIN, COST_CALL);
     CU_TRY(sim_valid_device(sim, device));
-    *bytes = sim->model.capacity;
+    *bytes = sim_model_capacity(&sim->model, device);
     return CUDA_SUCCESS;
 }
 
@@ -81,12 +93,34 @@ static CUresult can_access_peer(int *can, CUdevice device, CUdevice peer)
     return CUDA_SUCCESS;
 }
 
+static CUresult get_link_attribute(int *value, CUdevice_P2PAttribute attribute, CUdevice device,
+                                   CUdevice peer)
+{
+    ENTER(CALL_PLAIN, COST_CALL);
+    CU_TRY(sim_valid_device(sim, device));
+    CU_TRY(sim_valid_device(sim, peer));
+    if (device == peer)
+        return CUDA_ERROR_INVALID_DEVICE;
+    switch (attribute) {
+    case CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED:
+        *value = sim_model_has_peer(&sim->model, device, peer);
+        return CUDA_SUCCESS;
+    case CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED:
+        *value = sim_model_nvlink(&sim->model, device, peer) > 0;
+        return CUDA_SUCCESS;
+    default:
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+}
+
 void sim_install_devices(struct driver *driver)
 {
     driver->GetErrorName = get_error_name;
     driver->DeviceGetCount = get_count;
     driver->DeviceGet = get_device;
     driver->DeviceGetAttribute = get_attribute;
+    driver->DeviceGetName = get_name;
+    driver->DeviceGetP2PAttribute = get_link_attribute;
     driver->DeviceGetPCIBusId = get_bus_id;
     driver->DeviceTotalMem = total_memory;
     driver->DeviceCanAccessPeer = can_access_peer;

@@ -99,10 +99,11 @@ static CUresult get_info(size_t *available, size_t *total)
     ENTER(CALL_PLAIN, COST_CALL);
     struct sim_device *device;
     CU_TRY(sim_need_healthy_context(sim, "cuMemGetInfo", &device));
+    uint64_t capacity = sim_model_capacity(&sim->model, device->ordinal);
     if (available)
-        *available = sim->model.capacity - device->used;
+        *available = capacity - device->used;
     if (total)
-        *total = sim->model.capacity;
+        *total = capacity;
     return CUDA_SUCCESS;
 }
 

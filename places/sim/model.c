@@ -1,59 +1,103 @@
 #include "places/sim/model.h"
 
-#include "support/status.h"
+#include "places/sim/machines.h"
+#include "support/heap.h"
 
-#include <string.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
-static struct model h100_node(const char *name, int devices, int cores, double peer_link)
+/* Headers older than CUDA 12.9 have no name for it. */
+#define HOST_NUMA_VMM_SUPPORTED ((CUdevice_attribute)141)
+
+static void fill_gaps(struct card *card)
 {
-    return (struct model){
-        .name = name,
-        .devices = devices,
-        .cores = cores,
+    if (!card->name[0])
+        (void)snprintf(card->name, sizeof card->name, "Simulated H100");
+    if (!card->memory_bytes)
+        card->memory_bytes = UINT64_C(80) << 30;
+    if (card->pcie == 0)
+        card->pcie = 45e9;
+}
+
+berth_status sim_model_open(const char *name, struct model *model)
+{
+    struct wiring *wiring = heap_allocate(sizeof *wiring);
+    if (!wiring)
+        return NO_HEAP("the simulated machine");
+    bool mixed = false;
+    berth_status status =
+        sim_preset_find(name, wiring, &mixed) ? BERTH_OK : sim_file_read(name, wiring);
+    if (status != BERTH_OK) {
+        free(wiring);
+        return FAIL(status, "BERTH_SIM_MACHINE is \"%.250s\", but %s", name, berth_last_error());
+    }
+    for (int device = 0; device < wiring->card_count; device++)
+        fill_gaps(&wiring->cards[device]);
+    *model = (struct model){
+        .wiring = wiring,
+        .devices = wiring->card_count,
         .copy_engines = 3,
-        .capacity = UINT64_C(80) << 30,
         .device_memory = 1500e9,
-        .host_link = 45e9,
-        .host_link_both = 55e9,
+        .both_ways = 55.0 / 45,
         .host_memory = 180e9,
-        .peer_link = peer_link,
+        .mixed = mixed,
         .pageable_up = 5e9,
         .pageable_down = 10e9,
         .host_to_host = 10e9,
     };
+    return BERTH_OK;
 }
 
-static struct model mixed_node(void)
+void sim_model_close(struct model *model)
 {
-    struct model model = h100_node("mixedx3", 3, 16, 40e9);
-    model.mixed = true;
-    return model;
+    free(model->wiring);
 }
 
-berth_status sim_model_find(const char *preset, struct model *model)
+static const struct card *card_of(const struct model *model, int device)
 {
-    const struct model presets[] = {
-        h100_node("h100x1", 1, 16, 0),
-        h100_node("h100x8", 8, 64, 370e9),
-        h100_node("pciex4", 4, 32, 0),
-        mixed_node(),
-    };
-    for (size_t i = 0; i < sizeof presets / sizeof *presets; i++) {
-        if (!preset || strcmp(preset, presets[i].name) == 0) {
-            *model = presets[i];
-            return BERTH_OK;
-        }
-    }
-    return FAIL(BERTH_ERROR_INVALID,
-                "BERTH_SIM_MACHINE is \"%s\", but must be h100x1, h100x8, pciex4 or mixedx3",
-                preset);
+    return &model->wiring->cards[device];
 }
 
+uint64_t sim_model_capacity(const struct model *model, int device)
+{
+    return card_of(model, device)->memory_bytes;
+}
+
+double sim_model_nvlink(const struct model *model, int device, int peer)
+{
+    return wiring_nvlink(model->wiring, card_of(model, device), card_of(model, peer));
+}
+
+/* No file states peer access. It is taken to hold over NVLink, and below one PCIe host bridge. */
 bool sim_model_has_peer(const struct model *model, int device, int peer)
 {
     if (model->mixed)
         return device == 0 && peer == 1;
-    return model->peer_link > 0 && device != peer;
+    return device != peer &&
+           (sim_model_nvlink(model, device, peer) > 0 ||
+            card_of(model, device)->host_bridge == card_of(model, peer)->host_bridge);
+}
+
+double sim_model_host_link(const struct model *model, int device)
+{
+    const struct card *card = card_of(model, device);
+    return card->nvlink_to_host > 0 ? card->nvlink_to_host : card->pcie;
+}
+
+double sim_model_peer_link(const struct model *model, int device, int peer)
+{
+    double nvlink = sim_model_nvlink(model, device, peer);
+    return nvlink > 0 ? nvlink : fmin(card_of(model, device)->pcie, card_of(model, peer)->pcie);
+}
+
+double sim_model_peer_ports(const struct model *model, int device)
+{
+    const struct card *card = card_of(model, device);
+    double nvlink = card->nvlink_to_switches;
+    for (int peer = 0; peer < model->devices; peer++)
+        nvlink += card->nvlink_to_card[peer];
+    return fmax(nvlink, card->pcie);
 }
 
 bool sim_model_has_pools(const struct model *model, int device)
@@ -93,10 +137,10 @@ bool sim_model_attribute(const struct model *model, int device, CUdevice_attribu
         {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 1},
         {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 0},
         {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, sim_model_has_pools(model, device)},
-        {CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID, -1},
-        {CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, SIM_PCI_DOMAIN},
-        {CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, device},
-        {CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 0},
+        {CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, 1},
+        {CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 1},
+        {HOST_NUMA_VMM_SUPPORTED, 1},
+        {CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID, card_of(model, device)->node},
     };
     for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
         if (known[i].attribute == attribute) {

@@ -2,7 +2,7 @@
 #ifndef BERTH_PLACES_SIM_MODEL_H
 #define BERTH_PLACES_SIM_MODEL_H
 
-#include <berth/base.h>
+#include "places/topology/wiring.h"
 
 #include <cuda.h>
 
@@ -24,26 +24,35 @@
 enum {
     SIM_HOST = -1, /* in place of a device's ordinal */
     SIM_QUEUE_DEPTH = 1020,
-    SIM_MAX_PITCH = INT32_MAX,
-    SIM_PCI_DOMAIN = 0xfffe /* where no real device is found */
+    SIM_MAX_PITCH = INT32_MAX
 };
 
+/* Wherever the wiring leaves something unsaid, the machine is a node of H100s. */
 struct model {
-    const char *name;
-    int devices, cores, copy_engines;
-    uint64_t capacity;     /* of each device */
-    double device_memory;  /* a copy within a device */
-    double host_link;      /* of each device, each way */
-    double host_link_both; /* the two ways together */
-    double host_memory;    /* for all devices together, each way */
-    double peer_link;      /* of each device, each way; zero without peer access */
-    bool mixed;            /* its devices differ, in each way that Berth must allow for */
+    struct wiring *wiring; /* each card has a name, a size and a PCIe speed */
+    int devices, copy_engines;
+    double device_memory; /* a copy within a device */
+    double both_ways;     /* what a host link carries up and down together, over one way */
+    double host_memory;   /* for all devices together, each way */
+    bool mixed;           /* its devices differ, in each way that Berth must allow for */
     double pageable_up, pageable_down, host_to_host;
 };
 
-berth_status sim_model_find(const char *preset, struct model *model);
+/* `name` is a preset's, or the path of an hwloc XML file. */
+berth_status sim_model_open(const char *name, struct model *model);
+void sim_model_close(struct model *model);
+
+uint64_t sim_model_capacity(const struct model *model, int device);
 
 bool sim_model_has_peer(const struct model *model, int device, int peer);
+
+/* Zero if NVLink does not join them. */
+double sim_model_nvlink(const struct model *model, int device, int peer);
+
+/* Each is a speed one way: of a device with the host, with one peer, and with all its peers. */
+double sim_model_host_link(const struct model *model, int device);
+double sim_model_peer_link(const struct model *model, int device, int peer);
+double sim_model_peer_ports(const struct model *model, int device);
 
 bool sim_model_has_pools(const struct model *model, int device);
 size_t sim_model_granularity(const struct model *model, int device);

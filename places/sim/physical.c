@@ -71,7 +71,9 @@ static CUresult create(CUmemGenericAllocationHandle *handle, size_t bytes,
         plan.device = &sim->devices[properties->location.id];
         CU_TRY(sim_sticky_error(plan.device));
     }
-    uint64_t room = plan.device ? sim->model.capacity - plan.device->used : MOST_HOST_BYTES;
+    uint64_t room = plan.device
+                        ? sim_model_capacity(&sim->model, plan.device->ordinal) - plan.device->used
+                        : MOST_HOST_BYTES;
     struct physical *physical =
         bytes <= room && extend_file(sim, &plan) ? malloc(sizeof plan) : NULL;
     void *added = physical ? sim_handles_add(&sim->physical_handles, physical) : NULL;

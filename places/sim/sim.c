@@ -46,6 +46,7 @@ static berth_status close_sim(struct driver *driver)
         free(green);
     pthread_cond_destroy(&sim->progress);
     pthread_mutex_destroy(&sim->lock);
+    sim_model_close(&sim->model);
     free(sim);
     return status;
 }
@@ -73,10 +74,12 @@ static void fill_table(struct driver *driver)
 berth_status sim_open(const struct sim_options *options, struct driver **driver)
 {
     struct model model;
-    TRY(sim_model_find(options->preset, &model));
+    TRY(sim_model_open(options->preset, &model));
     struct sim *sim = malloc(sizeof *sim + (size_t)model.devices * sizeof *sim->devices);
-    if (!sim)
+    if (!sim) {
+        sim_model_close(&model);
         return FAIL(BERTH_ERROR_OUT_OF_MEMORY, "no host memory for the simulated machine");
+    }
     *sim = (struct sim){
         .model = model,
         .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -96,13 +99,9 @@ berth_status sim_open(const struct sim_options *options, struct driver **driver)
     sim_seed(sim, options->seed);
     sim_channels_init(sim);
     fill_table(&sim->driver);
+    sim->driver.hooks.wiring = model.wiring;
     *driver = &sim->driver;
     return BERTH_OK;
-}
-
-int sim_cores(struct driver *driver)
-{
-    return ((struct sim *)driver)->model.cores;
 }
 
 berth_status sim_check(struct driver *driver)

@@ -5,17 +5,14 @@
 #include "places/driver.h"
 
 struct sim_options {
-    const char *preset;
+    const char *preset; /* or the path of an hwloc XML file */
     uint64_t seed;
     /* Real threads will poll and never call `pass_time`, so polling must move the clock on. */
     bool threaded;
 };
 
-/* BERTH_ERROR_INVALID, naming BERTH_SIM_MACHINE and the presets, for an unknown one. */
+/* BERTH_ERROR_INVALID, naming BERTH_SIM_MACHINE and the cause, if that describes no machine. */
 berth_status sim_open(const struct sim_options *options, struct driver **driver);
-
-/* The simulated host's cores. */
-int sim_cores(struct driver *driver);
 
 /* The contracts of these are in berth/sim.h. */
 berth_status sim_check(struct driver *driver);

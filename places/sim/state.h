@@ -88,6 +88,7 @@ struct sim_device {
     int idle_engines;
     unsigned performing;
     struct channel processors, memory, up, down, host_link, peer_in, peer_out;
+    struct channel to_peer[MAX_CARDS];
 };
 
 /* Its handle is its address, both as a CUgreenCtx and as a CUcontext. */

@@ -5,8 +5,20 @@
 #include <berth/resource.h>
 #include <berth/topology.h>
 
+#include <pthread.h>
+
+enum {
+    NO_NODE = -1
+};
+
+/* For a machine whose devices are described. fabric_close also undoes a failed one. */
+berth_status fabric_open(berth_machine *machine, const berth_machine_desc *desc);
+void fabric_close(berth_machine *machine);
+
 /* An end is a device or BERTH_ORDINAL_HOST. A table lookup, with no lock. */
 berth_route fabric_route(const berth_machine *machine, int from, int to);
+
+int fabric_node_count(const berth_machine *machine);
 
 /* As the operating system numbers them; -1 if it is not known. */
 int fabric_node_of_device(const berth_machine *machine, int device);
@@ -21,9 +33,17 @@ berth_resource *fabric_pinned_on(berth_machine *machine, int node);
 /* The same for the node nearest a device, but where binding is refused the memory lies anywhere. */
 berth_resource *fabric_pinned_near(berth_machine *machine, int device);
 
+/* Nothing below binds where there is only one node, or where the nodes are simulated. */
+
 /* Runs `work` with the calling thread on the cores of a node, and then puts the thread back. Best
  * effort, and free where the thread is there already. */
 void fabric_run_on_node(const berth_machine *machine, int node, void (*work)(void *argument),
                         void *argument);
+
+/* Keeps a thread to the allowed cores near a device, or to all if none is near. */
+void fabric_bind_near(const berth_machine *machine, pthread_t thread, int device);
+
+/* Has pages that are not yet touched come from a node that has been checked. */
+berth_status fabric_bind_pages(const berth_machine *machine, int node, void *pages, uint64_t bytes);
 
 #endif

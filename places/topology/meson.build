@@ -1,1 +1,1 @@
-sources += files('topology.c')
+sources += files('fabric.c', 'nodes.c', 'queries.c', 'routes.c', 'topology.c', 'wiring.c')

@@ -79,11 +79,41 @@ void topology_bind_worker(const struct topology *topology, pthread_t thread, uns
     bind_within(topology, thread, cpus);
 }
 
-void topology_bind_near(const struct topology *topology, pthread_t thread, const char *bus_id)
+static hwloc_obj_t node_numbered(const struct topology *topology, int node)
 {
-    hwloc_obj_t card = hwloc_get_pcidev_by_busidstring(topology->hwloc, bus_id);
-    hwloc_obj_t near = card ? hwloc_get_non_io_ancestor_obj(topology->hwloc, card) : NULL;
+    return node < 0 ? NULL : hwloc_get_numanode_obj_by_os_index(topology->hwloc, (unsigned)node);
+}
+
+void topology_bind_to_node(const struct topology *topology, pthread_t thread, int node)
+{
+    hwloc_obj_t near = node_numbered(topology, node);
     hwloc_cpuset_t cpus = hwloc_bitmap_dup(near ? near->cpuset : topology->allowed);
     if (cpus)
         bind_within(topology, thread, cpus);
+}
+
+void topology_run_on_node(const struct topology *topology, int node, void (*work)(void *argument),
+                          void *argument)
+{
+    hwloc_obj_t near = node_numbered(topology, node);
+    hwloc_cpuset_t before = hwloc_bitmap_alloc();
+    bool moves = near && before && hwloc_bitmap_intersects(near->cpuset, topology->allowed) &&
+                 hwloc_get_cpubind(topology->hwloc, before, HWLOC_CPUBIND_THREAD) == 0 &&
+                 !hwloc_bitmap_isincluded(before, near->cpuset);
+    if (moves)
+        topology_bind_to_node(topology, pthread_self(), node);
+    work(argument);
+    if (moves)
+        hwloc_set_cpubind(topology->hwloc, before, HWLOC_CPUBIND_THREAD);
+    hwloc_bitmap_free(before);
+}
+
+berth_status topology_bind_pages(const struct topology *topology, int node, void *pages,
+                                 uint64_t bytes)
+{
+    if (hwloc_set_area_membind(topology->hwloc, pages, bytes,
+                               node_numbered(topology, node)->nodeset, HWLOC_MEMBIND_BIND,
+                               HWLOC_MEMBIND_BYNODESET | HWLOC_MEMBIND_STRICT) != 0)
+        return FAIL(BERTH_ERROR_UNSUPPORTED, "binding to NUMA node %d: %s", node, strerror(errno));
+    return BERTH_OK;
 }

@@ -23,7 +23,15 @@ void topology_unload(struct topology *topology);
 void topology_bind_worker(const struct topology *topology, pthread_t thread, unsigned index,
                           unsigned count);
 
-/* Keeps a thread to the allowed cores near a PCI device, or to all if none is near. */
-void topology_bind_near(const struct topology *topology, pthread_t thread, const char *bus_id);
+/* Keeps a thread to the allowed cores of a NUMA node, or to all if it has none, as -1 has. */
+void topology_bind_to_node(const struct topology *topology, pthread_t thread, int node);
+
+/* Runs `work` with the calling thread on the allowed cores of a node, and puts the thread back. */
+void topology_run_on_node(const struct topology *topology, int node, void (*work)(void *argument),
+                          void *argument);
+
+/* Unlike the rest this is strict. The node must exist. */
+berth_status topology_bind_pages(const struct topology *topology, int node, void *pages,
+                                 uint64_t bytes);
 
 #endif

@@ -1,4 +1,5 @@
 /* Machines, contexts, handles and leaks. */
+#include "places/topology/wiring.h"
 #include "tests/places/sim/node.h"
 
 #include <string.h>
@@ -27,7 +28,8 @@ static void expect_preset(const char *preset, int devices, bool has_peers)
     MUST(DeviceGetCount, &count);
     MUST(DeviceCanAccessPeer, &peers, 0, count - 1);
     MUST(DeviceGetAttribute, &pools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, count - 1);
-    cr_assert(count == devices && peers == has_peers && pools && sim_cores(node) > 0, "%s", preset);
+    cr_assert(count == devices && peers == has_peers && pools && node->hooks.wiring->cores > 0,
+              "%s", preset);
     GIVES(CUDA_ERROR_INVALID_DEVICE, DeviceGet, &count, devices);
 }
 
