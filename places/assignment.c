@@ -2,6 +2,7 @@
 #include "support/descriptor.h"
 
 #include <berth/assignment.h>
+#include <berth/place_algebra.h>
 
 static berth_list_verdict list_read(berth_machine *machine, const berth_device_list *given,
                                     size_t given_size, berth_device_list *list)
@@ -102,7 +103,7 @@ berth_status berth_role_resource_sized(berth_machine *machine, const berth_roles
     REQUIRE(resource);
     berth_place place;
     TRY(berth_role_place_sized(machine, roles, roles_size, role, device, &place));
-    if (role == BERTH_ROLE_OTHER && place.kind == BERTH_PLACE_HOST)
+    if (role == BERTH_ROLE_OTHER && berth_place_equal(place, berth_place_host()))
         return berth_pageable_resource(machine, resource);
     return berth_place_resource(machine, place, resource);
 }

@@ -60,7 +60,7 @@ berth_status berth_resource_create_in_cuda_context(berth_machine *machine,
     struct device *device = NULL;
     TRY(inspect_context(machine, cuda_context, &device));
     berth_resource *standard;
-    TRY(berth_place_resource(machine, (berth_place){kind, device->ordinal, NULL}, &standard));
+    TRY(resource_standard(machine, (berth_place){kind, device->ordinal, NULL}, &standard));
 
     struct resource_operations operations = operations_like(standard);
     struct context_resource *made =

@@ -1,6 +1,7 @@
 #include "places/machine.h"
 
 #include "places/algebra/compound.h"
+#include "places/algebra/mapped.h"
 #include "places/nccl.h"
 #include "places/sim/sim.h"
 #include "places/sites/site.h"
@@ -113,6 +114,7 @@ static berth_status machine_close(berth_machine *machine)
     berth_status status = machine->driver ? machine->driver->close(machine->driver) : BERTH_OK;
     fabric_close(machine);
     topology_unload(&machine->topology);
+    mapped_forget_all(machine);
     interned_close(machine);
     free(machine->devices);
     free(machine);

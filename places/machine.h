@@ -30,6 +30,9 @@ struct berth_machine {
     struct interned *interned; /* compound places */
     struct nccl *nccl;         /* null until it is asked for */
 
+    struct lock mapped_lock;
+    struct interval *mapped; /* raw allocations at composite places */
+
     berth_resource pageable, pinned, managed; /* all pageable with no GPU */
     atomic_uint contexts;
     atomic_uint holdings;  /* arrays and registrations */

@@ -123,7 +123,7 @@ static berth_status settle_place(berth_resource_desc *desc)
     if (desc->place.kind == BERTH_PLACE_AFFINE)
         desc->place = berth_place_device(0);
     berth_resource *standard;
-    TRY(berth_place_resource(desc->machine, desc->place, &standard));
+    TRY(resource_standard(desc->machine, desc->place, &standard));
     uint64_t implied = standard->operations->capabilities;
     uint64_t possible = implied | BERTH_RESOURCE_DEVICE_ACCESSIBLE;
     if (desc->place.kind == BERTH_PLACE_HOST) {
@@ -137,7 +137,8 @@ static berth_status settle_place(berth_resource_desc *desc)
                     "`capabilities` has 0x%" PRIx64 ", which the place or the functions rule out",
                     desc->capabilities & ~possible);
     desc->capabilities = (desc->capabilities | implied) & ~(uint64_t)BERTH_RESOURCE_ORDERED;
-    desc->place = standard->place;
+    if (desc->place.kind != BERTH_PLACE_HOST) /* which keeps its node */
+        desc->place = standard->place;
     return BERTH_OK;
 }
 

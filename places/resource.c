@@ -1,7 +1,9 @@
 /* Resources as objects: the defaults, references, and what can be asked of one. */
 #include "places/resource.h"
 
+#include "places/algebra/kinds.h"
 #include "places/inspect.h"
+#include "places/topology/fabric.h"
 #include "support/descriptor.h"
 #include "support/heap.h"
 
@@ -9,27 +11,63 @@
 
 #include <stdlib.h>
 
+static berth_status resource_of_host(berth_machine *machine, int64_t node,
+                                     berth_resource **resource)
+{
+    if (node != NO_NODE)
+        TRY(fabric_check_node(machine, node));
+    *resource = fabric_pinned_on(machine, (int)node);
+    return BERTH_OK;
+}
+
+/* Green contexts and domains have no memory but their device's. */
+static berth_status resource_of_device(berth_machine *machine, berth_place place,
+                                       berth_resource **resource)
+{
+    const struct site *site;
+    TRY(machine_check_device(machine, place.device));
+    if (place.kind == BERTH_PLACE_DOMAIN)
+        TRY(site_of_domain(machine, place.device, (uint32_t)(uintptr_t)place.detail, &site));
+    *resource = &machine->devices[place.device].resource;
+    return BERTH_OK;
+}
+
 berth_status berth_place_resource(berth_machine *machine, berth_place place,
                                   berth_resource **resource)
 {
     REQUIRE(resource);
     TRY(machine_or_default(&machine));
+    TRY(place_check_machine(machine, place));
     switch (place.kind) {
     case BERTH_PLACE_HOST:
-        *resource = &machine->pinned;
-        return BERTH_OK;
+        return resource_of_host(machine, detail_node(place.detail), resource);
     case BERTH_PLACE_MANAGED:
         *resource = &machine->managed;
         return BERTH_OK;
     case BERTH_PLACE_DEVICE:
-        TRY(machine_check_device(machine, place.device));
-        *resource = &machine->devices[place.device].resource;
+    case BERTH_PLACE_GREEN:
+    case BERTH_PLACE_DOMAIN:
+        return resource_of_device(machine, place, resource);
+    case BERTH_PLACE_CUDA_CONTEXT:
+        *resource = site_resource(place.detail);
+        return BERTH_OK;
+    case BERTH_PLACE_USER:
+        *resource = (berth_resource *)place.detail;
         return BERTH_OK;
     default:
-        return FAIL(BERTH_ERROR_INVALID,
-                    "only the host, managed and device places have a resource, not kind %d",
-                    (int)place.kind);
+        return FAIL(BERTH_ERROR_INVALID, "only a place that is one memory has a resource, not %s",
+                    place_name(place).text);
     }
+}
+
+berth_status resource_standard(berth_machine *machine, berth_place place, berth_resource **resource)
+{
+    if (place.kind != BERTH_PLACE_HOST && place.kind != BERTH_PLACE_MANAGED &&
+        place.kind != BERTH_PLACE_DEVICE)
+        return FAIL(BERTH_ERROR_INVALID,
+                    "a resource lies in host, managed or device memory, not at a place of kind %d",
+                    (int)place.kind);
+    return berth_place_resource(machine, place, resource);
 }
 
 berth_status berth_pageable_resource(berth_machine *machine, berth_resource **resource)

@@ -67,6 +67,10 @@ static inline bool resource_is_ordered(const berth_resource *resource)
     return resource->operations->allocate_async != NULL;
 }
 
+/* The machine's resource where a new one is to lie, which must be the host, managed or a device. */
+berth_status resource_standard(berth_machine *machine, berth_place place,
+                               berth_resource **resource);
+
 void resource_trim(berth_resource *resource);
 
 /* Makes the device of a device place current, until resource_leave. Other places have none. */

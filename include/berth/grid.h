@@ -56,7 +56,8 @@ typedef enum berth_scope {
 
 /* A grid of one axis, of the place's devices (each once, in order of appearance), or of each
  * member's domains, green contexts or streams. A member that is already of that scope stays as it
- * is, and the auto place stands for all devices. A host member is an error. */
+ * is, and the auto place stands for all devices. A host member is an error. So is a part of a
+ * device that is to be split into domains or green contexts, and a CUDA context into streams. */
 BERTH_API berth_status berth_exec_split(berth_machine *machine, berth_exec exec, berth_scope scope,
                                         uint32_t amount, berth_exec *parts);
 

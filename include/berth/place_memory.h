@@ -28,7 +28,8 @@ BERTH_API berth_status berth_exec_cuda_context(berth_machine *machine,
 BERTH_API berth_status berth_place_allocate(berth_machine *machine, berth_place place,
                                             uint64_t bytes, berth_stream stream, void **address);
 
-/* The same for a packed array. Refuses a size that overflows or exceeds PTRDIFF_MAX. */
+/* The same for a packed array. Refuses a size that overflows or exceeds PTRDIFF_MAX, and
+ * strides that leave gaps. */
 BERTH_API berth_status berth_place_allocate_nd(berth_machine *machine, berth_place place,
                                                berth_shape shape, berth_stream stream,
                                                void **address);

@@ -17,7 +17,7 @@ BERTH_API berth_status berth_place_replicated(berth_machine *machine, berth_exec
                                               uint32_t axes, berth_place *place);
 
 /* The copies, the place of each, and the one that each member of the grid uses. Any other place has
- * one, which is itself and serves member 0. The deferred and invalid places are errors. */
+ * one, which is itself and serves every member. The deferred and invalid places are errors. */
 BERTH_API berth_status berth_place_instance_count(berth_place place, uint32_t *count);
 BERTH_API berth_status berth_place_member(berth_place place, uint32_t instance,
                                           berth_place *member);

@@ -16,8 +16,9 @@
 
 typedef struct berth_resource berth_resource;
 
-/* The default resource of the host, managed or a device place; the machine owns it. Host memory
- * is pinned if the machine has a GPU. Device memory is stream-ordered if the device has pools. */
+/* The default resource of a place that is one memory; the machine owns it. Host memory is pinned if
+ * the machine has a GPU. Device memory is stream-ordered if the device has pools. Green contexts
+ * and domains give their device's, and a user-defined place the one that it was made of. */
 BERTH_API berth_status berth_place_resource(berth_machine *machine, berth_place place,
                                             berth_resource **resource);
 

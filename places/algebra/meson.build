@@ -1,1 +1,15 @@
-sources += files('format.c', 'interned.c', 'order.c', 'place.c')
+sources += files(
+  'affinity.c',
+  'format.c',
+  'grid.c',
+  'interned.c',
+  'mapped.c',
+  'memory.c',
+  'order.c',
+  'physical.c',
+  'place.c',
+  'replicated.c',
+  'seat.c',
+  'split.c',
+  'subgrid.c',
+)

@@ -12,6 +12,7 @@ CUmemLocation physical_location(const berth_machine *machine, int device, int no
 berth_status physical_granularity(const berth_machine *machine, int device, int node,
                                   uint64_t *bytes);
 
+/* Starts the device; for the host, none. */
 berth_status physical_create(berth_machine *machine, int device, int node, uint64_t bytes,
                              CUmemGenericAllocationHandle *handle);
 

@@ -1,1 +1,1 @@
-sources += files('election.c', 'partition.c', 'plan.c')
+sources += files('backing.c', 'composite.c', 'election.c', 'mosaic.c', 'partition.c', 'plan.c')

@@ -1,0 +1,173 @@
+/* Making grids, and looking into them. */
+#include "places/algebra/grid.h"
+
+#include "support/bits.h"
+#include "support/heap.h"
+
+#include <berth/grid.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FIRST_CAPACITY = 8
+};
+
+berth_status roster_seat(struct roster *roster, const struct seat *seat)
+{
+    if (roster->count == BERTH_MAX_MEMBERS)
+        return FAIL(BERTH_ERROR_INVALID, "a grid has at most %d members", BERTH_MAX_MEMBERS);
+    if (roster->count == roster->capacity) {
+        uint32_t capacity = roster->capacity ? 2 * roster->capacity : FIRST_CAPACITY;
+        struct seat *seats = heap_allocate(capacity * sizeof *seats);
+        if (!seats)
+            return NO_HEAP("a grid's members");
+        if (roster->seats)
+            memcpy(seats, roster->seats, roster->count * sizeof *seats);
+        free(roster->seats);
+        *roster = (struct roster){seats, roster->count, capacity};
+    }
+    roster->seats[roster->count++] = *seat;
+    return BERTH_OK;
+}
+
+berth_status roster_add(struct roster *roster, berth_machine *machine, berth_exec member)
+{
+    struct seat seat;
+    berth_status status;
+    if (member.kind == BERTH_EXEC_STREAM && stream_is_default(member.detail))
+        status = FAIL(BERTH_ERROR_INVALID, "a default stream belongs to no one device");
+    else
+        status = seat_find(machine, member, &seat);
+    if (status != BERTH_OK)
+        return FAIL(status, "member %u of the grid: %s", roster->count, berth_last_error());
+    return roster_seat(roster, &seat);
+}
+
+berth_status roster_finish(struct roster *roster, berth_status status, berth_machine *machine,
+                           const berth_grid_shape *shape, berth_exec *grid)
+{
+    const struct grid *made = NULL;
+    if (status == BERTH_OK)
+        status = grid_intern(machine, roster->seats,
+                             shape ? *shape : (berth_grid_shape){1, {roster->count}}, &made);
+    if (status == BERTH_OK)
+        *grid = grid_exec(made);
+    free(roster->seats);
+    return status;
+}
+
+static berth_status check_shape(const berth_grid_shape *shape, size_t count)
+{
+    if (shape->rank > BERTH_GRID_AXES)
+        return FAIL(BERTH_ERROR_INVALID, "the grid's rank is %u, but the most is %d", shape->rank,
+                    BERTH_GRID_AXES);
+    uint64_t product = 1;
+    for (uint32_t axis = 0; axis < BERTH_GRID_AXES; axis++) {
+        if (axis >= shape->rank && shape->extent[axis])
+            return FAIL(BERTH_ERROR_INVALID, "the grid's shape sets axis %u, but its `rank` is %u",
+                        axis, shape->rank);
+        if (axis < shape->rank && !shape->extent[axis])
+            return FAIL(BERTH_ERROR_INVALID, "axis %u of the grid has the extent zero", axis);
+        if (axis < shape->rank)
+            product = min_u64(product * shape->extent[axis], UINT32_MAX);
+    }
+    if (product != count)
+        return FAIL(BERTH_ERROR_INVALID, "the grid's extents do not multiply to its %zu member(s)",
+                    count);
+    return BERTH_OK;
+}
+
+berth_status grid_check_count(size_t count)
+{
+    if (!count)
+        return FAIL(BERTH_ERROR_INVALID, "a grid cannot be empty");
+    if (count > BERTH_MAX_MEMBERS)
+        return FAIL(BERTH_ERROR_INVALID, "a grid has at most %d members, not %zu",
+                    BERTH_MAX_MEMBERS, count);
+    return BERTH_OK;
+}
+
+berth_status berth_grid_create(berth_machine *machine, const berth_exec *members, size_t count,
+                               const berth_grid_shape *shape, berth_exec *grid)
+{
+    TRY(grid_check_count(count));
+    REQUIRE(members);
+    REQUIRE(grid);
+    if (shape)
+        TRY(check_shape(shape, count));
+    TRY(machine_or_default(&machine));
+    struct roster roster = {0};
+    berth_status status = BERTH_OK;
+    for (size_t i = 0; i < count && status == BERTH_OK; i++)
+        status = roster_add(&roster, machine, members[i]);
+    return roster_finish(&roster, status, machine, shape, grid);
+}
+
+berth_status berth_grid_of_devices(berth_machine *machine, const int *devices, size_t count,
+                                   berth_exec *grid)
+{
+    REQUIRE(grid);
+    TRY(machine_or_default(&machine));
+    if (count) {
+        REQUIRE(devices);
+    } else if (!devices) {
+        TRY(machine_check_device(machine, 0));
+        count = (size_t)machine->device_count;
+    }
+    TRY(grid_check_count(count));
+    struct roster roster = {0};
+    berth_status status = BERTH_OK;
+    for (size_t i = 0; i < count && status == BERTH_OK; i++)
+        status = roster_add(&roster, machine, berth_exec_device(devices ? devices[i] : (int)i));
+    return roster_finish(&roster, status, machine, NULL, grid);
+}
+
+uint32_t berth_grid_size(berth_exec grid)
+{
+    return exec_grid(grid) ? exec_grid(grid)->count : 1;
+}
+
+berth_grid_shape berth_grid_shape_of(berth_exec grid)
+{
+    return exec_grid(grid) ? exec_grid(grid)->shape : (berth_grid_shape){1, {1}};
+}
+
+berth_status berth_grid_member(berth_exec grid, uint32_t index, berth_exec *member)
+{
+    REQUIRE(member);
+    if (index >= berth_grid_size(grid))
+        return FAIL(BERTH_ERROR_INVALID, "there is no member %u: the grid has %u", index,
+                    berth_grid_size(grid));
+    *member = exec_grid(grid) ? exec_grid(grid)->seats[index].exec : grid;
+    return BERTH_OK;
+}
+
+berth_status berth_grid_reshape(berth_exec grid, berth_grid_shape shape, berth_exec *reshaped)
+{
+    REQUIRE(reshaped);
+    TRY(check_shape(&shape, berth_grid_size(grid)));
+    const struct grid *found = exec_grid(grid);
+    if (found)
+        TRY(grid_intern(found->base.machine, found->seats, shape, &found));
+    *reshaped = found ? grid_exec(found) : grid;
+    return BERTH_OK;
+}
+
+berth_status berth_grid_collapse(berth_exec grid, uint32_t first, uint32_t last,
+                                 berth_exec *collapsed)
+{
+    REQUIRE(collapsed);
+    berth_grid_shape old = berth_grid_shape_of(grid);
+    if (first > last || last >= old.rank)
+        return FAIL(BERTH_ERROR_INVALID, "a grid of rank %u has no axes %u to %u", old.rank, first,
+                    last);
+    berth_grid_shape shape = {0};
+    for (uint32_t axis = 0; axis < old.rank; axis++) {
+        if (axis > first && axis <= last)
+            shape.extent[first] *= old.extent[axis];
+        else
+            shape.extent[shape.rank++] = old.extent[axis];
+    }
+    return berth_grid_reshape(grid, shape, collapsed);
+}

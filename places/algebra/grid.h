@@ -1,0 +1,30 @@
+/* Making grids out of seats. */
+#ifndef BERTH_PLACES_ALGEBRA_GRID_H
+#define BERTH_PLACES_ALGEBRA_GRID_H
+
+#include "places/algebra/kinds.h"
+
+/* Which of a site's kept streams serve what, so that copies do not queue behind tasks. */
+enum {
+    TRANSFER_STREAM,
+    FIRST_SPLIT_STREAM
+};
+
+berth_status grid_check_count(size_t count);
+
+/* Collects the members of a new grid. Empty when zeroed. */
+struct roster {
+    struct seat *seats;
+    uint32_t count, capacity;
+};
+
+/* Checks the member, and refuses one too many. */
+berth_status roster_add(struct roster *roster, berth_machine *machine, berth_exec member);
+berth_status roster_seat(struct roster *roster, const struct seat *seat);
+
+/* Frees the roster, and first makes the grid unless `status` is a failure, which it passes on. A
+ * null shape means one axis; any other has been checked. */
+berth_status roster_finish(struct roster *roster, berth_status status, berth_machine *machine,
+                           const berth_grid_shape *shape, berth_exec *grid);
+
+#endif
