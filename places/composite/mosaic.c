@@ -48,13 +48,9 @@ static berth_status map_tessera(berth_machine *machine, const struct tessera *te
                                 CUdeviceptr base)
 {
     struct driver *driver = machine->driver;
-    CUmemAllocationProp properties = {
-        .type = CU_MEM_ALLOCATION_TYPE_PINNED,
-        .location = physical_location(machine, tessera->device, tessera->node)};
     CUmemGenericAllocationHandle handle;
-    CUresult result = CU(driver, MemCreate)(&handle, tessera->bytes, &properties, 0);
-    TRY(tessera_check(machine, tessera, result, "allocating a part of a composite array"));
-    result = CU(driver, MemMap)(base + tessera->offset, tessera->bytes, 0, handle, 0);
+    TRY(physical_create(machine, tessera->device, tessera->node, tessera->bytes, &handle));
+    CUresult result = CU(driver, MemMap)(base + tessera->offset, tessera->bytes, 0, handle, 0);
     CU(driver, MemRelease)(handle);
     return tessera_check(machine, tessera, result, "mapping a part of a composite array");
 }
