@@ -11,6 +11,13 @@ mock_cufile_dep = declare_dependency(
   compile_args: '-DMOCK_CUFILE="@0@"'.format(mock_cufile.full_path()),
 )
 
+mock_nccl = shared_module(
+  'mock_nccl',
+  'mock_nccl_library.c',
+  dependencies: berth_internal_dep.partial_dependency(includes: true),
+  gnu_symbol_visibility: 'default',
+)
+
 services = {
   'services': executable(
     'services',
@@ -18,8 +25,10 @@ services = {
     'direct_io.c',
     'direct_tasks.c',
     'log.c',
+    'nccl.c',
+    c_args: '-DMOCK_NCCL="@0@"'.format(mock_nccl.full_path()),
     dependencies: [runner_dep, mock_cufile_dep],
-    link_depends: mock_cufile,
+    link_depends: [mock_cufile, mock_nccl],
   ),
 }
 tap_programs += services
