@@ -27,7 +27,7 @@ typedef enum berth_role {
     BERTH_ROLE_OTHER = 2  /* what only the host uses; by default ordinary memory */
 } berth_role;
 
-/* Each is the host, managed or a device place, or zero for the default. The table may be null. */
+/* Each is a place that has a resource, or zero for the default. The table may be null. */
 typedef struct berth_roles {
     berth_place data BERTH_ZERO;
     berth_place table BERTH_ZERO;
@@ -82,7 +82,7 @@ static inline berth_status berth_role_place(berth_machine *machine, const berth_
 }
 
 /* That place's default resource, which the machine owns; but on the host, BERTH_ROLE_OTHER gets
- * memory that is not pinned. */
+ * memory that is not pinned, unless a node is named. */
 static inline berth_status berth_role_resource(berth_machine *machine, const berth_roles *roles,
                                                berth_role role, int device,
                                                berth_resource **resource)

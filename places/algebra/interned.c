@@ -28,6 +28,8 @@ struct key {
     size_t tail_bytes;
 };
 
+_Static_assert(offsetof(struct grid, seats) == sizeof(struct grid), "a tail follows its head");
+
 struct entry {
     uint64_t hash;
     enum kind kind;
