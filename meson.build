@@ -183,6 +183,7 @@ berth_internal_dep = declare_dependency(
 
 subdir('examples')
 subdir('benchmarks')
+subdir('tools')
 
 criterion_dep = dependency('criterion', include_type: 'system', required: get_option('tests'))
 if criterion_dep.found()

@@ -3,6 +3,8 @@
 #include "support/descriptor.h"
 #include "support/status.h"
 
+#include <berth/settings.h>
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -19,8 +21,11 @@ static const struct {
     bool is_size;
 } table[] = {
     [SETTING_DRIVER] = {"BERTH_DRIVER", "auto", "the driver: auto, cuda, sim or none", 0, 0, false},
-    [SETTING_LOG] = {"BERTH_LOG", "off", "off, error, warning, info or debug", 0, 0, false},
-    [SETTING_SIM_MACHINE] = {"BERTH_SIM_MACHINE", "h100x1", "the machine to simulate", 0, 0, false},
+    [SETTING_LOG] = {"BERTH_LOG", "off", "what to log: off, error, warning, info or debug", 0, 0,
+                     false},
+    [SETTING_SIM_MACHINE] = {"BERTH_SIM_MACHINE", "h100x1",
+                             "the machine to simulate: a preset, or an hwloc XML file", 0, 0,
+                             false},
     [SETTING_SIM_SEED] = {"BERTH_SIM_SEED", "0", "a whole number that seeds the simulator", 0,
                           UINT64_MAX, false},
     [SETTING_SIM_THREADS] = {"BERTH_SIM_THREADS", "0", "1 if threads drive the simulator, or 0", 0,
@@ -99,5 +104,26 @@ berth_status setting_switch(enum setting setting, berth_switch field, bool *valu
     if (field == BERTH_DEFAULT)
         TRY(setting_number(setting, 0, &number));
     *value = number;
+    return BERTH_OK;
+}
+
+size_t berth_setting_count(void)
+{
+    return sizeof table / sizeof *table;
+}
+
+berth_status berth_setting_query_sized(size_t index, berth_setting_info *info, size_t info_size)
+{
+    REQUIRE(info);
+    if (index >= berth_setting_count())
+        return FAIL(BERTH_ERROR_INVALID, "there is no setting %zu: there are %zu", index,
+                    berth_setting_count());
+    berth_setting_info full = {
+        .name = table[index].name,
+        .value = setting_text((enum setting)index, NULL),
+        .default_value = table[index].fallback,
+        .help = table[index].help,
+    };
+    descriptor_write(info, info_size, &full, sizeof full);
     return BERTH_OK;
 }

@@ -31,8 +31,10 @@ static void begin_member(report *out, const char *key)
 {
     if (out->json) {
         printf("%s", out->empty ? "" : ", ");
-        print_quoted(key);
-        printf(": ");
+        if (key) {
+            print_quoted(key);
+            printf(": ");
+        }
     } else {
         printf("%*s%-*s ", 2 * out->depth, "", VALUE_COLUMN - 2 * out->depth, key);
     }
@@ -135,5 +137,17 @@ void report_close(report *out)
     if (out->json)
         putchar('}');
     out->depth--;
+    out->empty = false;
+}
+
+void report_open_list(report *out, const char *key)
+{
+    print_member(out, key, "[", NULL);
+    out->empty = true;
+}
+
+void report_close_list(report *out)
+{
+    putchar(']');
     out->empty = false;
 }

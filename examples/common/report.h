@@ -38,6 +38,10 @@ void report_number(report *out, const char *key, double number, int digits, cons
 void report_open(report *out, const char *key);
 void report_close(report *out);
 
+/* The same for a list, whose members have null for a key. It is for JSON only. */
+void report_open_list(report *out, const char *key);
+void report_close_list(report *out);
+
 #ifdef __cplusplus
 }
 #endif

@@ -28,6 +28,7 @@
 #include <berth/registration.h>
 #include <berth/replicated.h>
 #include <berth/resource.h>
+#include <berth/settings.h>
 #include <berth/shape.h>
 #include <berth/stream.h>
 #include <berth/task.h>

@@ -1,5 +1,6 @@
 /* A machine as `lstopo machine.xml` recorded it. */
 #include "places/sim/machines.h"
+#include "places/sim/xml_screen.h"
 #include "support/heap.h"
 
 #include <errno.h>
@@ -51,6 +52,8 @@ static berth_status read_text(const char *path, char **text)
 
 static berth_status load(hwloc_topology_t hwloc, const char *text, struct wiring *wiring)
 {
+    /* The whole machine, whatever share of it the process that recorded it had. */
+    hwloc_topology_set_flags(hwloc, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     hwloc_topology_set_io_types_filter(hwloc, HWLOC_TYPE_FILTER_KEEP_ALL);
     if (hwloc_topology_set_xmlbuffer(hwloc, text, (int)strlen(text) + 1) != 0 ||
         hwloc_topology_load(hwloc) != 0)
@@ -64,12 +67,14 @@ static berth_status load(hwloc_topology_t hwloc, const char *text, struct wiring
     return BERTH_OK;
 }
 
-static berth_status parse(const char *text, struct wiring *wiring)
+static berth_status parse(char *text, struct wiring *wiring)
 {
+    const char *topology;
+    TRY(xml_screen(text, &topology));
     hwloc_topology_t hwloc;
     if (hwloc_topology_init(&hwloc) != 0)
         return NO_HEAP("its topology");
-    berth_status status = load(hwloc, text, wiring);
+    berth_status status = load(hwloc, topology, wiring);
     hwloc_topology_destroy(hwloc);
     return status;
 }

@@ -28,4 +28,5 @@ sources += files(
   'sim.c',
   'streams.c',
   'timeline.c',
+  'xml_screen.c',
 )

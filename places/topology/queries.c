@@ -1,4 +1,5 @@
 /* What a caller can ask about the fabric. */
+#include "places/algebra/compound.h"
 #include "places/topology/tables.h"
 #include "support/bits.h"
 #include "support/descriptor.h"
@@ -55,6 +56,7 @@ const char *berth_link_class_name(berth_link_class link)
 /* Managed memory counts as the host's, where it lies until a task asks for it. */
 static berth_status end_at(berth_machine *machine, berth_place place, int *end)
 {
+    TRY(place_check_machine(machine, place));
     TRY(berth_place_ordinal(place, end));
     if (*end == BERTH_ORDINAL_MANAGED)
         *end = BERTH_ORDINAL_HOST;
