@@ -180,7 +180,7 @@ static berth_status fill_view(struct passage passage, berth_view to, berth_const
                                    &piece.bytes));
         if (piece.bytes < to.bytes && views_overlap(to, pattern))
             return FAIL(BERTH_ERROR_UNSUPPORTED,
-                        "the pattern lies in a destination that is partly device memory");
+                        "the pattern lies in a destination that spans several memories");
         uint64_t phase = done % pattern.bytes;
         berth_const_view part = berth_const_view_of((const char *)pattern.address + phase,
                                                     min_u64(pattern.bytes - phase, piece.bytes));

@@ -1,5 +1,6 @@
 #include "places/passage.h"
 
+#include "places/algebra/mapped.h"
 #include "places/inspect.h"
 
 /* Pool memory has no context: any of its device will do, so it takes the stream's if it can. */
@@ -38,6 +39,17 @@ static berth_status choose_context(struct passage *passage, const berth_pointer_
         passage->context = candidates[i];
     return passage->context ? BERTH_OK
                             : inspect_context_in_use(passage->machine, &passage->context);
+}
+
+/* The host blocks of a composite array are at first closed to devices that are no members. */
+static berth_status gain_access(const struct passage *passage, const berth_pointer_info *end)
+{
+    if (!end || end->kind != BERTH_POINTER_PINNED || !pointer_may_be_mapped(end))
+        return BERTH_OK;
+    CUcontext holder = passage->to_context ? passage->to_context : passage->from_context;
+    struct device *device;
+    TRY(inspect_context(passage->machine, holder ? holder : passage->context, &device));
+    return mapped_admit(end->host_address, device);
 }
 
 static CUresult wait_in(struct driver *driver, CUcontext context, CUstream stream)
@@ -152,6 +164,8 @@ berth_status passage_open(struct passage *passage, const berth_pointer_info *to,
     TRY(find_holder(passage, to, &passage->to_context));
     TRY(find_holder(passage, from, &passage->from_context));
     TRY(choose_context(passage, to, from));
+    TRY(gain_access(passage, to));
+    TRY(gain_access(passage, from));
 
     TRY(context_enter(driver, passage->context));
     CUresult result = take_position(passage, on_host && pageable);

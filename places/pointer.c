@@ -87,7 +87,7 @@ static berth_status describe_start(const berth_machine *machine, const char *nam
     if (range.bytes <= pointer_room(info, range.address))
         return BERTH_OK;
     /* Registrations may adjoin other memory, but nothing adjoins a mapped range. */
-    if (info->kind != BERTH_POINTER_PINNED || !info->cuda_context)
+    if (info->kind != BERTH_POINTER_PINNED || pointer_may_be_mapped(info))
         return FAIL(BERTH_ERROR_INVALID,
                     "the %s's %" PRIu64 " bytes at %p run past the end of their CUDA allocation",
                     name, range.bytes, range.address);
@@ -113,6 +113,10 @@ berth_status pointer_describe_piece(const berth_machine *machine, const char *na
 /* Only a context can tell where it maps pinned memory. Memory that it does not map stays null. */
 static berth_status find_alias(berth_machine *machine, berth_pointer_info *info)
 {
+    if (pointer_may_be_mapped(info)) {
+        info->device_address = info->host_address;
+        return BERTH_OK;
+    }
     struct driver *driver = machine->driver;
     CUcontext context = info->cuda_context;
     if (!context)

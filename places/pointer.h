@@ -6,6 +6,10 @@
 
 #include <berth/pointer.h>
 
+enum {
+    MAPPING_GRAIN = 2 << 20 /* every GPU's granularity is a multiple of this */
+};
+
 /* One driver call, or none with a null driver. With no context current, it may leave pinned memory
  * without a device address. */
 CUresult pointer_describe(struct driver *driver, const void *address, berth_pointer_info *info);
@@ -14,8 +18,8 @@ CUresult pointer_describe(struct driver *driver, const void *address, berth_poin
 uint64_t pointer_room(const berth_pointer_info *info, const void *address);
 
 /* pointer_describe for a range, which is not empty. It must fit a device or managed allocation,
- * and counts as pinned only if one registration covers it. It may have no seam. `name` is for the
- * message. */
+ * and counts as pinned only if one registration covers it. It may not mix host and device memory.
+ * `name` is for the message. */
 berth_status pointer_describe_range(const berth_machine *machine, const char *name,
                                     berth_const_view range, berth_pointer_info *info);
 
@@ -30,6 +34,13 @@ berth_status pointer_check_view(const char *name, berth_const_view view);
 static inline bool pointer_is_on_host(const berth_pointer_info *info)
 {
     return info->kind == BERTH_POINTER_PAGEABLE || info->kind == BERTH_POINTER_PINNED;
+}
+
+/* Whether it may come from cuMemMap. Like a pool's memory, that has no context. */
+static inline bool pointer_may_be_mapped(const berth_pointer_info *info)
+{
+    return info->kind != BERTH_POINTER_PAGEABLE && !info->cuda_context &&
+           (uintptr_t)info->allocation.address % MAPPING_GRAIN == 0;
 }
 
 #endif

@@ -4,58 +4,66 @@
 
 #include <inttypes.h>
 
-enum {
-    GRAIN = 2 << 20 /* every GPU's granularity is a multiple of this */
-};
-
-static CUresult ask(struct driver *driver, CUpointer_attribute question, uintptr_t address,
-                    void *answer)
+static bool seam_is_possible(const berth_pointer_info *start)
 {
-    return CU(driver, PointerGetAttributes)(1, &question, &answer, address);
+    return pointer_may_be_mapped(start) && start->allocation.bytes > MAPPING_GRAIN;
 }
 
-/* Only mapped ranges and pools have no context. */
-static bool may_be_mapped(const berth_pointer_info *start)
+/* A driver that will not say leaves `pool` null. */
+static CUresult find_pool(struct driver *driver, const void *address, CUmemoryPool *pool)
 {
-    return !start->cuda_context && start->allocation.bytes > GRAIN;
+    CUpointer_attribute question = CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE;
+    CUresult result = CU(driver, PointerGetAttributes)(1, &question, (void *[]){pool},
+                                                       as_device_pointer(address));
+    bool declined = result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_NOT_SUPPORTED;
+    return declined ? CUDA_SUCCESS : result;
 }
 
-static CUresult probe(struct driver *driver, CUmemorytype other, berth_const_view range,
+/* Moves `offset` on, a grain at a time, to a seam or past the end. Holes are left to CUDA. */
+static CUresult probe(struct driver *driver, berth_const_view range, bool between_gpus,
                       uint64_t *offset)
 {
-    uintptr_t base = (uintptr_t)range.address;
+    berth_pointer_info first = {0};
     CUmemoryPool pool = NULL;
-    CUresult result = ask(driver, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, base, &pool);
-    if (result != CUDA_SUCCESS && result != CUDA_ERROR_INVALID_VALUE &&
-        result != CUDA_ERROR_NOT_SUPPORTED)
-        return result;
+    CUresult result = find_pool(driver, range.address, &pool);
     if (pool)
         *offset = range.bytes;
-    for (; *offset < range.bytes; *offset += GRAIN) {
-        unsigned type = 0;
-        result = ask(driver, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, base + *offset, &type);
-        if (result != CUDA_SUCCESS || type == other)
-            return result;
+    else if (result == CUDA_SUCCESS)
+        result = pointer_describe(driver, range.address, &first);
+    for (; *offset < range.bytes && result == CUDA_SUCCESS; *offset += MAPPING_GRAIN) {
+        berth_pointer_info here;
+        result = pointer_describe(driver, (const char *)range.address + *offset, &here);
+        if (here.kind != BERTH_POINTER_PAGEABLE &&
+            (here.kind != first.kind || (between_gpus && here.place.device != first.place.device)))
+            break;
     }
-    return CUDA_SUCCESS;
+    return result;
+}
+
+static berth_status measure(struct driver *driver, const berth_pointer_info *start,
+                            berth_const_view range, bool between_gpus, uint64_t *bytes)
+{
+    uint64_t offset = seam_is_possible(start)
+                          ? MAPPING_GRAIN - (uintptr_t)range.address % MAPPING_GRAIN
+                          : range.bytes;
+    if (offset < range.bytes)
+        TRY(driver_check(driver, probe(driver, range, between_gpus, &offset),
+                         "inspecting a pointer"));
+    *bytes = min_u64(offset, range.bytes);
+    return BERTH_OK;
 }
 
 berth_status seam_find(struct driver *driver, const berth_pointer_info *start,
                        berth_const_view range, uint64_t *bytes)
 {
-    uint64_t offset = may_be_mapped(start) ? GRAIN - (uintptr_t)range.address % GRAIN : range.bytes;
-    CUmemorytype other = pointer_is_on_host(start) ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
-    if (offset < range.bytes)
-        TRY(driver_check(driver, probe(driver, other, range, &offset), "inspecting a pointer"));
-    *bytes = min_u64(offset, range.bytes);
-    return BERTH_OK;
+    return measure(driver, start, range, true, bytes);
 }
 
 berth_status seam_refuse(struct driver *driver, const char *name, const berth_pointer_info *start,
                          berth_const_view range)
 {
     uint64_t bytes;
-    TRY(seam_find(driver, start, range, &bytes));
+    TRY(measure(driver, start, range, false, &bytes));
     if (bytes < range.bytes)
         return FAIL(BERTH_ERROR_UNSUPPORTED,
                     "the %s's %" PRIu64 " bytes at %p are partly device memory and partly host "

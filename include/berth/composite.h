@@ -1,7 +1,9 @@
 /* Composite places: one packed array at one address, whose blocks lie in the memories of a grid's
  * members. Kernels on every member can address all of it. A CPU can address only the blocks of
- * host members. berth_copy and berth_fill take any part of one, but a part that has both host and
- * device blocks cannot be wrapped, nor copied to or from a berth_array, nor given to cuMemcpy.
+ * host members.
+ *
+ * berth_copy and berth_fill take any part of one. A part that has both host and device blocks
+ * cannot be wrapped, nor copied to or from a berth_array, and must not be given to CUDA's copies.
  *
  * A block goes to the member that owns most of its bytes, and in a tie to the first. That is exact
  * for a partition's rules. An `owner` function is asked about at most 256 elements of a block, the

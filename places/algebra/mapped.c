@@ -86,6 +86,22 @@ berth_status mapped_free(const struct composite *composite, void *address, uint6
     return unmapped == BERTH_OK ? status : unmapped;
 }
 
+static bool is_any(const struct interval *found, const struct interval *probe)
+{
+    return found != probe;
+}
+
+berth_status mapped_admit(const void *address, const struct device *device)
+{
+    berth_machine *machine = device->machine;
+    struct interval probe = {.begin = (uintptr_t)address, .end = (uintptr_t)address + 1};
+    lock_take(&machine->mapped_lock);
+    struct mapping *mapping = (struct mapping *)interval_find(machine->mapped, &probe, is_any);
+    lock_drop(&machine->mapped_lock);
+    return mapping ? mosaic_admit(mapping->mosaic, as_pointer(mapping->given.begin), device)
+                   : BERTH_OK;
+}
+
 void mapped_forget_all(berth_machine *machine)
 {
     while (machine->mapped) {

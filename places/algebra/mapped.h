@@ -16,4 +16,7 @@ berth_status mapped_free(const struct composite *composite, void *address, uint6
 /* For the machine's closing. Memory that the caller never freed stays, as it does at any place. */
 void mapped_forget_all(berth_machine *machine);
 
+/* mosaic_admit for the allocation around an address that is in use, if there is one. */
+berth_status mapped_admit(const void *address, const struct device *device);
+
 #endif

@@ -79,19 +79,28 @@ static berth_status admit_gpus(const struct mosaic *mosaic, CUdeviceptr base)
                         "opening a composite array to its members");
 }
 
-static berth_status admit_cpu(const struct mosaic *mosaic, CUdeviceptr base)
+/* `device` may be BERTH_ORDINAL_HOST, for the CPU. */
+static berth_status admit_to_host_parts(const struct mosaic *mosaic, CUdeviceptr base, int device)
 {
     berth_machine *machine = machine_of(mosaic);
     for (size_t index = 0; index < mosaic->count; index++) {
         const struct tessera *tessera = &mosaic->tesserae[index];
         if (tessera->device != BERTH_ORDINAL_HOST)
             continue;
-        CUmemAccessDesc access = access_from(machine, BERTH_ORDINAL_HOST, tessera->node);
+        CUmemAccessDesc access = access_from(machine, device, tessera->node);
         CUresult result =
             CU(machine->driver, MemSetAccess)(base + tessera->offset, tessera->bytes, &access, 1);
-        TRY(tessera_check(machine, tessera, result, "opening a composite array to the CPU"));
+        TRY(tessera_check(machine, tessera, result, "opening a part of a composite array"));
     }
     return BERTH_OK;
+}
+
+berth_status mosaic_admit(const struct mosaic *mosaic, void *address, const struct device *device)
+{
+    EACH_BIT(ordinal, mosaic->composite->grid->devices)
+        if (devices_share_gpu(device, &device->machine->devices[ordinal]))
+            return BERTH_OK;
+    return admit_to_host_parts(mosaic, as_device_pointer(address), device->ordinal);
 }
 
 /* Gives back the range, whose first `mapped` bytes hold whole tesserae. */
@@ -109,7 +118,7 @@ static berth_status assemble(const struct mosaic *mosaic, CUdeviceptr base, uint
         *mapped += mosaic->tesserae[index].bytes;
     }
     TRY(admit_gpus(mosaic, base));
-    return admit_cpu(mosaic, base);
+    return admit_to_host_parts(mosaic, base, BERTH_ORDINAL_HOST);
 }
 
 berth_status mosaic_map(const struct mosaic *mosaic, void **address)

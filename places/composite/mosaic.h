@@ -31,6 +31,9 @@ berth_status mosaic_plan(const struct composite *composite, const berth_shape *s
  * devices, needs nothing current, and undoes everything if it fails. */
 berth_status mosaic_map(const struct mosaic *mosaic, void **address);
 
+/* Lets a device that is no member address the host's parts. It costs nothing for a member. */
+berth_status mosaic_admit(const struct mosaic *mosaic, void *address, const struct device *device);
+
 /* All work on the memory must have finished. */
 berth_status mosaic_unmap(const struct mosaic *mosaic, void *address);
 
