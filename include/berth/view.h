@@ -57,7 +57,8 @@ typedef enum berth_advice {
     BERTH_ADVISE_NOT_ACCESSED_BY = 6
 } berth_advice;
 
-/* Advice that speaks of no place ignores it. */
+/* The place is the host, whose node is not heeded, or a device. Advice that speaks of no place
+ * ignores it. */
 BERTH_API berth_status berth_view_advise(berth_machine *machine, berth_const_view view,
                                          berth_advice advice, berth_place place);
 

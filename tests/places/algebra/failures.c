@@ -6,15 +6,15 @@
 #include <string.h>
 
 /* A step that fails must have left its result alone, and must then succeed. */
-#define STEP(story, result, call)                                   \
-    do {                                                            \
-        __typeof__(result) before = (result);                       \
-        berth_status status = (call);                               \
-        if (status != BERTH_OK) {                                   \
-            EXPECT(memcmp(&before, &(result), sizeof before) == 0); \
-            (story)->failures++;                                    \
-            EXPECT_OK(call);                                        \
-        }                                                           \
+#define STEP(story, result, call)                                                \
+    do {                                                                         \
+        __typeof__(result) before = (result);                                    \
+        berth_status status = (call);                                            \
+        if (status != BERTH_OK) {                                                \
+            EXPECT(memcmp(&before, &(result), sizeof(__typeof__(result))) == 0); \
+            (story)->failures++;                                                 \
+            EXPECT_OK(call);                                                     \
+        }                                                                        \
     } while (0)
 
 struct story {

@@ -272,7 +272,7 @@ TEST(a_place_of_one_memory_has_a_resource, ON_H100X8)
     struct specimens specimens = specimens_open(rig);
     berth_resource *of[BERTH_PLACE_INVALID + 1] = {0};
     size_t count = 0;
-    for (berth_place_kind kind = 0; kind < COUNT_OF(of); kind++)
+    for (berth_place_kind kind = 0; kind <= BERTH_PLACE_INVALID; kind++)
         count += berth_place_resource(rig->machine, specimens.of[kind], &of[kind]) == BERTH_OK;
     EXPECT_EQ(count, COUNT_OF(SINGLE));
     EXPECT(of[BERTH_PLACE_GREEN] == of[BERTH_PLACE_DEVICE]);
