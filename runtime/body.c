@@ -1,11 +1,13 @@
 /* What a body can ask of its task. */
 #include "scheduler/body.h"
 
+#include "scheduler/team.h"
+
 #include <inttypes.h>
 
 static const struct access *access_at(const berth_task *task, size_t dep)
 {
-    return task && dep < task->access_count ? &task->accesses[dep] : NULL;
+    return task && dep < task_dep_count(task) ? &task->accesses[dep] : NULL;
 }
 
 void *berth_task_data(const berth_task *task, size_t dep)
@@ -19,7 +21,7 @@ uint64_t berth_task_extent(const berth_task *task, size_t dep, unsigned axis)
     const struct access *access = access_at(task, dep);
     if (!access || axis >= access->data->rank)
         return 0;
-    struct span span = box_span(access->data, access->box, axis);
+    struct span span = box_span(access->data, access->shows_whole ? NULL : access->box, axis);
     return span.end - span.begin;
 }
 
@@ -79,6 +81,29 @@ berth_stream berth_task_stream(const berth_task *task)
 int *berth_task_status_word(const berth_task *task)
 {
     return task && task->extras ? task->extras->status_word : NULL;
+}
+
+berth_member berth_task_member(const berth_task *task)
+{
+    berth_member member = {0};
+    share_clear(&member.share);
+    if (task)
+        task_describe_member(task, &member);
+    return member;
+}
+
+berth_share berth_task_share(const berth_task *task, size_t dep)
+{
+    berth_share share;
+    share_clear(&share);
+    if (access_at(task, dep))
+        task_share(task, (uint32_t)dep, &share);
+    return share;
+}
+
+void *berth_task_communicator(const berth_task *task)
+{
+    return task ? task_communicator(task) : NULL;
 }
 
 berth_status berth_task_fail(berth_task *task, const char *format, ...)

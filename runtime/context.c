@@ -26,6 +26,12 @@ berth_status context_check_device(const berth_context *context, int device)
     return BERTH_OK;
 }
 
+berth_status context_check_devices(const berth_context *context, uint64_t devices)
+{
+    uint64_t missing = devices & ~context->scheduler.devices;
+    return missing ? context_check_device(context, (int)lowest_bit(missing)) : BERTH_OK;
+}
+
 berth_status context_check_managed(const berth_context *context)
 {
     EACH_BIT(device, context->scheduler.devices)
@@ -73,13 +79,7 @@ static berth_status choose_resource(berth_resource *resource, struct scheduler_o
     if (!resource || resource->machine != options->machine)
         return FAIL(BERTH_ERROR_INVALID,
                     "one of the `resources` is null, or belongs to another machine");
-    memory_id memory = MEMORY_PAGEABLE;
-    if (resource->place.kind == BERTH_PLACE_DEVICE)
-        memory = device_memory(resource->place.device);
-    else if (resource->place.kind == BERTH_PLACE_MANAGED && options->devices)
-        memory = MEMORY_MANAGED;
-    else if (berth_resource_has(resource, BERTH_RESOURCE_PINNED | BERTH_RESOURCE_DEVICE_ACCESSIBLE))
-        memory = MEMORY_PINNED;
+    memory_id memory = resource_memory(resource);
     /* With no GPU the host-side places are one, and the first resource for it serves. */
     if (!options->devices && options->resources[memory] && options->resources[memory] != resource)
         return BERTH_OK;

@@ -32,6 +32,7 @@ static inline berth_status context_check_usable(berth_context *context)
 }
 
 berth_status context_check_device(const berth_context *context, int device);
+berth_status context_check_devices(const berth_context *context, uint64_t devices);
 berth_status context_check_managed(const berth_context *context);
 
 /* The context's device that a caller's stream belongs to. */

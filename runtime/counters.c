@@ -1,4 +1,5 @@
 /* What a context has done so far. */
+#include "places/algebra/kinds.h"
 #include "runtime/context.h"
 #include "scheduler/lifecycle.h"
 #include "support/descriptor.h"
@@ -14,7 +15,7 @@ berth_status berth_context_counters_sized(berth_context *context, berth_counters
     berth_counters now = scheduler->counters;
     now.devices_used = (uint64_t)__builtin_popcountll(scheduler->devices_used);
     EACH_BIT(device, scheduler->devices)
-        now.device_bytes += scheduler->memories[device_memory((int)device)].held;
+        now.device_bytes += scheduler_device_memory(scheduler, device)->held;
     scheduler_unlock(scheduler);
     descriptor_write(counters, counters_size, &now, sizeof now);
     return BERTH_OK;
@@ -28,7 +29,8 @@ struct memory_range {
 static berth_status memories_of(const berth_context *context, berth_place place,
                                 struct memory_range *range)
 {
-    switch (place.kind) {
+    place = place_declared(place);
+    switch (place_is_on_device(place) ? BERTH_PLACE_DEVICE : place.kind) {
     case BERTH_PLACE_HOST:
         *range = (struct memory_range){MEMORY_PAGEABLE, MEMORY_PINNED};
         return BERTH_OK;

@@ -25,6 +25,16 @@ static berth_status check_desc(const berth_data_desc *desc, uint64_t bytes)
     return BERTH_OK;
 }
 
+/* The memory of a split GPU belongs to any of its parts. */
+static int part_in_use(const struct scheduler *scheduler, int device)
+{
+    const struct device *all = scheduler->machine->devices;
+    EACH_BIT(part, scheduler->devices)
+        if (devices_share_gpu(&all[part], &all[device]))
+            return (int)part;
+    return device;
+}
+
 static berth_status locate(berth_context *context, void *address, uint64_t span, memory_id *memory)
 {
     struct whereabouts found;
@@ -36,9 +46,10 @@ static berth_status locate(berth_context *context, void *address, uint64_t span,
         return context_check_managed(context);
     if (found.kind != MEMORY_DEVICE)
         return BERTH_OK;
-    *memory = device_memory(found.device);
-    TRY(context_check_device(context, found.device));
-    return gpu_open(&context->scheduler.gpus[found.device]);
+    int device = part_in_use(&context->scheduler, found.device);
+    *memory = device_memory(device);
+    TRY(context_check_device(context, device));
+    return gpu_open(&context->scheduler.gpus[device]);
 }
 
 static berth_data *data_new(berth_context *context, const berth_data_desc *desc, uint64_t bytes)

@@ -22,6 +22,17 @@ static inline void data_unsettle(berth_data *data)
         list_append(unsettled, &data->unsettled);
 }
 
+/* Notes a write that is about to be posted. Call it with the submission lock. */
+static inline void data_note_write(berth_data *data, memory_id memory)
+{
+    if (!data->defined)
+        data->defined = true;
+    if (data->broadcast_to)
+        data->broadcast_to = 0;
+    if (memory != data->home_memory)
+        data_unsettle(data);
+}
+
 static inline void data_settle(berth_data *data)
 {
     if (list_holds(&data->context->unsettled, &data->unsettled))

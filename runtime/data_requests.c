@@ -1,8 +1,10 @@
 /* What a caller can ask of one datum, in task order. */
+#include "places/algebra/kinds.h"
 #include "runtime/place.h"
 #include "runtime/post.h"
+#include "runtime/replicas.h"
 #include "scheduler/chores.h"
-#include "scheduler/residency.h"
+#include "scheduler/instances.h"
 #include "support/heap.h"
 
 /* On success the caller holds the submission lock. */
@@ -39,8 +41,25 @@ berth_status berth_data_discard(berth_data *data)
     berth_task *task;
     TRY(begin_request(data, JOB_DISCARD, BERTH_WRITE, NO_MEMORY, &task));
     data->defined = data->bytes == 0;
+    data->broadcast_to = 0;
     post_in_window(data->context, task);
     return BERTH_OK;
+}
+
+static berth_status broadcast(berth_data *data, uint64_t devices)
+{
+    berth_context *context = data->context;
+    TRY(context_check_usable(context));
+    lock_take(&context->submission);
+    berth_task *task = NULL;
+    berth_status status = post_make_room(context, true);
+    if (status == BERTH_OK && !(task = replicas_new_broadcast(data, NULL, devices)))
+        status = NO_HEAP("a task");
+    if (task)
+        post_in_window(context, task);
+    else
+        lock_drop(&context->submission);
+    return status;
 }
 
 berth_status berth_data_prefetch(berth_data *data, berth_place place)
@@ -48,6 +67,14 @@ berth_status berth_data_prefetch(berth_data *data, berth_place place)
     REQUIRE(data);
     if (place.kind == BERTH_PLACE_AFFINE)
         return FAIL(BERTH_ERROR_INVALID, "a prefetch runs nowhere, so it has no affine place");
+    if (place_kind(place) == BERTH_PLACE_REPLICATED) {
+        const struct grid *grid = place_grid(place);
+        TRY(place_check_machine(data->context->scheduler.machine, place));
+        TRY(context_check_devices(data->context, grid->devices));
+        if (grid_replica_devices(grid) && data->bytes)
+            return broadcast(data, grid_replica_devices(grid));
+        place = seat_place(grid->seats);
+    }
     memory_id memory;
     berth_task *task;
     bool to_some_device = place.kind == BERTH_PLACE_AUTO && data->context->scheduler.devices;
@@ -61,9 +88,8 @@ static berth_status resolve_fixed_place(const berth_data *data, berth_place plac
                                         memory_id *memory)
 {
     if (place.kind == BERTH_PLACE_AFFINE || place.kind == BERTH_PLACE_AUTO)
-        return FAIL(
-            BERTH_ERROR_INVALID,
-            "an instance is at the host, managed or a device place, not the affine or auto one");
+        return FAIL(BERTH_ERROR_INVALID,
+                    "an instance is at a place that is resolved, not the affine or auto one");
     return place_resolve(data, place, ON_HOST, memory);
 }
 

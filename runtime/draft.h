@@ -2,7 +2,7 @@
 #ifndef BERTH_RUNTIME_DRAFT_H
 #define BERTH_RUNTIME_DRAFT_H
 
-#include "runtime/context.h"
+#include "runtime/place.h"
 #include "support/descriptor.h"
 
 struct draft {
@@ -16,11 +16,18 @@ struct draft {
 
     const char *name;
     berth_status (*body)(berth_task *task);
+    const struct grid *grid; /* if it is a task for each member of that */
+    size_t member_bytes;     /* to leave for a struct member */
+
     int device;
-    uint64_t reaching; /* the devices that can reach all the places that it names */
+    int node;
+    const struct site *site;
+    memory_id foreign_memory; /* that of its site, if that is a caller's context; else NO_MEMORY */
+    berth_place affine;       /* the affine place itself, unless the device does not say it all */
+    uint64_t reaching;        /* the devices that can reach all the places that it names */
     bool on_callers_stream;
     size_t span_count; /* of all its boxes */
-    bool has_lengths;
+    bool has_lengths, has_replicas;
 
     /* For a caller that was compiled against other headers. */
     berth_task_desc converted_desc;
@@ -28,12 +35,33 @@ struct draft {
 };
 
 /* Set `context`, `type`, `lease` and `io` first. It checks all that does not depend on earlier
- * tasks. */
+ * tasks. But if it sets `grid`, the rest is left to draft_check_member. */
 berth_status draft_check(struct draft *draft, const berth_task_desc *desc, berth_task_sizes sizes);
 
-/* Checks the rest and makes the task, which must then be posted. Call it with the submission lock.
- */
+/* For the member at a seat, whose own description has been put in `desc`. */
+berth_status draft_check_member(struct draft *draft, const struct seat *seat);
+
+/* Call these with the submission lock. The first checks the rest and makes the task, and changes
+ * nothing else. The second is for a task that is about to be posted. */
 berth_status draft_build(const struct draft *draft, berth_task **task);
+void draft_note_writes(const berth_task *task);
+
+/* Both, for a task that is not on a grid, with any broadcasts posted in between. */
+berth_status draft_admit(const struct draft *draft, berth_task **task);
+
+static inline bool place_is_replicated(berth_place place)
+{
+    return place.kind == BERTH_PLACE_REPLICATED || place.kind == BERTH_PLACE_DEFERRED;
+}
+
+/* The memory of a dependency. The replica that a task gets is the one in its own. */
+static inline berth_status draft_resolve(const struct draft *draft, const berth_dep *dep,
+                                         memory_id *memory)
+{
+    bool own = dep->place.kind == BERTH_PLACE_AFFINE || place_is_replicated(dep->place) ||
+               (dep->place.kind == BERTH_PLACE_AUTO && draft->site);
+    return place_resolve(dep->data, own ? draft->affine : dep->place, draft->device, memory);
+}
 
 /* One of its dependencies, which is in `spare` if it needed converting. Null if that failed. */
 static inline const berth_dep *draft_dep(const struct draft *draft, size_t index, berth_dep *spare)
@@ -45,6 +73,20 @@ static inline const berth_dep *draft_dep(const struct draft *draft, size_t index
         descriptor_read(spare, sizeof *spare, theirs, draft->sizes.dep, "berth_dep");
     return status == BERTH_OK ? spare : NULL;
 }
+
+/* The same, for the first time. */
+static inline berth_status draft_checked_dep(const struct draft *draft, size_t index,
+                                             berth_dep *spare, const berth_dep **dep)
+{
+    if (!(*dep = draft_dep(draft, index, spare)))
+        return BERTH_ERROR_UNSUPPORTED;
+    if (!(*dep)->data)
+        return FAIL(BERTH_ERROR_INVALID, "the `data` of dependency %zu is null", index);
+    return BERTH_OK;
+}
+
+/* Puts the dependency before the calling thread's message. */
+berth_status draft_refuse_dep(size_t index, const berth_data *data, berth_status status);
 
 /* Puts the task's name before the calling thread's message. */
 berth_status draft_refuse(const struct draft *draft, berth_status status);

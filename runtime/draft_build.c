@@ -1,8 +1,9 @@
 #include "runtime/data.h"
 #include "runtime/draft.h"
-#include "runtime/place.h"
+#include "runtime/replicas.h"
 #include "runtime/shape.h"
 #include "scheduler/opening.h"
+#include "scheduler/team.h"
 #include "support/heap.h"
 
 /* One core, roughly. Hints only weigh tasks against each other there. */
@@ -50,7 +51,7 @@ static float estimate_seconds(const struct draft *draft)
 
 /* Where the parts of a task's block start. Zero for a part that it lacks. */
 struct layout {
-    size_t spans, kernel, extras, lengths, opening, args;
+    size_t spans, kernel, extras, lengths, opening, member, args;
     size_t bytes;
 };
 
@@ -60,18 +61,25 @@ static size_t lay(struct layout *layout, size_t bytes)
     return bytes ? layout->bytes - bytes : 0;
 }
 
+static bool is_restricted(const struct draft *draft)
+{
+    return draft->device == ON_ANY_DEVICE && draft->reaching != draft->context->scheduler.devices;
+}
+
 static struct layout lay_out(const struct draft *draft)
 {
     const berth_task_desc *desc = draft->desc;
     bool open = draft->type == JOB_OPEN;
-    bool extras =
-        open || draft->has_lengths || desc->scratch_bytes || draft->kind->status_word == BERTH_ON;
+    bool extras = open || draft->has_lengths || desc->scratch_bytes ||
+                  draft->kind->status_word == BERTH_ON || draft->grid || draft->site ||
+                  draft->node != NO_NODE || is_restricted(draft);
     struct layout layout = {.bytes = sizeof(berth_task) + desc->dep_count * sizeof(struct access)};
     layout.spans = lay(&layout, draft->span_count * sizeof(struct span));
     layout.kernel = lay(&layout, draft->kernel.function ? sizeof(berth_kernel) : 0);
     layout.extras = lay(&layout, extras ? sizeof(struct extras) : 0);
     layout.lengths = lay(&layout, draft->has_lengths ? desc->dep_count * sizeof(uint64_t) : 0);
     layout.opening = lay(&layout, open ? sizeof(struct opening) : 0);
+    layout.member = lay(&layout, draft->grid ? draft->member_bytes : 0);
     layout.bytes = round_up(layout.bytes, ARGS_ALIGNMENT);
     layout.args = lay(&layout, desc->args_size);
     return layout;
@@ -89,8 +97,11 @@ static void fill_accesses(const struct draft *draft, berth_task *task, struct sp
         const berth_dep *dep = draft_dep(draft, index, &spare);
         berth_data *data = dep->data;
         struct access *access = &task->accesses[index];
-        *access = (struct access){.data = data, .index = index, .mode = (uint8_t)dep->mode};
-        place_resolve(data, dep->place, draft->device, &access->memory);
+        *access = (struct access){.data = data,
+                                  .index = index & (MOST_DEPS - 1),
+                                  .mode = dep->mode & BERTH_UPDATE,
+                                  .declared_write = dep->mode != BERTH_READ};
+        draft_resolve(draft, dep, &access->memory);
 
         enum box_size size = dep->box ? box_to_spans(data, dep->box, spans) : BOX_WHOLE;
         if (size != BOX_WHOLE) {
@@ -99,13 +110,14 @@ static void fill_accesses(const struct draft *draft, berth_task *task, struct sp
         }
         if (size == BOX_EMPTY)
             access->mode = 0;
-        if (!access_writes(access))
-            continue;
-        if (!data->defined)
-            data->defined = true;
-        if (access->memory != data->home_memory)
-            data_unsettle(data);
     }
+}
+
+void draft_note_writes(const berth_task *task)
+{
+    EACH_ACCESS(access, task)
+        if (access_writes(access))
+            data_note_write(access->data, access->memory);
 }
 
 static const berth_kernel *fill_kernel(berth_kernel *kernel, const berth_kernel *given)
@@ -118,11 +130,22 @@ static const berth_kernel *fill_kernel(berth_kernel *kernel, const berth_kernel 
     return kernel;
 }
 
+static memory_id scratch_memory(const struct draft *draft)
+{
+    memory_id memory = draft->device == ON_HOST ? MEMORY_PAGEABLE : MEMORY_OF_TASK;
+    return draft->foreign_memory == NO_MEMORY ? memory : draft->foreign_memory;
+}
+
 static void fill_extras(const struct draft *draft, berth_task *task, const struct layout *layout)
 {
     task->extras = part(task, layout->extras);
     *task->extras = (struct extras){
         .lengths = layout->lengths ? part(task, layout->lengths) : NULL,
+        .member = layout->member ? part(task, layout->member) : NULL,
+        .site = draft->site,
+        .eligible = is_restricted(draft) ? draft->reaching : 0,
+        .node = draft->node,
+        .scratch_memory = scratch_memory(draft),
         .scratch_bytes = draft->desc->scratch_bytes,
         .wants_status_word = draft->kind->status_word == BERTH_ON,
     };
@@ -167,5 +190,14 @@ berth_status draft_build(const struct draft *draft, berth_task **task)
     if (layout.args)
         made->args = memcpy(part(made, layout.args), desc->args, desc->args_size);
     *task = made;
+    return BERTH_OK;
+}
+
+berth_status draft_admit(const struct draft *draft, berth_task **task)
+{
+    TRY(draft_build(draft, task));
+    if (draft->has_replicas)
+        replicas_send_all(draft);
+    draft_note_writes(*task);
     return BERTH_OK;
 }

@@ -1,12 +1,12 @@
 #include "runtime/draft.h"
-#include "runtime/place.h"
+#include "runtime/draft_places.h"
+#include "runtime/reach.h"
 #include "runtime/shape.h"
 #include "runtime/working_set.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-static const uint64_t MOST_DEPS = BIT(24);
 static const uint64_t MOST_ARGS_BYTES = BIT(30);
 
 berth_status draft_refuse(const struct draft *draft, berth_status status)
@@ -14,6 +14,12 @@ berth_status draft_refuse(const struct draft *draft, berth_status status)
     if (draft->lease)
         return FAIL(status, "acquiring: %s", berth_last_error());
     return FAIL(status, "task \"%s\": %s", draft->name, berth_last_error());
+}
+
+berth_status draft_refuse_dep(size_t index, const berth_data *data, berth_status status)
+{
+    return FAIL(status, "dependency %zu, on datum \"%s\": %s", index, datum_name(data),
+                berth_last_error());
 }
 
 static berth_status read_structs(struct draft *draft, const berth_task_desc *desc)
@@ -40,7 +46,10 @@ static berth_status read_structs(struct draft *draft, const berth_task_desc *des
                         "berth_kernel"));
     if (!draft->kernel.function)
         return FAIL(BERTH_ERROR_INVALID, "its kernel's `function` is null");
-    return BERTH_OK;
+    if (draft->kernel.reserved)
+        return FAIL(BERTH_ERROR_INVALID, "its kernel's `reserved` field is not zero");
+    return draft->kernel.takes_member ? switch_check(draft->kernel.takes_member, "takes_member")
+                                      : BERTH_OK;
 }
 
 static bool is_amount(double value)
@@ -64,7 +73,7 @@ static berth_status check_fields(const struct draft *draft)
     if (desc->args_size > MOST_ARGS_BYTES)
         return FAIL(BERTH_ERROR_INVALID, "`args_size` is %" PRIu64 ", but the most is 1 GiB",
                     desc->args_size);
-    uint64_t most_deps = desc->kernel ? MOST_KERNEL_DEPS : MOST_DEPS;
+    uint64_t most_deps = desc->kernel || draft_is_on_grid(draft) ? MOST_KERNEL_DEPS : MOST_DEPS;
     if (desc->dep_count > most_deps)
         return FAIL(BERTH_ERROR_INVALID, "`dep_count` is %" PRIu64 ", but the most is %" PRIu64,
                     desc->dep_count, most_deps);
@@ -79,38 +88,6 @@ static berth_status check_fields(const struct draft *draft)
     if (desc->group && desc->group->context != draft->context)
         return FAIL(BERTH_ERROR_INVALID, "its group belongs to another context");
     return BERTH_OK;
-}
-
-static berth_status choose_device(struct draft *draft)
-{
-    const struct scheduler *scheduler = &draft->context->scheduler;
-    berth_exec on = draft->desc->on;
-    switch (on.kind) {
-    case BERTH_EXEC_AUTO:
-        draft->device = ON_HOST;
-        if (scheduler->devices &&
-            (draft->type == JOB_OPEN || draft->kind->cuda || draft->kernel.function))
-            draft->device = scheduler->devices & (scheduler->devices - 1)
-                                ? ON_ANY_DEVICE
-                                : (int)lowest_bit(scheduler->devices);
-        return BERTH_OK;
-    case BERTH_EXEC_HOST:
-        draft->device = ON_HOST;
-        return BERTH_OK;
-    case BERTH_EXEC_DEVICE:
-        draft->device = on.device;
-        return context_check_device(draft->context, on.device);
-    case BERTH_EXEC_STREAM: {
-        struct gpu *gpu;
-        TRY(check_may_block("a task on a caller's stream"));
-        TRY(context_stream_gpu(draft->context, on.detail, &gpu));
-        draft->device = gpu->ordinal;
-        draft->on_callers_stream = true;
-        return BERTH_OK;
-    }
-    default:
-        return FAIL(BERTH_ERROR_INVALID, "%d is no kind of place to run `on`", (int)on.kind);
-    }
 }
 
 static berth_status choose_body(struct draft *draft)
@@ -146,23 +123,6 @@ struct tally {
     bool writes_several_memories;
 };
 
-static berth_status check_reach(struct draft *draft, int holder)
-{
-    draft->reaching &= scheduler_devices_reaching(&draft->context->scheduler, BIT(holder));
-    if (draft->device == ON_HOST && !draft->lease && !draft->io)
-        return FAIL(BERTH_ERROR_INVALID, "a task on the host cannot reach the memory of device %d",
-                    holder);
-    if (draft->device == ON_ANY_DEVICE && !draft->reaching)
-        return FAIL(BERTH_ERROR_UNSUPPORTED,
-                    "no device has peer access to device %d and to the devices named before it",
-                    holder);
-    if (draft->device >= 0 && !(draft->reaching & BIT(draft->device)))
-        return FAIL(BERTH_ERROR_UNSUPPORTED,
-                    "it runs on device %d, which has no peer access to device %d", draft->device,
-                    holder);
-    return BERTH_OK;
-}
-
 static berth_status check_dep(struct draft *draft, const berth_dep *dep, struct tally *tally)
 {
     const berth_data *data = dep->data;
@@ -174,19 +134,21 @@ static berth_status check_dep(struct draft *draft, const berth_dep *dep, struct 
         return FAIL(BERTH_ERROR_INVALID, "it belongs to another context");
     if (data->read_only && dep->mode != BERTH_READ)
         return FAIL(BERTH_ERROR_INVALID, "it is read-only, and would be written");
-    TRY(place_resolve(data, dep->place, draft->device, &memory));
+    if (dep->place.kind == BERTH_PLACE_AFFINE)
+        TRY(draft_resolve(draft, dep, &memory));
+    else
+        TRY(draft_check_place(draft, dep, &memory));
     draft->has_lengths |= data->has_length;
     if (dep->box && data->has_length)
         return FAIL(BERTH_ERROR_INVALID, "it has a length, so it takes no box");
+    if (dep->reach)
+        TRY(reach_check(dep));
     if (dep->box) {
         TRY(box_check(data, dep->box));
         draft->span_count += data->rank;
     }
 
-    if (dep->place.kind == BERTH_PLACE_DEVICE && is_device_memory(memory))
-        TRY(check_reach(draft, dep->place.device));
-    if (takes_device_room(data, memory))
-        tally->device_bytes = add_saturating(tally->device_bytes, block_bytes(data->bytes));
+    tally->device_bytes = add_saturating(tally->device_bytes, most_device_room(data, memory));
     if (dep->mode != BERTH_READ) {
         tally->writes_several_memories |=
             tally->written_memory != NO_MEMORY && tally->written_memory != memory;
@@ -199,24 +161,22 @@ static berth_status check_deps(struct draft *draft, struct tally *tally)
 {
     for (size_t index = 0; index < draft->desc->dep_count; index++) {
         berth_dep spare;
-        const berth_dep *dep = draft_dep(draft, index, &spare);
-        if (!dep)
-            return BERTH_ERROR_UNSUPPORTED;
-        if (!dep->data)
-            return FAIL(BERTH_ERROR_INVALID, "the `data` of dependency %zu is null", index);
+        const berth_dep *dep = NULL;
+        TRY(draft_checked_dep(draft, index, &spare, &dep));
         berth_status status = check_dep(draft, dep, tally);
         if (status != BERTH_OK)
-            return FAIL(status, "dependency %zu, on datum \"%s\": %s", index, datum_name(dep->data),
-                        berth_last_error());
+            return draft_refuse_dep(index, dep->data, status);
     }
     return BERTH_OK;
 }
 
-static berth_status check_all(struct draft *draft, const berth_task_desc *desc)
+/* For a task whose place to run is known. */
+static berth_status check_work(struct draft *draft)
 {
-    TRY(read_structs(draft, desc));
-    TRY(check_fields(draft));
-    TRY(choose_device(draft));
+    draft->body = NULL;
+    draft->reaching = draft->context->scheduler.devices;
+    draft->span_count = 0;
+    draft->has_lengths = draft->has_replicas = false;
     if (draft->type == JOB_COMPUTE)
         TRY(choose_body(draft));
 
@@ -231,16 +191,25 @@ static berth_status check_all(struct draft *draft, const berth_task_desc *desc)
     return BERTH_OK;
 }
 
+static berth_status check_all(struct draft *draft, const berth_task_desc *desc)
+{
+    TRY(read_structs(draft, desc));
+    TRY(check_fields(draft));
+    TRY(draft_choose_seat(draft));
+    return draft->grid ? BERTH_OK : check_work(draft);
+}
+
 berth_status draft_check(struct draft *draft, const berth_task_desc *desc, berth_task_sizes sizes)
 {
     TRY(context_check_usable(draft->context));
     draft->sizes = sizes;
     draft->name = "unnamed";
-    draft->body = NULL;
-    draft->reaching = draft->context->scheduler.devices;
-    draft->on_callers_stream = false;
-    draft->span_count = 0;
-    draft->has_lengths = false;
     berth_status status = check_all(draft, desc);
     return status == BERTH_OK ? status : draft_refuse(draft, status);
+}
+
+berth_status draft_check_member(struct draft *draft, const struct seat *seat)
+{
+    TRY(draft_take_seat(draft, seat));
+    return check_work(draft);
 }

@@ -11,7 +11,7 @@ static berth_status begin(const struct draft *draft, berth_task **task)
     struct scheduler *scheduler = &context->scheduler;
     berth_task *made = NULL;
     lock_take(&context->submission);
-    berth_status status = draft_build(draft, &made);
+    berth_status status = draft_admit(draft, &made);
     if (status != BERTH_OK) {
         lock_drop(&context->submission);
         return status;

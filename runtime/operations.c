@@ -29,15 +29,9 @@ static struct box_copy task_as_copy(const berth_task *task)
 {
     const struct access *from = task->accesses;
     const struct access *to = &task->accesses[task->access_count - 1];
-    uint64_t element_size = to->data->element_size;
-    struct box_copy copy = {.to = to->address, .from = from->address, .width = element_size};
-    for (unsigned axis = 0; axis < to->data->rank; axis++)
-        copy_add_axis(
-            &copy, (struct copy_axis){
-                       .extent = to->data->axes[axis].extent,
-                       .to_stride = datum_stride(to->data, to->memory, axis) * element_size,
-                       .from_stride = datum_stride(from->data, from->memory, axis) * element_size,
-                   });
+    struct box_copy copy;
+    datum_describe_copy((struct box_end){to->data, to->memory, to->address},
+                        (struct box_end){from->data, from->memory, from->address}, NULL, &copy);
     return copy;
 }
 

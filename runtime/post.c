@@ -3,6 +3,7 @@
 #include "scheduler/body.h"
 #include "scheduler/chores.h"
 #include "scheduler/stepper.h"
+#include "scheduler/team.h"
 #include "scheduler/waiter.h"
 
 #include <inttypes.h>
@@ -33,19 +34,36 @@ berth_status post_wait_for_room(berth_context *context, bool may_block)
     return BERTH_OK;
 }
 
-berth_task *post_new_chore(berth_data *data, enum job_type type, berth_mode mode, memory_id memory)
+/* The device whose streams a chore on the memory needs. */
+static int chore_device(struct scheduler *scheduler, memory_id memory)
 {
-    berth_task *task =
-        inbox_new_task(&data->context->scheduler.inbox, sizeof *task + sizeof(struct access));
+    if (is_composite_memory(memory))
+        return (int)lowest_bit(
+            annex_of(&scheduler->annexes, memory)->mosaic->composite->grid->devices);
+    if (memory == MEMORY_OF_TASK)
+        return ON_ANY_DEVICE;
+    return is_device_memory(memory) ? memory_device(memory) : ON_HOST;
+}
+
+berth_task *post_new_chore_with(berth_data *data, enum job_type type, memory_id memory,
+                                size_t bytes)
+{
+    struct scheduler *scheduler = &data->context->scheduler;
+    berth_task *task = inbox_new_task(&scheduler->inbox, sizeof *task + bytes);
     if (!task)
         return NULL;
     task->job.type = type;
     task->name = datum_name(data);
-    task->device = (int8_t)(is_device_memory(memory) ? memory_device(memory) : ON_HOST);
-    if (memory == MEMORY_OF_TASK)
-        task->device = ON_ANY_DEVICE;
-    task->access_count = 1;
-    task->accesses[0] = (struct access){.data = data, .mode = (uint8_t)mode, .memory = memory};
+    task->device = (int8_t)chore_device(scheduler, memory);
+    return task;
+}
+
+berth_task *post_new_chore(berth_data *data, enum job_type type, berth_mode mode, memory_id memory)
+{
+    berth_task *task = post_new_chore_with(data, type, memory, sizeof(struct access));
+    if (task)
+        task->accesses[task->access_count++] =
+            (struct access){.data = data, .memory = memory, .mode = mode & BERTH_UPDATE};
     return task;
 }
 
@@ -55,6 +73,15 @@ void post_job(berth_context *context, struct job *job)
     while (!inbox_post(&scheduler->inbox, job)) {
         scheduler_lock(scheduler);
         admit_mail(scheduler);
+        scheduler_unlock(scheduler);
+    }
+}
+
+static void interleave(struct scheduler *scheduler)
+{
+    if (scheduler->machine->stepped && !in_callback()) {
+        scheduler_lock(scheduler);
+        stepper_interleave(scheduler);
         scheduler_unlock(scheduler);
     }
 }
@@ -79,11 +106,27 @@ void post_in_window(berth_context *context, berth_task *task)
     else
         chores_delegate(scheduler);
 
-    if (scheduler->machine->stepped && !in_callback()) {
-        scheduler_lock(scheduler);
-        stepper_interleave(scheduler);
-        scheduler_unlock(scheduler);
+    interleave(scheduler);
+}
+
+void post_members(berth_context *context, berth_task *first)
+{
+    struct scheduler *scheduler = &context->scheduler;
+    const struct grid *grid = task_member(first)->grid;
+    for (berth_task *task = first; task; task = task_member(task)->next)
+        task->in_window = true;
+    scheduler->inbox.sender.window_entries += grid->count;
+    for (berth_task *task = first, *next; task; task = next) {
+        next = task_member(task)->next;
+        post_job(context, &task->job);
     }
+    lock_drop(&context->submission);
+
+    EACH_BIT(device, grid->devices)
+        role_call(&scheduler->gpus[device].dispatcher);
+    if (grid->has_host)
+        bell_ring(&scheduler->workers.mail);
+    interleave(scheduler);
 }
 
 void post_and_hold(berth_context *context, struct job *job)

@@ -2,6 +2,7 @@
 #include "runtime/submit.h"
 
 #include "runtime/draft.h"
+#include "runtime/grid_task.h"
 #include "runtime/open.h"
 #include "runtime/post.h"
 
@@ -23,6 +24,8 @@ static berth_status submit(berth_context *context, const berth_task_desc *desc,
     draft.lease = false;
     draft.io = manner == AS_IO;
     TRY(draft_check(&draft, desc, sizes));
+    if (draft.grid)
+        return grid_task_submit(&draft, may_block);
     if (draft.on_callers_stream && !may_block)
         return draft_refuse(&draft,
                             FAIL(BERTH_ERROR_INVALID, "a task on a caller's stream always blocks"));
@@ -33,7 +36,7 @@ static berth_status submit(berth_context *context, const berth_task_desc *desc,
     lock_take(&context->submission);
     berth_status status = post_make_room(context, may_block);
     if (status == BERTH_OK)
-        status = draft_build(&draft, &task);
+        status = draft_admit(&draft, &task);
     if (status == BERTH_OK)
         post_in_window(context, task);
     else

@@ -1,6 +1,5 @@
 #include "runtime/working_set.h"
 
-#include "runtime/place.h"
 #include "runtime/shape.h"
 #include "support/heap.h"
 
@@ -20,7 +19,7 @@ static int compare_uses(const void *left, const void *right)
     const struct use *b = right;
     if (a->data != b->data)
         return (uintptr_t)a->data < (uintptr_t)b->data ? -1 : 1;
-    return a->memory - b->memory;
+    return (a->memory > b->memory) - (a->memory < b->memory);
 }
 
 enum {
@@ -44,7 +43,7 @@ static berth_status uses_list(const struct draft *draft, struct uses *uses)
         berth_dep spare;
         const berth_dep *dep = draft_dep(draft, index, &spare);
         uses->all[index] = (struct use){dep->data, dep->box, NO_MEMORY, dep->mode != BERTH_READ};
-        place_resolve(dep->data, dep->place, draft->device, &uses->all[index].memory);
+        draft_resolve(draft, dep, &uses->all[index].memory);
     }
     qsort(uses->all, count, sizeof(struct use), compare_uses);
     return BERTH_OK;
@@ -83,21 +82,30 @@ berth_status working_set_check_writes(const struct draft *draft)
     return BERTH_OK;
 }
 
-/* What the task needs in one memory, if it runs on `device`. */
-static uint64_t bytes_needed(const struct draft *draft, const struct uses *uses, int device,
-                             memory_id memory, const berth_data **largest)
+static uint64_t room_on(int holder, const berth_data *data, memory_id memory)
 {
-    bool local = device != ON_HOST && memory == device_memory(device);
-    uint64_t bytes = local ? block_bytes(draft->desc->scratch_bytes) : 0;
-    const berth_data *counted = NULL;
+    if (is_composite_memory(memory))
+        return annex_of(&data->context->scheduler.annexes, memory)->charges[holder];
+    return memory_base(memory) == device_memory(holder) ? most_device_room(data, memory) : 0;
+}
+
+/* What the task needs on one device, if it runs on `device`. */
+static uint64_t bytes_needed(const struct draft *draft, const struct uses *uses, int device,
+                             int holder, const berth_data **largest)
+{
+    uint64_t bytes = device == holder ? block_bytes(draft->desc->scratch_bytes) : 0;
+    const berth_data *counted_plainly = NULL;
     for (const struct use *use = uses->all; use < uses->end; use++) {
-        bool here = use->memory == memory || (use->memory == MEMORY_OF_TASK && local);
-        if (here && use->data != counted && takes_device_room(use->data, memory)) {
-            bytes = add_saturating(bytes, block_bytes(use->data->bytes));
-            counted = use->data;
-            if (!*largest || counted->bytes > (*largest)->bytes)
-                *largest = counted;
-        }
+        memory_id memory = use->memory == MEMORY_OF_TASK ? device_memory(device) : use->memory;
+        bool plain = memory == device_memory(holder);
+        uint64_t room = room_on(holder, use->data, memory);
+        if (!room || (plain && use->data == counted_plainly) ||
+            (use > uses->all && compare_uses(use - 1, use) == 0))
+            continue;
+        bytes = add_saturating(bytes, room);
+        counted_plainly = plain ? use->data : counted_plainly;
+        if (!*largest || use->data->bytes > (*largest)->bytes)
+            *largest = use->data;
     }
     return bytes;
 }
@@ -106,9 +114,9 @@ static berth_status check_fit_on(const struct draft *draft, const struct uses *u
 {
     const struct scheduler *scheduler = &draft->context->scheduler;
     EACH_BIT(holder, scheduler->devices) {
-        const struct memory *memory = &scheduler->memories[device_memory((int)holder)];
+        const struct memory *memory = scheduler_device_memory(scheduler, holder);
         const berth_data *largest = NULL;
-        uint64_t needed = bytes_needed(draft, uses, device, memory->id, &largest);
+        uint64_t needed = bytes_needed(draft, uses, device, (int)holder, &largest);
         if (needed <= memory->budget)
             continue;
         set_message("it can never fit: it needs %" PRIu64 " bytes on device %d, where %" PRIu64

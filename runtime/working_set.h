@@ -5,9 +5,13 @@
 
 #include "runtime/draft.h"
 
-static inline bool takes_device_room(const berth_data *data, memory_id memory)
+/* The most room that the datum's instance in the memory takes on any one device. */
+static inline uint64_t most_device_room(const berth_data *data, memory_id memory)
 {
-    return memory >= MEMORY_DEVICE && memory <= MEMORY_OF_TASK && memory != data->home_memory;
+    if (is_composite_memory(memory))
+        return annex_of(&data->context->scheduler.annexes, memory)->mosaic->bytes;
+    bool on_device = is_device_memory(memory) || memory == MEMORY_OF_TASK;
+    return on_device && memory != data->home_memory ? block_bytes(data->bytes) : 0;
 }
 
 /* Refuses two writes of the same elements in different instances: neither would be the result. */

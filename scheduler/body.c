@@ -1,11 +1,20 @@
 #include "scheduler/body.h"
 
+#include "places/topology/fabric.h"
+#include "scheduler/communicators.h"
 #include "scheduler/memory.h"
+#include "scheduler/team.h"
 #include "support/heap.h"
 
 #include <stdlib.h>
 
 _Thread_local unsigned callback_depth;
+
+void *task_communicator(const berth_task *task)
+{
+    const struct team *collective = task_collective(task);
+    return collective ? collective->communicator->ranks[task_member(task)->index] : NULL;
+}
 
 struct failure *task_failure_new(const berth_task *task, berth_status status)
 {
@@ -16,6 +25,8 @@ struct failure *task_failure_new(const berth_task *task, berth_status status)
         if (!output && access_writes(access))
             output = datum_name(access->data);
 
+    if (task_member(task))
+        set_message("member %u of its grid: %s", task_member(task)->index, berth_last_error());
     if (task->lease)
         set_message("acquiring datum \"%s\": %s", datum_name(task->accesses->data),
                     berth_last_error());
@@ -58,15 +69,24 @@ static struct failure *call_body(berth_task *task)
     return body_outcome(task, result, edition);
 }
 
-struct failure *body_run_on_host(berth_task *task)
+static void run_body(void *argument)
 {
-    struct failure *failure = call_body(task);
-    return failure ? failure : status_word_outcome(task);
+    berth_task *task = argument;
+    task->body_failure = call_body(task);
 }
 
-static struct footprint access_footprint(const struct access *access)
+struct failure *body_run_on_host(const berth_machine *machine, berth_task *task)
 {
-    return datum_footprint(access->data, access->memory, access->box, access->address);
+    if (task->extras && task->extras->node != NO_NODE)
+        fabric_run_on_node(machine, task->extras->node, run_body, task);
+    else
+        run_body(task);
+    return task->body_failure ? task->body_failure : status_word_outcome(task);
+}
+
+static uint64_t team_number(const struct access *access)
+{
+    return access->joint ? task_team(access_task(access))->number : 0;
 }
 
 void body_declare_on_host(const berth_machine *machine, const berth_task *task)
@@ -75,43 +95,40 @@ void body_declare_on_host(const berth_machine *machine, const berth_task *task)
         return;
     EACH_ACCESS(access, task) {
         struct footprint bytes = access_footprint(access);
-        if (!is_device_memory(access->memory))
-            machine_host_touches(machine, task, task->name, &bytes, access_writes(access));
+        if (is_host_memory(access->memory) && bytes.width)
+            HOOK(machine->driver, host_touches)
+        (task, task->name, &bytes, access_writes(access), team_number(access));
     }
 }
 
 static void declare_in_stream(struct driver *driver, const berth_task *task, struct footprint bytes,
-                              bool writes)
+                              bool writes, uint64_t team)
 {
     if (bytes.base)
-        HOOK(driver, twin_touches)(task->venue->stream, &bytes, writes, 0);
-}
-
-static void run_twin(void *argument)
-{
-    berth_task *task = argument;
-    task->twin_failure = call_body(task);
+        HOOK(driver, twin_touches)(task->venue->stream, &bytes, writes, team);
 }
 
 static CUresult launch_twin(struct driver *driver, berth_task *task)
 {
     const struct extras *extras = task->extras;
     EACH_ACCESS(access, task)
-        declare_in_stream(driver, task, access_footprint(access), access_writes(access));
+        declare_in_stream(driver, task, access_footprint(access), access_writes(access),
+                          team_number(access));
     if (extras) {
         declare_in_stream(driver, task, footprint_linear(extras->scratch, extras->scratch_bytes),
-                          true);
-        declare_in_stream(driver, task, footprint_linear(extras->status_word, sizeof(int)), true);
+                          true, 0);
+        declare_in_stream(driver, task, footprint_linear(extras->status_word, sizeof(int)), true,
+                          0);
     }
-    struct twin twin = {task->name, run_twin, task, task->seconds, NULL};
+    struct twin twin = {task->name, run_body, task, task->seconds, task_communicator(task)};
     return HOOK(driver, launch_twin)(task->venue->stream, &twin);
 }
 
 static CUresult launch_kernel(struct driver *driver, berth_task *task)
 {
-    void *parameters[MOST_KERNEL_DEPS + 4];
+    void *parameters[MOST_KERNEL_DEPS + 5];
     void **next = parameters;
-    for (struct access *access = task->accesses; access < task->accesses + task->access_count;
+    for (struct access *access = task->accesses; access < task->accesses + task_dep_count(task);
          access++)
         if (!access->data->token)
             *next++ = &access->address;
@@ -121,6 +138,11 @@ static CUresult launch_kernel(struct driver *driver, berth_task *task)
         *next++ = &task->extras->scratch;
     if (task_wants_status_word(task))
         *next++ = &task->extras->status_word;
+    berth_member member;
+    if (task->kernel->takes_member == BERTH_ON) {
+        task_describe_member(task, &member);
+        *next++ = &member;
+    }
     /* A kernel that takes more than it was given then finds null, which CUDA refuses. */
     *next = NULL;
 

@@ -13,6 +13,9 @@ static inline bool in_callback(void)
     return callback_depth > 0;
 }
 
+/* Null unless the task is collective. */
+void *task_communicator(const berth_task *task);
+
 /* The task's failure, for the reason in the calling thread's message. */
 struct failure *task_failure_new(const berth_task *task, berth_status status);
 
@@ -27,7 +30,7 @@ struct failure *status_word_outcome(const berth_task *task);
 void body_declare_on_host(const berth_machine *machine, const berth_task *task);
 
 /* These return the task's failure, or null. To launch, the task's device must be current. */
-struct failure *body_run_on_host(berth_task *task);
+struct failure *body_run_on_host(const berth_machine *machine, berth_task *task);
 struct failure *body_launch(struct driver *driver, berth_task *task);
 
 berth_status venue_state(berth_task *task, const berth_state_kind *kind, void **state);

@@ -1,7 +1,10 @@
 #include "scheduler/chores.h"
 
+#include "scheduler/broadcast.h"
 #include "scheduler/coherence.h"
+#include "scheduler/collective.h"
 #include "scheduler/home_pinning.h"
+#include "scheduler/instances.h"
 #include "scheduler/opening.h"
 #include "scheduler/prepare.h"
 #include "scheduler/regions.h"
@@ -72,7 +75,8 @@ static berth_status prefetch(struct scheduler *scheduler, berth_task *task)
         berth_status status = prepare_task(scheduler, task);
         if (status == BERTH_NOT_READY)
             return status;
-        start_lingering(scheduler, task, last_writes(task->accesses->data, task->accesses->memory));
+        memory_id memory = task_is_broadcast(task) ? NO_MEMORY : task->accesses->memory;
+        start_lingering(scheduler, task, last_writes(task->accesses->data, memory));
     }
     return linger(scheduler, task);
 }
@@ -186,6 +190,9 @@ static berth_status release(struct scheduler *scheduler, berth_data *data)
 static berth_status advance(struct scheduler *scheduler, struct job *job)
 {
     switch (job->type) {
+    case JOB_COMPUTE:
+        collective_plan(scheduler, task_of(job));
+        return BERTH_OK;
     case JOB_OPEN:
         return opening_grant(scheduler, task_of(job));
     case JOB_PREFETCH:

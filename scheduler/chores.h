@@ -1,5 +1,6 @@
-/* The jobs that run no body: prefetches, write-backs, discards, releases and the granting of open
- * tasks. Whichever thread makes one ready also carries it out, before it rests. */
+/* The jobs that run no body: prefetches, write-backs, discards, releases, the granting of open
+ * tasks and the planning of collectives. Whichever thread makes one ready also carries it out,
+ * before it rests. */
 #ifndef BERTH_SCHEDULER_CHORES_H
 #define BERTH_SCHEDULER_CHORES_H
 

@@ -8,7 +8,7 @@ static void feed_one(struct scheduler *scheduler, struct claimants *claimants)
     if (!job)
         return;
     claimants->fed++;
-    task_of(job)->fed_by = CONTAINER(claimants, struct memory, claimants)->id;
+    task_of(job)->fed_by = memory_base(CONTAINER(claimants, struct memory, claimants)->id);
     job_schedule(scheduler, job);
 }
 
@@ -18,17 +18,33 @@ static void feed_if_none_will(struct scheduler *scheduler, struct claimants *cla
         feed_one(scheduler, claimants);
 }
 
-void claim_end(struct scheduler *scheduler, struct claimants *claimants)
+static struct claimants *claimants_of(struct scheduler *scheduler, uint64_t device)
 {
-    claimants->claims--;
-    if (!claimants->fed)
-        feed_one(scheduler, claimants);
+    return &scheduler_device_memory(scheduler, device)->claimants;
 }
 
-void claim_withdraw(struct scheduler *scheduler, struct claimants *claimants)
+void claims_make(struct scheduler *scheduler, uint64_t devices)
 {
-    claimants->claims--;
-    feed_if_none_will(scheduler, claimants);
+    EACH_BIT(device, devices)
+        claimants_of(scheduler, device)->claims++;
+}
+
+void claims_end(struct scheduler *scheduler, uint64_t devices)
+{
+    EACH_BIT(device, devices) {
+        struct claimants *claimants = claimants_of(scheduler, device);
+        claimants->claims--;
+        if (!claimants->fed)
+            feed_one(scheduler, claimants);
+    }
+}
+
+void claims_withdraw(struct scheduler *scheduler, uint64_t devices)
+{
+    EACH_BIT(device, devices) {
+        claimants_of(scheduler, device)->claims--;
+        feed_if_none_will(scheduler, claimants_of(scheduler, device));
+    }
 }
 
 void claims_lend(struct scheduler *scheduler, struct claimants *claimants, uint64_t count)
@@ -50,11 +66,14 @@ void claims_take_back(struct claimants *claimants, uint64_t count)
         requeue_outlent(claimants);
 }
 
-void claimants_note_room(struct scheduler *scheduler, struct claimants *claimants)
+void claimants_note_room(struct scheduler *scheduler, uint64_t devices)
 {
-    requeue_outlent(claimants);
-    if (!claimants->fed)
-        feed_one(scheduler, claimants);
+    EACH_BIT(device, devices) {
+        struct claimants *claimants = claimants_of(scheduler, device);
+        requeue_outlent(claimants);
+        if (!claimants->fed)
+            feed_one(scheduler, claimants);
+    }
 }
 
 void claimants_queue(struct claimants *claimants, berth_task *task)

@@ -18,18 +18,21 @@ struct claimants {
     struct queue outlent; /* behind lent ones alone */
 };
 
-/* Ends a claim that was put to use. */
-void claim_end(struct scheduler *scheduler, struct claimants *claimants);
+/* Makes a claim on each of the devices. */
+void claims_make(struct scheduler *scheduler, uint64_t devices);
 
-/* Ends one that was only part of a search for room. This feeds a task only if nothing else will,
+/* Ends claims that were put to use. */
+void claims_end(struct scheduler *scheduler, uint64_t devices);
+
+/* Ends those that were only part of a search for room. This feeds a task only if nothing else will,
  * or two searches could wake each other for ever. */
-void claim_withdraw(struct scheduler *scheduler, struct claimants *claimants);
+void claims_withdraw(struct scheduler *scheduler, uint64_t devices);
 
 void claims_lend(struct scheduler *scheduler, struct claimants *claimants, uint64_t count);
 void claims_take_back(struct claimants *claimants, uint64_t count);
 
 /* There is room that no claim stood for. */
-void claimants_note_room(struct scheduler *scheduler, struct claimants *claimants);
+void claimants_note_room(struct scheduler *scheduler, uint64_t devices);
 
 /* Queues a task that has withdrawn its claims. */
 void claimants_queue(struct claimants *claimants, berth_task *task);

@@ -1,23 +1,22 @@
 #include "scheduler/coherence.h"
 
-#include "scheduler/placement.h"
 #include "scheduler/regions.h"
+#include "scheduler/route.h"
 #include "scheduler/scheduler.h"
 #include "scheduler/spoil.h"
+#include "scheduler/team.h"
 #include "scheduler/transfer.h"
 
-static berth_status make_current(struct scheduler *scheduler, const struct job *job,
-                                 berth_data *data, struct region *region, struct replica *replica,
-                                 berth_data **relay)
+berth_status coherence_refresh(struct scheduler *scheduler, const struct job *job, berth_data *data,
+                               struct region *region, struct replica *replica, berth_data **relay)
 {
-    struct replica *source = placement_source(scheduler, region, replica->memory);
+    struct replica *source = route_source(scheduler, data, region, replica->memory);
     if (!source)
         return FAIL(BERTH_ERROR_UNINITIALIZED,
                     "it reads a part of datum \"%s\" that was never written, or was discarded",
                     datum_name(data));
 
-    if (is_device_memory(source->memory) && is_device_memory(replica->memory) &&
-        placement_peer_copier(scheduler, replica->memory, source->memory) < 0) {
+    if (!route_is_direct(scheduler, replica->memory, source->memory)) {
         struct instance *pinned = datum_instance(data, MEMORY_PINNED);
         if (!pinned) {
             *relay = data;
@@ -25,7 +24,8 @@ static berth_status make_current(struct scheduler *scheduler, const struct job *
         }
         struct replica *on_the_way;
         TRY(region_ensure_replica(scheduler, region, pinned, &on_the_way));
-        TRY(transfer_plan(scheduler, job, data, region->box, on_the_way, source));
+        if (!on_the_way->valid)
+            TRY(transfer_plan(scheduler, job, data, region->box, on_the_way, source));
         source = on_the_way;
     }
     return transfer_plan(scheduler, job, data, region->box, replica, source);
@@ -42,7 +42,8 @@ static berth_status fetch_access(struct scheduler *scheduler, struct access *acc
             TRY(region_ensure_replica(scheduler, region, datum_instance(data, access->memory),
                                       &replica));
         if (!replica->valid && access_reads(access) && data->bytes)
-            TRY(make_current(scheduler, &access_task(access)->job, data, region, replica, relay));
+            TRY(coherence_refresh(scheduler, &access_task(access)->job, data, region, replica,
+                                  relay));
     }
     return BERTH_OK;
 }
@@ -59,8 +60,8 @@ berth_status coherence_write_home(struct scheduler *scheduler, const struct job 
 {
     for (struct region *region = &data->first_region; region; region = region->next) {
         struct replica *home = region_replica(region, data->home_memory);
-        if (!home->valid && placement_source(scheduler, region, home->memory))
-            TRY(make_current(scheduler, job, data, region, home, relay));
+        if (!home->valid && region_has_value(region))
+            TRY(coherence_refresh(scheduler, job, data, region, home, relay));
     }
     return BERTH_OK;
 }
@@ -115,11 +116,17 @@ berth_status coherence_gather_needs(struct scheduler *scheduler, berth_task *tas
             task_lengths(task)[access->index] =
                 access_reads(access) ? *datum_length(access->data) : access->data->axes[0].extent;
         EACH_REGION_IN(region, access->data, access->box) {
-            needs_add_for(scheduler, region_replica(region, access->memory), access_writes(access));
+            const struct replica *replica = region_replica(region, access->memory);
+            if (access->joint)
+                team_follow(task_team(task), replica, access_writes(access));
+            else
+                needs_add_for(scheduler, replica, access_writes(access));
             if (access_reads(access) && region->doubt.devices)
                 TRY(doubts_note(scheduler, access, region->doubt));
         }
     }
+    if (task_team(task))
+        needs_add(scheduler, task_team(task)->before);
     return BERTH_OK;
 }
 
@@ -133,7 +140,7 @@ static void commit_write(struct scheduler *scheduler, const struct access *acces
         if (doubtful && when.devices)
             region->doubt = when;
         struct replica *replica = region_replica(region, access->memory);
-        replica_overwrite(replica, when);
+        replica_overwrite(replica, access->joint ? task_team(access_task(access))->after : when);
     }
 }
 
@@ -151,6 +158,11 @@ void coherence_commit(struct scheduler *scheduler, berth_task *task, struct stam
     task->tick = when.devices ? stamp_tick(when) : ++scheduler->tick;
     bool doubtful = task->doubts.devices || task_wants_status_word(task) || scheduler->runs_twins;
 
+    struct team *team = task_team(task);
+    if (team) {
+        team->begun = true;
+        team->after = stamp_join(team->after, when);
+    }
     coherence_publish_lengths(task);
     /* Reads first: a write may merge the regions that they were carved for. */
     if (when.devices)

@@ -11,6 +11,10 @@ struct scheduler;
  * returned, if that datum first needs a pinned instance to get from one device to another. */
 berth_status coherence_fetch(struct scheduler *scheduler, berth_task *task, berth_data **relay);
 
+/* Makes one replica current, from the cheapest valid one. `relay` is as above. */
+berth_status coherence_refresh(struct scheduler *scheduler, const struct job *job, berth_data *data,
+                               struct region *region, struct replica *replica, berth_data **relay);
+
 /* Makes the datum's home current wherever the datum has a value. `relay` is as above. */
 berth_status coherence_write_home(struct scheduler *scheduler, const struct job *job,
                                   berth_data *data, berth_data **relay);

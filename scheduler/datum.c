@@ -10,6 +10,15 @@ void datum_set_home(berth_data *data, void *address, memory_id memory)
     data->defined = true;
 }
 
+berth_shape datum_shape(const berth_data *data)
+{
+    berth_shape shape = {
+        .element_size = data->element_size, .rank = data->rank, .dtype = data->dtype};
+    for (unsigned axis = 0; axis < data->rank; axis++)
+        shape.extent[axis] = data->axes[axis].extent;
+    return shape;
+}
+
 uint64_t datum_stride(const berth_data *data, memory_id memory, unsigned axis)
 {
     if (memory == data->home_memory)
@@ -18,6 +27,16 @@ uint64_t datum_stride(const berth_data *data, memory_id memory, unsigned axis)
     for (unsigned inner = 0; inner < axis; inner++)
         stride *= data->axes[inner].extent;
     return stride;
+}
+
+uint64_t datum_box_bytes(const berth_data *data, const struct span *box)
+{
+    if (!box)
+        return data->bytes;
+    uint64_t bytes = data->element_size;
+    for (unsigned axis = 0; axis < data->rank; axis++)
+        bytes *= box[axis].end - box[axis].begin;
+    return bytes;
 }
 
 uint64_t datum_offset(const berth_data *data, memory_id memory, const struct span *box)
@@ -38,6 +57,25 @@ struct footprint datum_footprint(const berth_data *data, memory_id memory, const
                            datum_stride(data, memory, axis) * data->element_size);
     }
     return bytes;
+}
+
+void datum_describe_copy(struct box_end to, struct box_end from, const struct span *box,
+                         struct box_copy *copy)
+{
+    uint64_t element_size = to.data->element_size;
+    copy->to = to.address;
+    copy->from = from.address;
+    copy->width = element_size;
+    copy->rank = 0;
+    for (unsigned axis = 0; axis < to.data->rank; axis++) {
+        struct span span = box_span(to.data, box, axis);
+        copy_add_axis(copy,
+                      (struct copy_axis){
+                          .extent = span.end - span.begin,
+                          .to_stride = datum_stride(to.data, to.memory, axis) * element_size,
+                          .from_stride = datum_stride(from.data, from.memory, axis) * element_size,
+                      });
+    }
 }
 
 void *datum_translate(const struct instance *from, const void *address, const struct instance *to)

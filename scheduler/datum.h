@@ -7,37 +7,14 @@
 #ifndef BERTH_SCHEDULER_DATUM_H
 #define BERTH_SCHEDULER_DATUM_H
 
+#include "places/copy.h"
 #include "places/pinning.h"
 #include "scheduler/job.h"
+#include "scheduler/memory_id.h"
 #include "scheduler/stamp.h"
 #include "support/interval_tree.h"
 
 #include <berth/data.h>
-
-/* A memory is numbered by its `enum memory_kind`, plus the ordinal if it is a device's. */
-typedef uint8_t memory_id;
-
-enum {
-    /* What a dependency may ask for, until its task is placed. */
-    MEMORY_OF_TASK = MEMORY_DEVICE + MAX_DEVICES,
-    MEMORY_OF_HOST,
-    NO_MEMORY
-};
-
-static inline memory_id device_memory(int device)
-{
-    return (memory_id)(MEMORY_DEVICE + device);
-}
-
-static inline bool is_device_memory(memory_id memory)
-{
-    return memory >= MEMORY_DEVICE && memory < MEMORY_OF_TASK;
-}
-
-static inline int memory_device(memory_id memory)
-{
-    return memory - MEMORY_DEVICE;
-}
 
 /* A box is an array of these, one an axis. A null box is the whole datum. */
 struct span {
@@ -114,6 +91,7 @@ struct berth_data {
     bool only_orders : 1;  /* a token that carries no failure */
     bool slow_release : 1; /* releasing it may wait for a device, so an I/O thread does that */
     bool defined;          /* a read submitted now would find a value */
+    uint64_t broadcast_to; /* the devices that a broadcast submitted so far has given the value */
     struct interval claim;
     union {
         struct {
@@ -125,7 +103,7 @@ struct berth_data {
 
     /* Guarded by the scheduler's lock. */
     struct list accesses;
-    uint32_t writers;  /* among those */
+    uint32_t writers;  /* among those, and gates */
     uint32_t unissued; /* accesses of tasks not yet issued; those with an empty box too */
     uint32_t users;    /* accesses of tasks that have not retired */
     uint8_t stage;     /* an enum datum_stage */
@@ -164,11 +142,6 @@ static inline char *datum_name(const berth_data *data)
     return (char *)(datum_pinning(data) + data->has_pinning);
 }
 
-static inline bool datum_has_home(const berth_data *data)
-{
-    return data->home_memory != NO_MEMORY;
-}
-
 static inline struct instance *datum_instance(const berth_data *data, memory_id memory)
 {
     struct instance *instance = data->instances;
@@ -194,11 +167,25 @@ static inline bool boxes_overlap(const berth_data *data, const struct span *a, c
 /* Makes the wrapped memory the datum's one, valid, instance. */
 void datum_set_home(berth_data *data, void *address, memory_id memory);
 
+/* As it is packed. */
+berth_shape datum_shape(const berth_data *data);
+
 /* The geometry of the datum's instance in a memory. Strides are in elements, offsets in bytes. */
 uint64_t datum_stride(const berth_data *data, memory_id memory, unsigned axis);
+uint64_t datum_box_bytes(const berth_data *data, const struct span *box);
 uint64_t datum_offset(const berth_data *data, memory_id memory, const struct span *box);
 struct footprint datum_footprint(const berth_data *data, memory_id memory, const struct span *box,
                                  void *box_address);
+
+/* A copy of a box between two places that hold it. */
+struct box_end {
+    const berth_data *data;
+    memory_id memory;
+    char *address; /* of the box */
+};
+
+void datum_describe_copy(struct box_end to, struct box_end from, const struct span *box,
+                         struct box_copy *copy);
 
 /* The address in `to` of the byte that `address` is in `from`, or null if it is none of the
  * datum's. */

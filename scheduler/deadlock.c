@@ -4,24 +4,18 @@
 #include "scheduler/opening.h"
 #include "scheduler/residency.h"
 
-static void add_stuck(struct task_chain *stuck, berth_task *task)
-{
-    task->stuck = true;
-    task_chain_add(stuck, task);
-}
-
 /* Tasks that wait for memory are stuck if the caller's open tasks hold all that is lent. */
 static void add_starved(struct scheduler *scheduler, struct task_chain *stuck)
 {
     EACH_BIT(device, scheduler->devices) {
-        struct memory *memory = &scheduler->memories[device_memory((int)device)];
+        struct memory *memory = scheduler_device_memory(scheduler, device);
         uint64_t own = 0;
         LIST_EACH(opening, &scheduler->openings, struct opening, link)
             if (opening->task->stuck)
-                own += residency_claims(opening->task, memory->id);
+                own += residency_claims(opening->task, (int)device);
         if (own == memory->claimants.lent)
             QUEUE_EACH(job, &memory->claimants.outlent, struct job, node)
-                add_stuck(stuck, task_of(job));
+                dependencies_add_stuck(stuck, task_of(job));
     }
 }
 
@@ -52,7 +46,7 @@ berth_status deadlock_check(struct scheduler *scheduler, const struct waiter *wa
     struct task_chain stuck = {0};
     LIST_EACH(opening, &scheduler->openings, struct opening, link)
         if (pthread_equal(opening->owner, pthread_self()))
-            add_stuck(&stuck, opening->task);
+            dependencies_add_stuck(&stuck, opening->task);
     const berth_task *own = stuck.first;
     if (!own)
         return BERTH_OK;
@@ -74,4 +68,13 @@ berth_status deadlock_check(struct scheduler *scheduler, const struct waiter *wa
                 own->lease ? "lease on datum" : "open task",
                 own->lease ? datum_name(own->accesses->data) : own->name,
                 scheduler->openings.first != scheduler->openings.last ? ", or another" : "");
+}
+
+berth_status deadlock_check_nothing_held(struct scheduler *scheduler)
+{
+    LIST_EACH(opening, &scheduler->openings, struct opening, link)
+        if (pthread_equal(opening->owner, pthread_self()))
+            return FAIL(BERTH_ERROR_DEADLOCK, "it would block, and this thread holds %s",
+                        opening->task->lease ? "a lease" : "an open task");
+    return BERTH_OK;
 }

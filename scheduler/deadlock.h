@@ -8,4 +8,7 @@
  * deadlock may show only as other work drains, so a waiter that holds one asks now and again. */
 berth_status deadlock_check(struct scheduler *scheduler, const struct waiter *waiter);
 
+/* BERTH_ERROR_DEADLOCK if the calling thread has a lease or an open task. */
+berth_status deadlock_check_nothing_held(struct scheduler *scheduler);
+
 #endif

@@ -1,14 +1,26 @@
 #include "scheduler/dependencies.h"
 
+#include "scheduler/team.h"
+
 static struct access *access_of(const struct link *link)
 {
     return CONTAINER(link, struct access, link);
 }
 
+static bool blocks_readers(const struct access *access)
+{
+    return access_writes(access) || access->gates;
+}
+
+static bool are_teamed(const struct access *a, const struct access *b)
+{
+    return a->joint && b->joint && task_team(access_task(a)) == task_team(access_task(b));
+}
+
 static bool conflict(const struct access *earlier, const struct access *later)
 {
-    return (access_writes(earlier) || access_writes(later)) &&
-           access_task(earlier) != access_task(later) &&
+    return (blocks_readers(earlier) || access_writes(later)) &&
+           access_task(earlier) != access_task(later) && !are_teamed(earlier, later) &&
            boxes_overlap(later->data, earlier->box, later->box);
 }
 
@@ -38,8 +50,8 @@ static void find_leader(struct access *access, struct access *earlier)
  * long run of them. */
 static bool join_reader(struct access *access, struct access *previous)
 {
-    if (access_writes(access) || access_writes(previous) || previous->box || access->box ||
-        access_task(previous)->repeats)
+    if (access_writes(access) || blocks_readers(previous) || previous->box || access->box ||
+        previous->joint || access_task(previous)->repeats)
         return false;
     access->blocked = previous->blocked;
     if (access->blocked) {
@@ -55,7 +67,7 @@ bool dependencies_enter(berth_task *task)
         berth_data *data = access->data;
         struct access *previous = access_of(data->accesses.last);
         list_append(&data->accesses, &access->link);
-        data->writers += access_writes(access);
+        data->writers += blocks_readers(access);
         if (!previous)
             continue;
         if (access_task(previous) == task)
@@ -92,7 +104,7 @@ void dependencies_leave(berth_task *task, struct queue *ready)
     EACH_ACCESS(access, task) {
         struct access *earlier = access_of(access->link.previous);
         list_remove(&access->data->accesses, &access->link);
-        access->data->writers -= access_writes(access);
+        access->data->writers -= blocks_readers(access);
 
         struct access *last = access->followers;
         struct access *next = last ? last->next_follower : NULL;
@@ -106,16 +118,23 @@ void dependencies_leave(berth_task *task, struct queue *ready)
     }
 }
 
+void dependencies_add_stuck(struct task_chain *stuck, berth_task *task)
+{
+    EACH_IN_LOCKSTEP(member, task)
+    {
+        if (!member->stuck)
+            task_chain_add(stuck, member);
+        member->stuck = true;
+    }
+}
+
 void dependencies_find_stuck(struct task_chain *stuck)
 {
     CHAIN_EACH(task, stuck)
         EACH_ACCESS(access, task) {
             struct access *last = access->followers;
             for (struct access *follower = last; follower;) {
-                berth_task *successor = access_task(follower);
-                if (!successor->stuck)
-                    task_chain_add(stuck, successor);
-                successor->stuck = true;
+                dependencies_add_stuck(stuck, access_task(follower));
                 follower = follower->next_follower == last ? NULL : follower->next_follower;
             }
         }

@@ -15,6 +15,9 @@ void dependencies_unfollow(berth_task *task);
 /* Removes them, and adds to `ready` the tasks that have nothing left to follow. */
 void dependencies_leave(berth_task *task, struct queue *ready);
 
+/* Marks the task `stuck` and adds it to the chain, with the rest of its collective. */
+void dependencies_add_stuck(struct task_chain *stuck, berth_task *task);
+
 /* Adds to a chain of stuck tasks all that follows them, marked `stuck` too. A task that follows
  * some other task at present is found only once that one has left. */
 void dependencies_find_stuck(struct task_chain *stuck);

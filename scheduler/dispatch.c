@@ -2,11 +2,13 @@
 
 #include "scheduler/chores.h"
 #include "scheduler/coherence.h"
+#include "scheduler/enclave.h"
 #include "scheduler/issue.h"
 #include "scheduler/placement.h"
 #include "scheduler/prepare.h"
 #include "scheduler/residency.h"
 #include "scheduler/retire.h"
+#include "scheduler/team.h"
 
 /* Enough in flight to feed the GPU between polls, and no more, so that choices stay late. */
 enum {
@@ -28,16 +30,15 @@ static bool has_room(const struct gpu *gpu)
 
 static void migrate_managed(struct scheduler *scheduler, struct stream *stream, berth_task *task)
 {
-    memory_id here = device_memory(task->device);
+    uint8_t here = memory_base(device_memory(task->device));
     EACH_ACCESS(access, task) {
-        if (access->memory != MEMORY_MANAGED)
+        if (memory_base(access->memory) != MEMORY_MANAGED || access->joint)
             continue;
-        struct instance *instance = datum_instance(access->data, MEMORY_MANAGED);
+        struct instance *instance = datum_instance(access->data, access->memory);
         if (instance->prefetched_to == here)
             continue;
         instance->prefetched_to = access->box ? NO_MEMORY : here;
-        struct footprint bytes =
-            datum_footprint(access->data, MEMORY_MANAGED, access->box, access->address);
+        struct footprint bytes = access_footprint(access);
         struct op *op = op_new(scheduler, OP_MIGRATE);
         op->migrate.address = bytes.base;
         op->migrate.bytes = footprint_span(&bytes);
@@ -45,7 +46,16 @@ static void migrate_managed(struct scheduler *scheduler, struct stream *stream, 
     }
 }
 
-static void plan_launch(struct gpu *gpu, berth_task *task, bool brief)
+static struct venue *venue_for(const berth_task *task, struct stream *stream)
+{
+    if (task_member(task) && task_member(task)->own.borrowed)
+        return &task_member(task)->own;
+    if (task->extras && task->extras->enclave)
+        return &task->extras->enclave->venues[stream->lane];
+    return &stream->venue;
+}
+
+void dispatch_plan_launch(struct gpu *gpu, berth_task *task, bool brief)
 {
     struct scheduler *scheduler = gpu->scheduler;
     struct stream *stream = placement_stream(gpu, task, brief);
@@ -59,7 +69,7 @@ static void plan_launch(struct gpu *gpu, berth_task *task, bool brief)
     struct op *op = op_new(scheduler, OP_LAUNCH);
     op->launch.task = task;
     op->launch.failure = NULL;
-    task->venue = &stream->venue;
+    task->venue = venue_for(task, stream);
     stream_enqueue(stream, op);
     struct stamp when = stream_tick(scheduler, stream);
     if (!brief)
@@ -76,8 +86,8 @@ static void plan_launch(struct gpu *gpu, berth_task *task, bool brief)
 /* A batch runs ahead of its own successors, and could then evict what they are about to use. */
 static bool is_short_of_memory(const struct gpu *gpu)
 {
-    const struct memory *memory = &gpu->scheduler->memories[device_memory(gpu->ordinal)];
-    return memory->held - memory->cached >= memory->budget / 2;
+    const struct memory *memory = scheduler_device_memory(gpu->scheduler, (uint64_t)gpu->ordinal);
+    return memory_in_use(memory) >= memory->budget / 2;
 }
 
 /* Takes one task, or a few brief ones. Returns whether there were any. */
@@ -94,7 +104,7 @@ static bool plan_batch(struct gpu *gpu)
             continue;
         }
         gpu->launched_brief = pace_is_brief(&gpu->pace, task);
-        plan_launch(gpu, task, gpu->launched_brief);
+        dispatch_plan_launch(gpu, task, gpu->launched_brief);
         if (!gpu->launched_brief || is_short_of_memory(gpu))
             break;
     }

@@ -7,6 +7,9 @@
 /* One round, which lets go of the lock. Returns whether it got anything done. */
 bool dispatch_step(struct gpu *gpu);
 
+/* Puts a task that has just been prepared in a stream. */
+void dispatch_plan_launch(struct gpu *gpu, berth_task *task, bool brief);
+
 /* Has the device's tasks look again at limits that `scheduler->hurry` lifts. */
 void dispatch_hurry(struct gpu *gpu);
 

@@ -1,6 +1,7 @@
 #include "scheduler/gpu.h"
 
 #include "scheduler/body.h"
+#include "scheduler/enclave.h"
 #include "scheduler/scheduler.h"
 #include "support/heap.h"
 
@@ -12,15 +13,10 @@ void gpu_init(struct scheduler *scheduler, struct gpu *gpu, int ordinal)
     gpu->ordinal = ordinal;
     gpu->staging.device = gpu->device = &scheduler->machine->devices[ordinal];
     for (unsigned lane = 0; lane < LANES; lane++)
-        gpu->streams[lane] =
-            (struct stream){.gpu = gpu, .lane = lane, .index = (unsigned)ordinal * LANES + lane};
-}
-
-static berth_status create_stream(struct device *device, CUstream *stream)
-{
-    return driver_check(device->driver,
-                        CU(device->driver, StreamCreate)(stream, CU_STREAM_NON_BLOCKING),
-                        "creating a stream");
+        gpu->streams[lane] = (struct stream){.gpu = gpu,
+                                             .lane = lane,
+                                             .index = (unsigned)ordinal * LANES + lane,
+                                             .current = &gpu->streams[lane].venue};
 }
 
 /* Each step keeps what it made, so an opening that failed can be taken up again. */
@@ -34,10 +30,12 @@ static berth_status create_streams(struct gpu *gpu)
         if (!stream->awaited && !(stream->awaited = heap_allocate(all_streams * sizeof(uint64_t))))
             return NO_HEAP("a stream");
         if (!stream->venue.stream)
-            TRY(create_stream(gpu->device, &stream->venue.stream));
+            TRY(site_create_stream(gpu->device, NULL, &stream->venue.stream));
     }
     gpu->staging.stream = gpu->streams[LANE_MOVER].venue.stream;
-    return BERTH_OK;
+    struct driver *driver = gpu->device->driver;
+    return driver_check(driver, CU(driver, EventCreate)(&gpu->handover, CU_EVENT_DISABLE_TIMING),
+                        "creating an event");
 }
 
 berth_status gpu_open(struct gpu *gpu)
@@ -63,16 +61,13 @@ berth_status gpu_ensure_open(struct gpu *gpu)
     return status;
 }
 
-static berth_status create_loan(struct device *device, struct loan **loan)
+static berth_status create_loan(struct device *device, const struct site *site, struct loan **loan)
 {
     struct loan *made = heap_allocate(sizeof *made);
     if (!made)
         return NO_HEAP("a stream");
-    berth_status status = device_enter(device);
-    if (status == BERTH_OK) {
-        status = create_stream(device, &made->venue.stream);
-        device_leave(device);
-    }
+    made->site = site;
+    berth_status status = site_create_stream(device, site, &made->venue.stream);
     if (status == BERTH_OK)
         *loan = made;
     else
@@ -80,21 +75,26 @@ static berth_status create_loan(struct device *device, struct loan **loan)
     return status;
 }
 
-berth_status gpu_lend_stream(struct gpu *gpu, struct loan **loan)
+berth_status gpu_lend_stream(struct gpu *gpu, const struct site *site, struct loan **loan)
 {
     /* Several take turns, so that open tasks can overlap as other tasks do. */
-    if (gpu->spare_loans.first && gpu->loan_count >= gpu->scheduler->compute_lanes) {
-        *loan = QUEUE_POP(&gpu->spare_loans, struct loan, node);
+    struct loan *oldest = NULL;
+    unsigned spares = 0;
+    LIST_EACH(spare, &gpu->spare_loans, struct loan, link)
+        if (spare->site == site && spares++ == 0)
+            oldest = spare;
+    if (oldest && spares >= gpu->scheduler->compute_lanes) {
+        list_remove(&gpu->spare_loans, &oldest->link);
+        *loan = oldest;
         return BERTH_OK;
     }
     scheduler_unlock(gpu->scheduler);
-    berth_status status = create_loan(gpu->device, loan);
+    berth_status status = create_loan(gpu->device, site, loan);
     scheduler_lock(gpu->scheduler);
-    gpu->loan_count += status == BERTH_OK;
     return status;
 }
 
-static void quiesce_venue(struct gpu *gpu, struct venue *venue, bool device_usable)
+void gpu_quiesce_venue(struct gpu *gpu, struct venue *venue, bool device_usable)
 {
     if (venue->stream)
         stream_drain(gpu->device->driver, venue->stream);
@@ -108,9 +108,11 @@ void gpu_quiesce(struct gpu *gpu)
     /* This fails in an exit handler that runs after CUDA's own. */
     bool usable = device_enter_insisting(gpu->device) == BERTH_OK;
     for (unsigned lane = 0; lane < LANES; lane++)
-        quiesce_venue(gpu, &gpu->streams[lane].venue, usable);
-    QUEUE_EACH(loan, &gpu->spare_loans, struct loan, node)
-        quiesce_venue(gpu, &loan->venue, usable);
+        gpu_quiesce_venue(gpu, &gpu->streams[lane].venue, usable);
+    LIST_EACH(loan, &gpu->spare_loans, struct loan, link)
+        gpu_quiesce_venue(gpu, &loan->venue, usable);
+    QUEUE_EACH(enclave, &gpu->enclaves, struct enclave, node)
+        enclave_quiesce(gpu, enclave, usable);
     if (usable)
         device_leave(gpu->device);
 }
@@ -131,8 +133,14 @@ void gpu_close(struct gpu *gpu)
     LIST_EACH(marker, &gpu->spare_markers, struct marker, link)
         if (marker->event)
             CU(driver, EventDestroy)(marker->event);
-    for (struct loan *loan; (loan = QUEUE_POP(&gpu->spare_loans, struct loan, node));) {
+    for (struct link *link = gpu->spare_loans.first, *next; link; link = next) {
+        struct loan *loan = CONTAINER(link, struct loan, link);
+        next = link->next;
         CU(driver, StreamDestroy)(loan->venue.stream);
         free(loan);
     }
+    for (struct enclave *enclave; (enclave = QUEUE_POP(&gpu->enclaves, struct enclave, node));)
+        enclave_close(gpu, enclave);
+    if (gpu->handover)
+        CU(driver, EventDestroy)(gpu->handover);
 }

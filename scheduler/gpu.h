@@ -25,7 +25,8 @@ static inline void role_call(struct role *role)
 
 /* A stream for the caller's code in an open task. */
 struct loan {
-    struct node node;
+    struct link link;
+    const struct site *site;
     struct venue venue;
 };
 
@@ -37,7 +38,8 @@ struct gpu {
     struct lock open_lock;
 
     struct job_queue ready;
-    double load; /* estimated seconds of the tasks placed here that have not retired */
+    double load;        /* estimated seconds of the tasks placed here that have not retired */
+    double peer_egress; /* and of the copies from here to peers */
     uint64_t in_flight;
     double seconds_in_flight;
     uint64_t unmarked_lanes, marked_lanes;
@@ -52,8 +54,10 @@ struct gpu {
     struct pace pace;
     struct stream streams[LANES];
     struct list spare_markers;
-    struct queue spare_loans;
-    unsigned loan_count;
+    struct list spare_loans;
+    struct queue enclaves;
+    unsigned enclave_count;
+    CUevent handover; /* for carrying a lane to another stream */
 
     struct role dispatcher, mover;
     struct staging staging; /* the mover's */
@@ -67,10 +71,12 @@ berth_status gpu_open(struct gpu *gpu);
 berth_status gpu_ensure_open(struct gpu *gpu);
 
 /* May let go of the lock. */
-berth_status gpu_lend_stream(struct gpu *gpu, struct loan **loan);
+berth_status gpu_lend_stream(struct gpu *gpu, const struct site *site, struct loan **loan);
 
 /* Once nothing is pending: the first destroys what bodies kept, the second the rest. */
 void gpu_quiesce(struct gpu *gpu);
 void gpu_close(struct gpu *gpu);
+
+void gpu_quiesce_venue(struct gpu *gpu, struct venue *venue, bool device_usable);
 
 #endif

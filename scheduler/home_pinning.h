@@ -7,7 +7,8 @@
 
 struct scheduler;
 
-/* For a datum that is PIN_WANTED and has an instance on the device. These let go of the lock. */
+/* For a datum that is PIN_WANTED and has an instance on some device; this one is open. These let go
+ * of the lock. */
 void home_pin(struct scheduler *scheduler, berth_data *data, int device);
 
 /* For one whose home nothing uses any more. */

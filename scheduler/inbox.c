@@ -62,17 +62,33 @@ static void *take_block(struct inbox *inbox, unsigned size_class)
     return pool_reserve(fresh, wanted) ? pool_take_reserved(fresh) : NULL;
 }
 
+void *inbox_new_block(struct inbox *inbox, size_t bytes, uint8_t *size_class)
+{
+    *size_class = (uint8_t)class_of(bytes);
+    return *size_class < SIZE_CLASSES ? take_block(inbox, *size_class) : heap_allocate(bytes);
+}
+
 berth_task *inbox_new_task(struct inbox *inbox, size_t bytes)
 {
-    unsigned size_class = class_of(bytes);
-    berth_task *task =
-        size_class < SIZE_CLASSES ? take_block(inbox, size_class) : heap_allocate(bytes);
+    uint8_t size_class;
+    berth_task *task = inbox_new_block(inbox, bytes, &size_class);
     if (task)
-        *task = (berth_task){.size_class = (uint8_t)size_class};
+        *task = (berth_task){.size_class = size_class};
     return task;
 }
 
-static void return_block(struct inbox *inbox, struct node *block, unsigned size_class)
+void inbox_take_back(struct inbox *inbox, void *block, unsigned size_class)
+{
+    if (size_class == SIZE_CLASSES) {
+        free(block);
+        return;
+    }
+    struct node *node = block;
+    node->next = inbox->sender.recycled[size_class];
+    inbox->sender.recycled[size_class] = node;
+}
+
+static void recycle(struct inbox *inbox, struct node *block, unsigned size_class)
 {
     struct queue *retired = &inbox->receiver.retired[size_class];
     queue_push(retired, block);
@@ -91,13 +107,18 @@ static void return_block(struct inbox *inbox, struct node *block, unsigned size_
     atomic_store_explicit(count, (uint8_t)now, memory_order_release);
 }
 
+void inbox_return_block(struct inbox *inbox, void *block, unsigned size_class)
+{
+    if (size_class == SIZE_CLASSES)
+        free(block);
+    else
+        recycle(inbox, block, size_class);
+}
+
 void inbox_return_task(struct inbox *inbox, berth_task *task)
 {
     bool in_window = task->in_window;
-    if (task->size_class == SIZE_CLASSES)
-        free(task);
-    else
-        return_block(inbox, &task->job.node, task->size_class);
+    inbox_return_block(inbox, task, task->size_class);
     uint64_t exits = atomic_load_explicit(&inbox->window_exits, memory_order_relaxed);
     atomic_store_explicit(&inbox->window_exits, exits + in_window, memory_order_release);
 }

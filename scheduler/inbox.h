@@ -44,6 +44,8 @@ void inbox_destroy(struct inbox *inbox);
 
 /* For the sender. A new task has a zeroed header, and is null if memory has run out. */
 berth_task *inbox_new_task(struct inbox *inbox, size_t bytes);
+void *inbox_new_block(struct inbox *inbox, size_t bytes, uint8_t *size_class);
+void inbox_take_back(struct inbox *inbox, void *block, unsigned size_class); /* never posted */
 bool inbox_post(struct inbox *inbox, struct job *job);
 bool inbox_window_has_room(struct inbox *inbox, uint64_t window);
 
@@ -51,6 +53,7 @@ bool inbox_window_has_room(struct inbox *inbox, uint64_t window);
 bool inbox_drain(struct inbox *inbox, uint64_t most, void (*admit)(void *receiver, struct job *job),
                  void *receiver);
 void inbox_return_task(struct inbox *inbox, berth_task *task);
+void inbox_return_block(struct inbox *inbox, void *block, unsigned size_class);
 
 /* For anyone. */
 static inline uint64_t inbox_mail(struct inbox *inbox)

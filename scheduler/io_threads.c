@@ -14,7 +14,7 @@ static void run(struct scheduler *scheduler, berth_task *task)
     chores_run(scheduler);
     scheduler_unlock(scheduler);
     body_declare_on_host(scheduler->machine, task);
-    struct failure *failure = body_run_on_host(task);
+    struct failure *failure = body_run_on_host(scheduler->machine, task);
     machine_host_done(scheduler->machine, task);
     scheduler_lock(scheduler);
     task_adopt_failure(scheduler, task, failure);

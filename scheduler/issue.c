@@ -1,6 +1,8 @@
 #include "scheduler/issue.h"
 
 #include "scheduler/body.h"
+#include "scheduler/collective.h"
+#include "scheduler/enclave.h"
 #include "scheduler/lifecycle.h"
 #include "scheduler/retire.h"
 #include "scheduler/spoil.h"
@@ -32,17 +34,31 @@ berth_status marker_await(struct device *device, const struct marker *marker, CU
                         "waiting for an event");
 }
 
-static void declare_fault(struct scheduler *scheduler)
+void issue_declare_fault(struct scheduler *scheduler)
 {
     scheduler_lock(scheduler);
     spoil_everything(scheduler);
     scheduler_unlock(scheduler);
 }
 
+berth_status issue_launch(struct op *op)
+{
+    struct stream *stream = op->stream;
+    berth_task *task = op->launch.task;
+    bool elsewhere = task->venue != stream->current;
+    if (elsewhere)
+        TRY(lane_visit(stream, task->venue));
+    op->launch.failure = body_launch(stream->gpu->device->driver, task);
+    if (elsewhere)
+        TRY(lane_return(stream));
+    bool lost = op->launch.failure && op->launch.failure->status == BERTH_ERROR_DEVICE_FAULT;
+    return lost ? BERTH_ERROR_DEVICE_FAULT : BERTH_OK;
+}
+
 static berth_status execute(struct gpu *gpu, struct op *op)
 {
     struct device *device = gpu->device;
-    CUstream stream = op->stream->venue.stream;
+    CUstream stream = stream_handle(op->stream);
     /* After a fault, only the order is kept up, so that memory is still freed after its uses. */
     if (gpu->scheduler->fault && op->type != OP_WAIT && op->type != OP_RECORD)
         return BERTH_OK;
@@ -56,15 +72,13 @@ static berth_status execute(struct gpu *gpu, struct op *op)
         return device_check(device, copy_async(device->driver, &op->copy.box, stream), "copying");
     case OP_MIGRATE: {
         /* Only a hint: the pages come anyway when a kernel touches them. */
-        CUmemLocation here = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = gpu->ordinal};
+        CUmemLocation here = device_location(device);
         CU(device->driver, MemPrefetchAsync)
         (as_device_pointer(op->migrate.address), op->migrate.bytes, here, 0, stream);
         return BERTH_OK;
     }
     default:
-        op->launch.failure = body_launch(device->driver, op->launch.task);
-        bool lost = op->launch.failure && op->launch.failure->status == BERTH_ERROR_DEVICE_FAULT;
-        return lost ? BERTH_ERROR_DEVICE_FAULT : BERTH_OK;
+        return issue_launch(op);
     }
 }
 
@@ -72,14 +86,14 @@ static void execute_all(struct gpu *gpu, const struct queue *batch)
 {
     bool visiting = !device_is_current(gpu->device);
     if (visiting && device_enter_insisting(gpu->device) != BERTH_OK) {
-        declare_fault(gpu->scheduler);
+        issue_declare_fault(gpu->scheduler);
         return;
     }
     bool marks = false;
     QUEUE_EACH(op, batch, struct op, node) {
         marks |= op->type == OP_RECORD;
         if (execute(gpu, op) != BERTH_OK)
-            declare_fault(gpu->scheduler);
+            issue_declare_fault(gpu->scheduler);
     }
     if (visiting)
         device_leave(gpu->device);
@@ -97,6 +111,8 @@ static struct queue take_issuable(struct gpu *gpu)
             op->marker->gpu->awaited_by |= BIT(gpu->ordinal);
             break;
         }
+        if (op_is_collective(op))
+            break;
         queue_push(&batch, queue_pop(outbox));
     }
     return batch;
@@ -112,7 +128,7 @@ static void note_marker_issued(struct gpu *gpu, struct marker *marker)
     waiters_poke(gpu->scheduler);
 }
 
-static void note_issued(struct gpu *gpu, struct op *op)
+void issue_note_done(struct gpu *gpu, struct op *op)
 {
     struct scheduler *scheduler = gpu->scheduler;
     if (op->type == OP_WAIT) {
@@ -131,12 +147,12 @@ bool issue_outbox(struct gpu *gpu)
 {
     struct queue batch = take_issuable(gpu);
     if (!batch.first)
-        return false;
+        return collective_arrive(gpu);
     scheduler_unlock(gpu->scheduler);
     execute_all(gpu, &batch);
     scheduler_lock(gpu->scheduler);
     for (struct op *op; (op = QUEUE_POP(&batch, struct op, node));)
-        note_issued(gpu, op);
+        issue_note_done(gpu, op);
     return true;
 }
 

@@ -10,6 +10,13 @@ bool issue_outbox(struct gpu *gpu);
 /* Carries out one copy of the mover's, likewise. */
 bool mover_step(struct gpu *gpu);
 
+/* For whoever carries out an operation in place of issue_outbox. The first two are called without
+ * the lock, and a launch with its device current. One that returns a failure has lost the device.
+ */
+berth_status issue_launch(struct op *op);
+void issue_declare_fault(struct scheduler *scheduler);
+void issue_note_done(struct gpu *gpu, struct op *op);
+
 /* Call these without the lock, with the device current. Where CUDA refuses an event, they keep the
  * order by waiting on the host instead, so a failure means that the device is lost. */
 berth_status marker_record(struct device *device, struct marker *marker, CUstream stream);

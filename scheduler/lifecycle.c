@@ -5,6 +5,7 @@
 #include "scheduler/placement.h"
 #include "scheduler/residency.h"
 #include "scheduler/spoil.h"
+#include "scheduler/team.h"
 #include "scheduler/waiter.h"
 
 #include <stdlib.h>
@@ -22,7 +23,7 @@ void job_schedule(struct scheduler *scheduler, struct job *job)
     if (may_block(job) && !scheduler->machine->stepped) {
         job_queue_push(&scheduler->io.ready, job, key);
         bell_ring(&scheduler->io.mail);
-    } else if (job->type != JOB_COMPUTE) {
+    } else if (job->type != JOB_COMPUTE || task_collective(task_of(job))) {
         job_queue_push(&scheduler->chores, job, key);
     } else if (task_of(job)->device == ON_HOST) {
         job_queue_push(&scheduler->workers.ready, job, key);
@@ -40,7 +41,9 @@ static void task_ready(struct scheduler *scheduler, berth_task *task)
         task->device = (int8_t)placement_device(scheduler, task);
     if (task->device != ON_HOST)
         scheduler->gpus[task->device].load += placement_weight(task);
-    job_schedule(scheduler, &task->job);
+    struct team *collective = task_collective(task);
+    if (!collective || --collective->unready == 0)
+        job_schedule(scheduler, &task->job);
 }
 
 static void leave_if_due(struct scheduler *scheduler, berth_data *data)
@@ -180,6 +183,9 @@ void task_retire(struct scheduler *scheduler, berth_task *task)
         doubts_forget(scheduler, task);
     if (task->extras)
         status_word_give(scheduler, task->extras);
+    struct team *team = task_team(task);
+    if (team && --team->living == 0)
+        inbox_return_block(&scheduler->inbox, team, team->size_class);
     if (task->device != ON_HOST)
         scheduler->gpus[task->device].load -= placement_weight(task);
     EACH_DATUM(data, task)
@@ -226,6 +232,6 @@ void task_abandon(struct scheduler *scheduler, berth_task *task)
         task->device = ON_HOST;
     }
     EACH_BIT(device, scheduler->devices)
-        claimants_remove(&scheduler->memories[device_memory((int)device)].claimants, task);
+        claimants_remove(&scheduler_device_memory(scheduler, device)->claimants, task);
     task_conclude(scheduler, task);
 }

@@ -1,5 +1,6 @@
 #include "scheduler/memory.h"
 
+#include "places/topology/fabric.h"
 #include "scheduler/scheduler.h"
 #include "support/heap.h"
 #include "support/random.h"
@@ -10,83 +11,113 @@ static const uint64_t HARMLESS_CACHE_BYTES = 64 << 20;
 
 const char *memory_name(memory_id memory)
 {
+    static const char *const on_host[] = {[MEMORY_PAGEABLE] = "host memory",
+                                          [MEMORY_PINNED] = "pinned memory",
+                                          [MEMORY_MANAGED] = "managed memory"};
     static _Thread_local char text[16];
-    if (memory == MEMORY_PINNED || memory == MEMORY_MANAGED)
-        return memory == MEMORY_PINNED ? "pinned memory" : "managed memory";
+    if (is_composite_memory(memory))
+        return "composite memory";
     if (!is_device_memory(memory))
-        return "host memory";
+        return on_host[is_host_memory(memory) ? memory_base(memory) : MEMORY_PAGEABLE];
     (void)snprintf(text, sizeof text, "device %d", memory_device(memory));
     return text;
 }
 
-static struct list *bucket_for(struct memory *memory, uint64_t bytes)
+struct sort sort_for(struct scheduler *scheduler, memory_id memory, uint64_t bytes, int near)
 {
-    return &memory->shelves[scramble(bytes) % SHELF_BUCKETS];
+    const struct annex *annex = annex_of(&scheduler->annexes, memory);
+    if (is_composite_memory(memory))
+        return (struct sort){.id = memory,
+                             .memory = &scheduler->composites,
+                             .composite = annex,
+                             .bytes = annex->mosaic->bytes,
+                             .devices = annex->holders};
+    struct memory *base = &scheduler->memories[memory_base(memory)];
+    berth_resource *resource = annex ? annex->resource : base->resource;
+    if (resource == &scheduler->machine->pinned && near >= 0)
+        resource = fabric_pinned_near(scheduler->machine, near);
+    return (struct sort){.id = memory,
+                         .memory = base,
+                         .resource = resource,
+                         .bytes = block_bytes(bytes),
+                         .devices = is_device_memory(memory) ? BIT(memory_device(memory)) : 0};
 }
 
-static struct shelf *find_shelf(struct memory *memory, uint64_t bytes)
+static struct list *bucket_for(const struct sort *sort)
 {
-    LIST_EACH(shelf, bucket_for(memory, bytes), struct shelf, in_bucket)
-        if (shelf->bytes == bytes)
+    return &sort->memory->shelves[scramble(sort->bytes + sort->id) % SHELF_BUCKETS];
+}
+
+static struct shelf *find_shelf(const struct sort *sort)
+{
+    LIST_EACH(shelf, bucket_for(sort), struct shelf, in_bucket)
+        if (shelf->sort.bytes == sort->bytes && shelf->sort.id == sort->id &&
+            shelf->sort.resource == sort->resource)
             return shelf;
     return NULL;
 }
 
 /* The record of a block that has no memory yet. */
-static struct instance *block_new(struct scheduler *scheduler, struct memory *memory,
-                                  uint64_t bytes)
+static struct instance *block_new(struct scheduler *scheduler, const struct sort *sort)
 {
     if (!pool_reserve(&scheduler->instances, 1))
         return NULL;
-    struct shelf *shelf = find_shelf(memory, bytes);
+    struct shelf *shelf = find_shelf(sort);
     if (!shelf) {
         if (!(shelf = pool_take(&scheduler->shelves)))
             return NULL;
-        shelf->bytes = bytes;
-        list_append(bucket_for(memory, bytes), &shelf->in_bucket);
+        shelf->sort = *sort;
+        list_append(bucket_for(sort), &shelf->in_bucket);
     }
     shelf->blocks++;
-    memory->held += bytes;
+    sort->memory->held += sort->bytes;
+    EACH_BIT(device, sort->composite ? sort->devices : 0)
+        scheduler_device_memory(scheduler, device)->held += sort_charge(sort, device);
     struct instance *block = pool_take_reserved(&scheduler->instances);
-    *block = (struct instance){.shelf = shelf, .memory = memory->id, .unused = true};
+    *block = (struct instance){.shelf = shelf, .memory = sort->id, .unused = true};
     return block;
 }
 
-static void block_delete(struct scheduler *scheduler, struct memory *memory, struct instance *block)
+static void block_delete(struct scheduler *scheduler, struct instance *block)
 {
     struct shelf *shelf = block->shelf;
-    memory->held -= shelf->bytes;
+    const struct sort *sort = &shelf->sort;
+    sort->memory->held -= sort->bytes;
+    EACH_BIT(device, sort->composite ? sort->devices : 0)
+        scheduler_device_memory(scheduler, device)->held -= sort_charge(sort, device);
     pool_give(&scheduler->instances, block);
     if (--shelf->blocks == 0) {
-        list_remove(bucket_for(memory, shelf->bytes), &shelf->in_bucket);
+        list_remove(bucket_for(sort), &shelf->in_bucket);
         pool_give(&scheduler->shelves, shelf);
     }
 }
 
-static struct instance *unshelve(struct memory *memory, struct instance *block)
+static struct instance *unshelve(struct instance *block)
 {
     struct shelf *shelf = block->shelf;
+    struct memory *memory = shelf->sort.memory;
     list_remove(&shelf->cached, &block->link);
-    memory->cached -= shelf->bytes;
+    memory->cached -= shelf->sort.bytes;
     if (--shelf->cached_blocks == 0)
         list_remove(&memory->stocked_shelves, &shelf->stocked);
     return block;
 }
 
-void memory_put(struct memory *memory, struct instance *block, struct stamp uses)
+void memory_put(struct instance *block, struct stamp uses)
 {
     struct shelf *shelf = block->shelf;
+    struct memory *memory = shelf->sort.memory;
     block->inherited = uses;
     list_append(&shelf->cached, &block->link);
-    memory->cached += shelf->bytes;
+    memory->cached += shelf->sort.bytes;
     if (shelf->cached_blocks++ == 0)
         list_append(&memory->stocked_shelves, &shelf->stocked);
 }
 
-struct instance *memory_take(struct scheduler *scheduler, struct memory *memory, uint64_t bytes,
-                             bool picky)
+struct instance *memory_take(struct scheduler *scheduler, const struct sort *sort, bool picky)
 {
-    struct shelf *shelf = find_shelf(memory, bytes);
+    struct memory *memory = sort->memory;
+    struct shelf *shelf = find_shelf(sort);
     if (!shelf || !shelf->cached_blocks)
         return NULL;
     struct instance *block = CONTAINER(shelf->cached.last, struct instance, link);
@@ -94,82 +125,121 @@ struct instance *memory_take(struct scheduler *scheduler, struct memory *memory,
         block = CONTAINER(shelf->cached.first, struct instance, link);
         /* A block still in use would chain unrelated tasks, so keep one for each stream. */
         if (picky && shelf->cached_blocks < scheduler->compute_lanes &&
-            memory->held + bytes <= memory->budget / 2 &&
+            memory->held + sort->bytes <= memory->budget / 2 &&
             !stamp_settled(scheduler, block->inherited))
             return NULL;
     }
-    unshelve(memory, block)->unused = false;
-    memory->peak_in_use = max_u64(memory->peak_in_use, memory->held - memory->cached);
+    unshelve(block)->unused = false;
+    memory->peak_in_use = max_u64(memory->peak_in_use, memory_in_use(memory));
     return block;
 }
 
-/* The stream that orders the memory's allocations, or null if its resource has no such tier. */
-static struct stream *allocation_stream(struct scheduler *scheduler, const struct memory *memory)
+/* The stream that orders a resource's allocations, or null if it has no such tier. */
+static struct stream *allocation_stream(struct scheduler *scheduler, memory_id memory,
+                                        const berth_resource *resource)
 {
-    if (!is_device_memory(memory->id) || !resource_is_ordered(memory->resource))
+    if (!is_device_memory(memory) || !resource_is_ordered(resource))
         return NULL;
-    return &scheduler->gpus[memory_device(memory->id)].streams[LANE_ALLOCATION];
+    return &scheduler->gpus[memory_device(memory)].streams[LANE_ALLOCATION];
 }
 
-static berth_status allocate(struct scheduler *scheduler, struct memory *memory, uint64_t bytes,
-                             void **address)
+static berth_status map_composite(struct scheduler *scheduler, const struct annex *annex,
+                                  void **address)
 {
-    if (is_device_memory(memory->id))
-        TRY(gpu_open(&scheduler->gpus[memory_device(memory->id)]));
-    else if (memory->id != MEMORY_PAGEABLE && !scheduler->machine->started)
+    EACH_BIT(device, annex->mosaic->composite->grid->devices)
+        TRY(gpu_open(&scheduler->gpus[device]));
+    berth_status status = mosaic_map(annex->mosaic, address);
+    if (status != BERTH_ERROR_OUT_OF_MEMORY)
+        return status;
+    /* What was freed to make room may have got no further than a pool. */
+    EACH_BIT(device, annex->holders)
+        memory_trim_resource(scheduler, scheduler_device_memory(scheduler, device));
+    return mosaic_map(annex->mosaic, address);
+}
+
+static berth_status allocate(struct scheduler *scheduler, const struct sort *sort, void **address)
+{
+    if (sort->composite)
+        return map_composite(scheduler, sort->composite, address);
+    if (is_device_memory(sort->id))
+        TRY(gpu_open(&scheduler->gpus[memory_device(sort->id)]));
+    else if (memory_base(sort->id) != MEMORY_PAGEABLE && !scheduler->machine->started)
         TRY(gpu_open(scheduler_first_gpu(scheduler)));
-    struct stream *stream = allocation_stream(scheduler, memory);
-    return stream ? berth_resource_allocate_async(memory->resource, bytes, DEFAULT_ALIGNMENT,
-                                                  stream->venue.stream, address)
-                  : berth_resource_allocate(memory->resource, bytes, DEFAULT_ALIGNMENT, address);
+    struct stream *stream = allocation_stream(scheduler, sort->id, sort->resource);
+    return stream
+               ? berth_resource_allocate_async(sort->resource, sort->bytes, DEFAULT_ALIGNMENT,
+                                               stream->venue.stream, address)
+               : berth_resource_allocate(sort->resource, sort->bytes, DEFAULT_ALIGNMENT, address);
 }
 
-berth_status memory_stock(struct scheduler *scheduler, struct memory *memory, uint64_t bytes)
+/* A free fails only on a device that is lost, which shows elsewhere. */
+static void deallocate(struct scheduler *scheduler, const struct sort *sort, void *address)
 {
-    struct instance *block = block_new(scheduler, memory, bytes);
+    struct stream *stream = allocation_stream(scheduler, sort->id, sort->resource);
+    if (sort->composite)
+        mosaic_unmap(sort->composite->mosaic, address);
+    else if (stream)
+        berth_resource_deallocate_async(sort->resource, address, sort->bytes, DEFAULT_ALIGNMENT,
+                                        stream->venue.stream);
+    else
+        berth_resource_deallocate(sort->resource, address, sort->bytes, DEFAULT_ALIGNMENT);
+}
+
+static void count_allocation(struct scheduler *scheduler, const struct sort *sort)
+{
+    berth_counters *counters = &scheduler->counters;
+    counters->allocations++;
+    EACH_BIT(device, sort->devices)
+        counters->peak_device_bytes =
+            max_u64(counters->peak_device_bytes, scheduler_device_memory(scheduler, device)->held);
+}
+
+berth_status memory_stock(struct scheduler *scheduler, const struct sort *sort)
+{
+    struct instance *block = block_new(scheduler, sort);
     if (!block)
         return NO_HEAP("tracking an allocation");
     void *address = NULL;
-    memory->claimants.claims++;
+    claims_make(scheduler, sort->devices);
     scheduler_unlock(scheduler);
-    berth_status status = allocate(scheduler, memory, bytes, &address);
+    berth_status status = allocate(scheduler, sort, &address);
     scheduler_lock(scheduler);
 
     if (status == BERTH_OK) {
-        struct stream *stream = allocation_stream(scheduler, memory);
+        struct stream *stream = allocation_stream(scheduler, sort->id, sort->resource);
         block->address = address;
-        memory_put(memory, block, stream ? stream_tick(scheduler, stream) : (struct stamp){0});
-        berth_counters *counters = &scheduler->counters;
-        counters->allocations++;
-        if (is_device_memory(memory->id))
-            counters->peak_device_bytes = max_u64(counters->peak_device_bytes, memory->held);
+        memory_put(block, stream ? stream_tick(scheduler, stream) : (struct stamp){0});
+        count_allocation(scheduler, sort);
     } else {
-        block_delete(scheduler, memory, block);
+        block_delete(scheduler, block);
     }
-    claim_withdraw(scheduler, &memory->claimants);
+    claims_withdraw(scheduler, sort->devices);
     return status;
 }
 
-berth_status memory_shed(struct scheduler *scheduler, struct memory *memory)
+struct shelf *memory_surplus(const struct scheduler *scheduler, const struct memory *memory)
 {
-    struct shelf *shelf = CONTAINER(memory->stocked_shelves.first, struct shelf, stocked);
+    if (memory->cached || !is_device_memory(memory->id))
+        return CONTAINER(memory->stocked_shelves.first, struct shelf, stocked);
+    LIST_EACH(shelf, &scheduler->composites.stocked_shelves, struct shelf, stocked)
+        if (shelf->sort.devices & BIT(memory_device(memory->id)))
+            return shelf;
+    return NULL;
+}
+
+berth_status memory_shed(struct scheduler *scheduler, struct shelf *shelf)
+{
     struct instance *block = CONTAINER(shelf->cached.first, struct instance, link);
+    uint64_t devices = shelf->sort.devices;
     TRY(stamp_check_on_host(scheduler, block->inherited));
 
-    unshelve(memory, block);
-    memory->claimants.claims++;
-    struct stream *stream = allocation_stream(scheduler, memory);
+    unshelve(block);
+    claims_make(scheduler, devices);
     scheduler_unlock(scheduler);
-    /* A free fails only on a device that is lost, which shows elsewhere. */
-    if (stream)
-        berth_resource_deallocate_async(memory->resource, block->address, shelf->bytes,
-                                        DEFAULT_ALIGNMENT, stream->venue.stream);
-    else
-        berth_resource_deallocate(memory->resource, block->address, shelf->bytes,
-                                  DEFAULT_ALIGNMENT);
+    deallocate(scheduler, &shelf->sort, block->address);
     scheduler_lock(scheduler);
-    block_delete(scheduler, memory, block);
-    claim_withdraw(scheduler, &memory->claimants);
+    block_delete(scheduler, block);
+    claims_withdraw(scheduler, devices);
     return BERTH_OK;
 }
 
@@ -178,9 +248,9 @@ bool memory_is_overstocked(const struct memory *memory)
     return memory->cached > HARMLESS_CACHE_BYTES && memory->cached / 2 > memory->peak_in_use;
 }
 
-void memory_trim_resource(struct scheduler *scheduler, struct memory *memory)
+void memory_trim_resource(struct scheduler *scheduler, const struct memory *memory)
 {
-    struct stream *stream = allocation_stream(scheduler, memory);
+    struct stream *stream = allocation_stream(scheduler, memory->id, memory->resource);
     if (!stream || !stream->gpu->open)
         return;
     /* A pool gives back only the frees that the host has seen complete. */

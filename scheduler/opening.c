@@ -18,7 +18,7 @@ static berth_status find_venue(struct scheduler *scheduler, berth_task *task)
         return BERTH_OK;
     struct gpu *gpu = &scheduler->gpus[task->device];
     if (!opening->on_callers_stream && !opening->loan)
-        TRY(gpu_lend_stream(gpu, &opening->loan));
+        TRY(gpu_lend_stream(gpu, task->extras->site, &opening->loan));
     if (opening->loan)
         task->venue = &opening->loan->venue;
     return opening->return_wait ? BERTH_OK : guest_reserve(gpu, &opening->return_wait);
@@ -28,7 +28,7 @@ static void return_loan(struct scheduler *scheduler, const berth_task *task)
 {
     struct loan *loan = task->extras->opening->loan;
     if (loan)
-        queue_push(&scheduler->gpus[task->device].spare_loans, &loan->node);
+        list_append(&scheduler->gpus[task->device].spare_loans, &loan->link);
 }
 
 void opening_give_back(struct scheduler *scheduler, berth_task *task)

@@ -1,10 +1,12 @@
 #include "scheduler/placement.h"
 
+#include "scheduler/enclave.h"
 #include "scheduler/regions.h"
+#include "scheduler/route.h"
 #include "scheduler/scheduler.h"
+#include "scheduler/team.h"
 
 static const double UNHINTED_SECONDS = 20e-6;
-static const double LINK_BYTES_PER_SECOND = 45e9;
 
 enum {
     SPREAD_BURST = 128
@@ -15,11 +17,6 @@ double placement_weight(const berth_task *task)
     return task->seconds > 0 ? task->seconds : UNHINTED_SECONDS;
 }
 
-double placement_copy_seconds(uint64_t bytes)
-{
-    return (double)bytes / LINK_BYTES_PER_SECOND;
-}
-
 /* Those that can reach every device place that the task names; if possible, one of those named. */
 static uint64_t eligible_devices(const struct scheduler *scheduler, const berth_task *task)
 {
@@ -28,6 +25,8 @@ static uint64_t eligible_devices(const struct scheduler *scheduler, const berth_
         if (is_device_memory(access->memory))
             named |= BIT(memory_device(access->memory));
     uint64_t eligible = scheduler_devices_reaching(scheduler, named);
+    if (task->extras && task->extras->eligible)
+        eligible = task->extras->eligible;
     if (eligible & named)
         return eligible & named;
     return eligible ? eligible : scheduler->devices;
@@ -51,9 +50,6 @@ static uint64_t holders(const struct access *access)
  * first. */
 int placement_device(const struct scheduler *scheduler, const berth_task *task)
 {
-    if (!(scheduler->devices & (scheduler->devices - 1)))
-        return (int)lowest_bit(scheduler->devices);
-
     uint64_t candidates = eligible_devices(scheduler, task);
     double start[MAX_DEVICES];
     EACH_BIT(device, candidates)
@@ -63,7 +59,8 @@ int placement_device(const struct scheduler *scheduler, const berth_task *task)
         if (access_writes(access) && (candidates & holding))
             candidates &= holding;
         EACH_BIT(device, access_reads(access) ? candidates & ~holding : 0)
-            start[device] += placement_copy_seconds(access->data->bytes);
+            start[device] += route_seconds(scheduler, device_memory((int)device), MEMORY_PINNED,
+                                           access->data->bytes);
     }
 
     uint64_t best = lowest_bit(candidates);
@@ -73,12 +70,22 @@ int placement_device(const struct scheduler *scheduler, const berth_task *task)
     return (int)best;
 }
 
-static struct stream *least_loaded(struct gpu *gpu)
+static uint64_t lanes_for(const struct gpu *gpu, const berth_task *task)
 {
-    unsigned lanes = gpu->scheduler->compute_lanes;
-    struct stream *best = &gpu->streams[gpu->next_lane];
-    for (unsigned lane = 0; lane < lanes && best->in_flight.first; lane++)
-        if (gpu->streams[lane].load < best->load)
+    /* Two collectives that overlapped on one device could each hold up the other for ever. */
+    if (task_collective(task))
+        return BIT(0);
+    if (task->extras && task->extras->enclave)
+        return enclave_lanes(gpu, task->extras->enclave);
+    return BIT(gpu->scheduler->compute_lanes) - 1;
+}
+
+static struct stream *least_loaded(struct gpu *gpu, uint64_t lanes)
+{
+    struct stream *best =
+        &gpu->streams[lanes & BIT(gpu->next_lane) ? gpu->next_lane : lowest_bit(lanes)];
+    EACH_BIT(lane, lanes)
+        if (best->in_flight.first && gpu->streams[lane].load < best->load)
             best = &gpu->streams[lane];
     return best;
 }
@@ -90,8 +97,9 @@ struct stream *placement_stream(struct gpu *gpu, const berth_task *task, bool br
     struct stream *first = NULL;
     struct stream *continued = NULL;
     struct stream *lightest = NULL;
+    uint64_t lanes = lanes_for(gpu, task);
     for (struct stream *stream = gpu->scheduler->needs; stream; stream = stream->next_needed) {
-        if (stream->gpu != gpu || stream->lane >= COMPUTE_LANES)
+        if (stream->gpu != gpu || !(lanes & BIT(stream->lane)))
             continue;
         if (!first || stream->lane < first->lane)
             first = stream;
@@ -103,11 +111,11 @@ struct stream *placement_stream(struct gpu *gpu, const berth_task *task, bool br
     /* Brief tasks thus gather in one stream, where they need no waits. The start of a burst is
      * still spread out, in case these tasks are not as brief as their kind used to be. */
     if (brief && (first || gpu->pace.burst > SPREAD_BURST))
-        return first ? first : &gpu->streams[0];
+        return first ? first : &gpu->streams[lowest_bit(lanes)];
     if (continued)
         return continued;
 
-    struct stream *best = least_loaded(gpu);
+    struct stream *best = least_loaded(gpu, lanes);
     if (lightest && lightest->load < best->load + placement_weight(task))
         return lightest;
     gpu->next_lane = (best->lane + 1) % gpu->scheduler->compute_lanes;
@@ -146,7 +154,7 @@ memory_id placement_memory(const struct scheduler *scheduler, const berth_task *
     if (data->home_memory == MEMORY_PAGEABLE || data->home_memory == MEMORY_PINNED)
         return data->home_memory;
     const struct memory *pinned = &scheduler->memories[MEMORY_PINNED];
-    bool over_cap = pinned->held - pinned->cached + data->bytes > scheduler->pin_cap;
+    bool over_cap = memory_in_use(pinned) + data->bytes > scheduler->pin_cap;
     if (over_cap && task->job.type != JOB_KEEP && !datum_instance(data, MEMORY_PINNED))
         return MEMORY_PAGEABLE;
     if (datum_instance(data, MEMORY_PINNED) ||
@@ -156,37 +164,4 @@ memory_id placement_memory(const struct scheduler *scheduler, const berth_task *
     if (datum_instance(data, MEMORY_PAGEABLE) || !some_gpu_is_open(scheduler))
         return MEMORY_PAGEABLE;
     return MEMORY_PINNED;
-}
-
-int placement_peer_copier(const struct scheduler *scheduler, memory_id to, memory_id from)
-{
-    const struct device *devices = scheduler->machine->devices;
-    if (devices[memory_device(to)].reaches & BIT(memory_device(from)))
-        return memory_device(to);
-    if (devices[memory_device(from)].reaches & BIT(memory_device(to)))
-        return memory_device(from);
-    return -1;
-}
-
-/* A rank, not a time: lower is cheaper. */
-static int copy_cost(const struct scheduler *scheduler, memory_id to, memory_id from)
-{
-    static const int from_host[] = {
-        [MEMORY_PINNED] = 1, [MEMORY_MANAGED] = 3, [MEMORY_PAGEABLE] = 4};
-    if (!is_device_memory(from))
-        return from_host[from];
-    if (!is_device_memory(to))
-        return 2;
-    return placement_peer_copier(scheduler, to, from) >= 0 ? 0 : 5;
-}
-
-struct replica *placement_source(const struct scheduler *scheduler, const struct region *region,
-                                 memory_id to)
-{
-    struct replica *best = NULL;
-    for (struct replica *replica = region->replicas; replica; replica = replica->next)
-        if (replica->valid && (!best || copy_cost(scheduler, to, replica->memory) <
-                                            copy_cost(scheduler, to, best->memory)))
-            best = replica;
-    return best;
 }

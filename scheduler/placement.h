@@ -7,8 +7,6 @@
 /* What a task adds to the load of its device and stream. */
 double placement_weight(const berth_task *task);
 
-double placement_copy_seconds(uint64_t bytes);
-
 int placement_device(const struct scheduler *scheduler, const berth_task *task);
 
 /* Goes by the needs, which must be the task's. */
@@ -18,12 +16,5 @@ struct stream *placement_guest_stream(struct gpu *gpu);
 /* Resolves MEMORY_OF_TASK and MEMORY_OF_HOST. */
 memory_id placement_memory(const struct scheduler *scheduler, const berth_task *task,
                            const struct access *access);
-
-/* The device that would run a copy between two devices, or -1 if neither reaches the other. */
-int placement_peer_copier(const struct scheduler *scheduler, memory_id to, memory_id from);
-
-/* The valid replica that is cheapest to copy from, or null. */
-struct replica *placement_source(const struct scheduler *scheduler, const struct region *region,
-                                 memory_id to);
 
 #endif

@@ -1,10 +1,14 @@
 #include "scheduler/prepare.h"
 
 #include "scheduler/body.h"
+#include "scheduler/broadcast.h"
 #include "scheduler/coherence.h"
+#include "scheduler/enclave.h"
+#include "scheduler/instances.h"
 #include "scheduler/lifecycle.h"
 #include "scheduler/residency.h"
 #include "scheduler/spoil.h"
+#include "scheduler/team.h"
 
 void job_park(struct scheduler *scheduler, struct job *job)
 {
@@ -30,6 +34,7 @@ static struct failure *reason_to_skip(struct scheduler *scheduler, const berth_t
 
 static berth_status check_inputs(struct scheduler *scheduler, berth_task *task)
 {
+    team_catch_up(task);
     /* What runs on the host cannot be undone in hindsight, so it takes no doubtful input. */
     if (task->device == ON_HOST)
         EACH_ACCESS(access, task)
@@ -42,19 +47,29 @@ static berth_status check_inputs(struct scheduler *scheduler, berth_task *task)
     return task->failure->status;
 }
 
+static berth_status open_streams(struct gpu *gpu, berth_task *task)
+{
+    TRY(gpu_ensure_open(gpu));
+    struct extras *extras = task->extras;
+    if (extras && extras->site && task->job.type == JOB_COMPUTE)
+        return enclave_open(gpu, extras->site, &extras->enclave);
+    return BERTH_OK;
+}
+
 static berth_status acquire_and_fetch(struct scheduler *scheduler, berth_task *task)
 {
     for (;;) {
         /* Before, to save the effort; and after, for what failed while the lock was let go. */
         TRY(check_inputs(scheduler, task));
         if (task->device != ON_HOST)
-            TRY(gpu_ensure_open(&scheduler->gpus[task->device]));
+            TRY(open_streams(&scheduler->gpus[task->device], task));
         TRY(residency_acquire(scheduler, task));
-        if (scheduler->has_spoiled)
+        if (scheduler->has_spoiled || task_team(task))
             TRY(check_inputs(scheduler, task));
 
         berth_data *relay = NULL;
-        berth_status status = coherence_fetch(scheduler, task, &relay);
+        berth_status status = task_is_broadcast(task) ? broadcast_fetch(scheduler, task, &relay)
+                                                      : coherence_fetch(scheduler, task, &relay);
         if (!relay)
             return status;
         TRY(instance_ensure(scheduler, &task->job, relay, MEMORY_PINNED));
@@ -74,7 +89,7 @@ berth_status prepare_task(struct scheduler *scheduler, berth_task *task)
     /* Room for the launch, and for moving managed memory first. */
     size_t migrations = 0;
     EACH_ACCESS(access, task)
-        migrations += access->memory == MEMORY_MANAGED;
+        migrations += memory_base(access->memory) == MEMORY_MANAGED;
     return needs_check_in_stream(scheduler, 1 + migrations);
 }
 

@@ -89,7 +89,9 @@ static void absorb_replicas(struct scheduler *scheduler, berth_data *data, struc
         next = replica->next;
         struct replica *kept = region_replica(&data->first_region, replica->memory);
         if (kept) {
-            kept->written = stamp_join(kept->written, replica_uses(replica));
+            kept->written = stamp_join(kept->written, replica->written);
+            for (int i = 0; i < 2; i++)
+                kept->read[i] = stamp_join(kept->read[i], replica->read[i]);
             free_replica(scheduler, data, replica);
         } else {
             push_replica(&data->first_region, replica);
@@ -112,6 +114,24 @@ void regions_merge(struct scheduler *scheduler, berth_data *data)
     pool_give(&scheduler->boxes, first->box);
     first->box = NULL;
     first->next = NULL;
+}
+
+static bool is_valid_wherever(const struct region *region, const struct region *other)
+{
+    for (const struct replica *replica = other->replicas; replica; replica = replica->next)
+        if (replica->valid && !region_is_valid_in(region, replica->memory))
+            return false;
+    return true;
+}
+
+void regions_rejoin(struct scheduler *scheduler, berth_data *data)
+{
+    const struct region *first = &data->first_region;
+    for (const struct region *region = first->next; region; region = region->next)
+        if (region->spoiled != first->spoiled || !stamp_equal(region->doubt, first->doubt) ||
+            !is_valid_wherever(region, first) || !is_valid_wherever(first, region))
+            return;
+    regions_merge(scheduler, data);
 }
 
 void region_clear(struct region *region, struct failure *cause, uint64_t version)

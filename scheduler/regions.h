@@ -19,6 +19,20 @@ static inline struct replica *region_replica(const struct region *region, memory
     return replica;
 }
 
+static inline bool region_has_value(const struct region *region)
+{
+    const struct replica *replica = region->replicas;
+    while (replica && !replica->valid)
+        replica = replica->next;
+    return replica != NULL;
+}
+
+static inline bool region_is_valid_in(const struct region *region, memory_id memory)
+{
+    const struct replica *replica = region_replica(region, memory);
+    return replica && replica->valid;
+}
+
 /* Everything that has used the replica since, and including, its last write. */
 static inline struct stamp replica_uses(const struct replica *replica)
 {
@@ -34,6 +48,9 @@ berth_status regions_carve(struct scheduler *scheduler, berth_data *data, const 
 
 /* Makes one region of all, keeping their replicas' uses. The caller then says what it holds. */
 void regions_merge(struct scheduler *scheduler, berth_data *data);
+
+/* Merges the regions if nothing tells them apart. No writer of the datum may be under way. */
+void regions_rejoin(struct scheduler *scheduler, berth_data *data);
 
 /* Leaves the region with no value, spoiled by `cause` unless that is null. */
 void region_clear(struct region *region, struct failure *cause, uint64_t version);

@@ -24,7 +24,7 @@ static void land(struct scheduler *scheduler, struct stream *stream, berth_task 
     stream->gpu->seconds_in_flight -= task->seconds;
     pace_note_retired(&stream->gpu->pace, task);
 
-    struct failure *failure = task->twin_failure ? task->twin_failure : status_word_outcome(task);
+    struct failure *failure = task->body_failure ? task->body_failure : status_word_outcome(task);
     if (failure && task_adopt_failure(scheduler, task, failure))
         spoil_in_hindsight(scheduler, task);
     task_retire(scheduler, task);
@@ -118,7 +118,7 @@ static bool has_passed(struct gpu *gpu, const struct stream *stream, const struc
     /* On a lost device nothing will ever finish, so everything counts as finished. */
     if (*status == BERTH_OK)
         *status =
-            device_check(gpu->device, stream_drain(driver, stream->venue.stream), "running work");
+            device_check(gpu->device, stream_drain(driver, stream_handle(stream)), "running work");
     return true;
 }
 
@@ -139,6 +139,8 @@ static void pass(struct gpu *gpu, struct stream *stream, const struct marker *pa
         marker = CONTAINER(stream->markers.first, struct marker, link);
         list_remove(&stream->markers, &marker->link);
         stream->load -= marker->load;
+        if (marker->sender)
+            marker->sender->peer_egress -= marker->load;
         marker_drop(marker);
     }
     if (!stream->markers.first)

@@ -22,6 +22,7 @@ static void size_pools(struct scheduler *scheduler)
 static void init_memories(struct scheduler *scheduler, const struct scheduler_options *options)
 {
     berth_machine *machine = scheduler->machine;
+    scheduler->composites = (struct memory){.id = MEMORY_COMPOSITE, .budget = UINT64_MAX};
     berth_resource *on_host[] = {
         [MEMORY_PAGEABLE] = &machine->pageable,
         [MEMORY_PINNED] = &machine->pinned,
@@ -82,25 +83,29 @@ berth_status scheduler_start(struct scheduler *scheduler, const struct scheduler
     return BERTH_OK;
 }
 
+static void empty_cache(struct scheduler *scheduler, const struct memory *memory)
+{
+    /* Other threads may go on stocking it, so stop at what was there. */
+    uint64_t left = memory->cached;
+    while (left && memory->cached) {
+        struct shelf *shelf = memory_surplus(scheduler, memory);
+        uint64_t bytes = min_u64(shelf->sort.bytes, left);
+        if (memory_shed(scheduler, shelf) == BERTH_OK)
+            left -= bytes;
+        else
+            wait_for_obstacle(scheduler);
+        chores_run(scheduler);
+    }
+}
+
 void scheduler_trim(struct scheduler *scheduler)
 {
-    for (unsigned id = 0; id < scheduler_memory_count(scheduler); id++) {
-        struct memory *memory = &scheduler->memories[id];
-        /* Other threads may go on stocking it, so stop at what was there. */
-        uint64_t left = memory->cached;
-        while (left && memory->cached) {
-            const struct shelf *shelf =
-                CONTAINER(memory->stocked_shelves.first, struct shelf, stocked);
-            uint64_t bytes = min_u64(shelf->bytes, left);
-            if (memory_shed(scheduler, memory) == BERTH_OK)
-                left -= bytes;
-            else
-                wait_for_obstacle(scheduler);
-            chores_run(scheduler);
-        }
-        if (is_device_memory(memory->id)) {
+    empty_cache(scheduler, &scheduler->composites);
+    for (memory_id id = 0; id < scheduler_memory_count(scheduler); id++) {
+        empty_cache(scheduler, &scheduler->memories[id]);
+        if (is_device_memory(id)) {
             scheduler_unlock(scheduler);
-            memory_trim_resource(scheduler, memory);
+            memory_trim_resource(scheduler, &scheduler->memories[id]);
             scheduler_lock(scheduler);
         }
     }
@@ -137,6 +142,7 @@ void scheduler_destroy(struct scheduler *scheduler)
         device_threads_stop(&scheduler->gpus[device]);
     EACH_BIT(device, scheduler->devices)
         gpu_quiesce(&scheduler->gpus[device]);
+    communicators_destroy(&scheduler->communicators, scheduler->fault != NULL);
 
     scheduler_lock(scheduler);
     if (scheduler->workers.all)
@@ -147,6 +153,7 @@ void scheduler_destroy(struct scheduler *scheduler)
 
     for (unsigned id = 0; scheduler->memories && id < scheduler_memory_count(scheduler); id++)
         berth_resource_release(scheduler->memories[id].resource);
+    annexes_destroy(&scheduler->annexes);
     status_words_destroy(scheduler);
     free_groups(scheduler);
     failure_drop(scheduler->unreported);

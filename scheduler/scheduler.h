@@ -9,6 +9,7 @@
 #ifndef BERTH_SCHEDULER_SCHEDULER_H
 #define BERTH_SCHEDULER_SCHEDULER_H
 
+#include "scheduler/communicators.h"
 #include "scheduler/failure.h"
 #include "scheduler/gpu.h"
 #include "scheduler/inbox.h"
@@ -22,7 +23,7 @@ struct scheduler_options {
     uint64_t devices;
     uint64_t device_budget; /* zero for each device's whole memory */
     uint64_t pin_cap;
-    berth_resource *resources[MEMORY_OF_TASK]; /* by memory; null for the machine's own */
+    berth_resource *resources[MEMORY_COMPOSITE]; /* by memory; null for the machine's own */
     uint64_t window;
     unsigned workers;
     unsigned compute_lanes;
@@ -58,8 +59,8 @@ struct scheduler {
     bool runs_twins;
     void (*forget)(berth_data *data);
     struct gpu *gpus;                /* by ordinal */
-    struct memory *memories;         /* by memory_id */
-    uint64_t *link_bytes;            /* by pair of memories */
+    struct memory *memories;         /* by base, but for composites */
+    uint64_t *link_bytes;            /* by pair of those */
     _Atomic(struct failure *) fault; /* set once */
 
     char gap[CACHE_LINE];
@@ -91,6 +92,9 @@ struct scheduler {
     uint64_t random; /* for the order of steps in virtual time */
 
     struct pool ops, markers, instances, replicas, regions, boxes, shelves, doubted_writers;
+    struct memory composites;
+    struct annexes annexes;
+    struct communicators communicators;
     struct status_words status_words;
     struct workers workers;
     struct io_threads io;
@@ -127,6 +131,12 @@ static inline void scheduler_unlock(struct scheduler *scheduler)
 static inline struct gpu *scheduler_first_gpu(const struct scheduler *scheduler)
 {
     return &scheduler->gpus[lowest_bit(scheduler->devices)];
+}
+
+static inline struct memory *scheduler_device_memory(const struct scheduler *scheduler,
+                                                     uint64_t device)
+{
+    return &scheduler->memories[MEMORY_DEVICE + device];
 }
 
 static inline memory_id scheduler_memory_count(const struct scheduler *scheduler)

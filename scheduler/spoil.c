@@ -3,6 +3,7 @@
 #include "scheduler/opening.h"
 #include "scheduler/regions.h"
 #include "scheduler/scheduler.h"
+#include "scheduler/team.h"
 #include "support/heap.h"
 
 berth_status await_doubts(struct scheduler *scheduler, berth_data *data, const struct span *box)
@@ -67,6 +68,8 @@ void spoil_outputs(struct scheduler *scheduler, const berth_task *task)
 {
     scheduler->has_spoiled = true;
     uint64_t version = ++scheduler->tick;
+    if (task_team(task))
+        task_team(task)->begun = true;
     EACH_ACCESS(access, task) {
         if (!access_writes(access) || access->data->only_orders)
             continue;

@@ -48,6 +48,11 @@ static inline struct stamp stamp_join(struct stamp a, struct stamp b)
                       max_u64(stamp_tick(a), stamp_tick(b)));
 }
 
+static inline bool stamp_equal(struct stamp a, struct stamp b)
+{
+    return a.devices == b.devices && a.tick_and_lanes == b.tick_and_lanes;
+}
+
 static inline struct stamp stamp_only_lanes(struct stamp stamp, uint64_t lanes)
 {
     return stamp_make(stamp.devices, stamp_lanes(stamp) & lanes, stamp_tick(stamp));

@@ -102,15 +102,21 @@ static bool reserve(struct scheduler *scheduler, size_t ops, size_t markers)
     return pool_reserve(&scheduler->ops, ops) && pool_reserve(&scheduler->markers, markers);
 }
 
-berth_status needs_check_in_stream(struct scheduler *scheduler, size_t more_ops)
+berth_status streams_reserve(struct scheduler *scheduler, size_t ops, size_t markers)
+{
+    return reserve(scheduler, ops, markers) ? BERTH_OK : NO_HEAP("a stream's work");
+}
+
+berth_status needs_check_in_streams(struct scheduler *scheduler, size_t times, size_t more_ops)
 {
     size_t count = 0;
     for (struct stream *stream = scheduler->needs; stream; stream = stream->next_needed, count++)
         if (stream->lane == LANE_MOVER)
             return obstructed_by(scheduler, stream);
-    /* Each may take a record and a wait. */
-    return reserve(scheduler, 2 * count + more_ops + 2, count + 2) ? BERTH_OK
-                                                                   : NO_HEAP("a stream's work");
+    /* Each need may take a record, and a wait in each stream that meets it. */
+    size_t markers = count + 2 * times;
+    size_t waits = count * min_u64(times, (uint64_t)scheduler->machine->device_count * LANES);
+    return streams_reserve(scheduler, markers + waits + more_ops, markers);
 }
 
 struct op *op_new(struct scheduler *scheduler, enum op_type type)

@@ -23,11 +23,18 @@ struct stream {
     unsigned index;
     double load; /* estimated seconds of the tasks or copies in flight */
     struct venue venue;
+    _Atomic(const struct venue *) current; /* the issuer's: where its operations go at present */
     struct list markers;
     struct queue in_flight;
     struct job_queue parked; /* keyed by the tick that each waits for */
     struct link held;        /* while its next task to retire waits for doubts to clear */
 };
+
+static inline CUstream stream_handle(const struct stream *stream)
+{
+    const struct venue *venue = stream->current;
+    return venue->stream;
+}
 
 /* An event, and the point in a stream that it marks. */
 struct marker {
@@ -36,8 +43,9 @@ struct marker {
     CUevent event; /* made at first use, and kept */
     uint64_t tick;
     double issued_at;
-    double load;    /* of the copy that it follows */
-    uint32_t holds; /* its stream's, and one for each wait not yet issued */
+    double load;        /* of the copy that it follows */
+    struct gpu *sender; /* if that is between devices */
+    uint32_t holds;     /* its stream's, and one for each wait not yet issued */
     bool issued;
     bool recorded; /* false if the issuer had to wait for the stream instead */
 };
@@ -88,11 +96,18 @@ void needs_add_from_now_on(struct scheduler *scheduler, struct stamp stamp);
 berth_status needs_check_on_host(struct scheduler *scheduler);
 berth_status stamp_check_on_host(struct scheduler *scheduler, struct stamp stamp);
 
-/* For work in a stream. BERTH_NOT_READY if one is a copy by a CPU. Otherwise it reserves what
- * meeting them takes, plus `more_ops` operations and two markers, so that nothing after it can
- * fail.
- */
-berth_status needs_check_in_stream(struct scheduler *scheduler, size_t more_ops);
+/* For work in streams. BERTH_NOT_READY if one is a copy by a CPU. Otherwise it reserves what it
+ * takes to meet them `times` over, with two markers each time, and `more_ops` operations, so that
+ * nothing after it can fail. */
+berth_status needs_check_in_streams(struct scheduler *scheduler, size_t times, size_t more_ops);
+
+static inline berth_status needs_check_in_stream(struct scheduler *scheduler, size_t more_ops)
+{
+    return needs_check_in_streams(scheduler, 1, more_ops);
+}
+
+/* Makes sure of that many operations and markers. */
+berth_status streams_reserve(struct scheduler *scheduler, size_t ops, size_t markers);
 
 /* BERTH_NOT_READY if one is behind a backlog of copies. A task that waited for that in a stream
  * would hold up all that follow it there, whose data may have come long before. */

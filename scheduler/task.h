@@ -9,6 +9,7 @@
 enum {
     ON_HOST = -1,
     ON_ANY_DEVICE = -2,
+    MOST_DEPS = 1 << 24,
     MOST_KERNEL_DEPS = 500 /* their pointers must fit CUDA's 4 KiB of parameters */
 };
 
@@ -22,11 +23,16 @@ struct access {
     };
     struct span *box;
     char *address;
-    uint32_t index;
-    uint8_t mode; /* zero if its box is empty, and then it takes no part in anything */
     memory_id memory;
-    bool blocked;
-    bool pinned;
+    /* None of these changes while the task's body may run. */
+    uint32_t index : 24;
+    uint32_t mode : 2;        /* zero if its box is empty, and then it takes no part in anything */
+    uint32_t gates : 1;       /* it only reads, but later readers follow it */
+    uint32_t joint : 1;       /* its task's team shares the datum out */
+    uint32_t shows_whole : 1; /* the box is Berth's doing, so the body is shown the whole datum */
+    uint32_t declared_write : 1; /* even if its box is empty */
+    uint32_t blocked : 1;
+    uint32_t pinned : 1;
 };
 
 struct doubted_writer {
@@ -38,7 +44,8 @@ struct doubted_writer {
 struct venue {
     CUstream stream;
     struct state *states;
-    bool borrowed; /* it is the caller's, so no state may stay */
+    const struct enclave *enclave; /* null unless it is in a green or foreign context */
+    bool borrowed;                 /* it is the caller's, so no state may stay */
 };
 
 struct berth_task {
@@ -59,7 +66,7 @@ struct berth_task {
     uint32_t blocked_accesses;
     int8_t device;
     uint8_t size_class;
-    memory_id fed_by; /* the device memory that woke it to try again, or zero */
+    uint8_t fed_by; /* the device memory that woke it to try again, or zero */
     /* These are fixed at submission, so they are read without the lock. */
     bool in_window : 1;
     bool fenced : 1; /* a fence waits until it is issued */
@@ -71,7 +78,7 @@ struct berth_task {
     bool repeats : 1; /* it lists some datum more than once */
     bool issued : 1;
     bool stuck : 1;
-    struct failure *twin_failure; /* written while it is in flight, without the lock */
+    struct failure *body_failure; /* of a `cpu` body; written without the lock */
     struct access accesses[];
 };
 
@@ -79,6 +86,12 @@ struct berth_task {
 struct extras {
     struct opening *opening; /* for JOB_OPEN */
     uint64_t *lengths;       /* one an access, if some datum has a length */
+    struct member *member;   /* for a task on a grid */
+    const struct site *site; /* of its device, if it runs in one */
+    struct enclave *enclave; /* the streams there, once it is prepared */
+    uint64_t eligible;       /* the devices that it may be given, if not all */
+    int node;                /* for a task on the host: where, or NO_NODE */
+    memory_id scratch_memory;
     uint64_t scratch_bytes;
     struct instance *scratch_block; /* while the task holds it */
     void *scratch;
@@ -145,6 +158,19 @@ static inline bool access_reads(const struct access *access)
 static inline bool access_writes(const struct access *access)
 {
     return access->mode & BERTH_WRITE;
+}
+
+/* Where the box begins, whatever the body is shown. */
+static inline char *access_box_address(const struct access *access)
+{
+    if (!access->shows_whole || !access->address)
+        return access->address;
+    return access->address + datum_offset(access->data, access->memory, access->box);
+}
+
+static inline struct footprint access_footprint(const struct access *access)
+{
+    return datum_footprint(access->data, access->memory, access->box, access_box_address(access));
 }
 
 /* Whether the caller thinks of it as a task, so that it is counted and its failure spreads. */

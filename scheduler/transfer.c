@@ -1,49 +1,66 @@
 #include "scheduler/transfer.h"
 
-#include "scheduler/placement.h"
+#include "scheduler/legs.h"
 #include "scheduler/scheduler.h"
 
-static struct stream *carrier(struct scheduler *scheduler, const berth_data *data, memory_id to,
-                              memory_id from)
+struct journey {
+    struct scheduler *scheduler;
+    size_t legs;
+    bool by_cpu; /* some leg is */
+    struct stamp when;
+};
+
+static void survey(void *state, const struct leg *leg)
 {
-    bool up = is_device_memory(to);
-    bool down = is_device_memory(from);
-    if (up && down)
-        return &scheduler->gpus[placement_peer_copier(scheduler, to, from)].streams[LANE_PEER];
-    if (!up && !down)
-        return &scheduler_first_gpu(scheduler)->streams[LANE_MOVER];
-    struct gpu *gpu = &scheduler->gpus[memory_device(up ? to : from)];
-    if ((to == MEMORY_PAGEABLE || from == MEMORY_PAGEABLE) && data->pin != PIN_HELD)
-        return &gpu->streams[LANE_MOVER];
-    return &gpu->streams[up ? LANE_UPLOAD : LANE_DOWNLOAD];
+    struct journey *journey = state;
+    journey->legs++;
+    journey->by_cpu |= route_carrier(journey->scheduler, leg->to, leg->from)->lane == LANE_MOVER;
 }
 
-static void describe(struct box_copy *copy, const berth_data *data, const struct span *box,
-                     memory_id to, memory_id from)
+static uint64_t *counter_for(berth_counters *counters, memory_id to, memory_id from)
 {
-    copy->to = datum_instance(data, to)->address + datum_offset(data, to, box);
-    copy->from = datum_instance(data, from)->address + datum_offset(data, from, box);
-    copy->width = data->element_size;
-    copy->rank = 0;
-    for (unsigned axis = 0; axis < data->rank; axis++) {
-        struct span span = box_span(data, box, axis);
-        copy_add_axis(copy, (struct copy_axis){
-                                .extent = span.end - span.begin,
-                                .to_stride = datum_stride(data, to, axis) * data->element_size,
-                                .from_stride = datum_stride(data, from, axis) * data->element_size,
-                            });
+    if (is_host_memory(to))
+        return is_host_memory(from) ? &counters->bytes_host : &counters->bytes_down;
+    if (is_host_memory(from))
+        return &counters->bytes_up;
+    return to == from ? &counters->bytes_local : &counters->bytes_peer;
+}
+
+/* Marks the copy at once, so that what waits for it need not wait for the next as well. */
+static void load_links(struct scheduler *scheduler, struct stream *stream, const struct leg *leg)
+{
+    struct marker *marker = stream_mark(scheduler, stream);
+    marker->load =
+        route_seconds(scheduler, leg->to.memory, leg->from.memory, copy_bytes(&leg->copy));
+    stream->load += marker->load;
+    if (stream->lane == LANE_PEER) {
+        marker->sender = &scheduler->gpus[memory_device(leg->from.memory)];
+        marker->sender->peer_egress += marker->load;
     }
 }
 
-static void count(struct scheduler *scheduler, memory_id to, memory_id from, uint64_t bytes)
+static void travel(void *state, const struct leg *leg)
 {
-    berth_counters *counters = &scheduler->counters;
-    counters->copies++;
-    if (is_device_memory(to))
-        *(is_device_memory(from) ? &counters->bytes_peer : &counters->bytes_up) += bytes;
-    else
-        *(is_device_memory(from) ? &counters->bytes_down : &counters->bytes_host) += bytes;
-    *scheduler_link_bytes(scheduler, from, to) += bytes;
+    struct journey *journey = state;
+    struct scheduler *scheduler = journey->scheduler;
+    struct stream *stream = route_carrier(scheduler, leg->to, leg->from);
+    needs_meet_in(scheduler, stream);
+
+    struct op *op = op_new(scheduler, OP_COPY);
+    op->copy.box = leg->copy;
+    op->copy.to = leg->to.memory;
+    op->copy.from = leg->from.memory;
+    stream_enqueue(stream, op);
+    struct stamp when = stream_tick(scheduler, stream);
+    op->copy.tick = stamp_tick(when);
+    journey->when = stamp_join(journey->when, when);
+    if (stream->lane != LANE_MOVER)
+        load_links(scheduler, stream, leg);
+
+    uint64_t bytes = copy_bytes(&leg->copy);
+    scheduler->counters.copies++;
+    *counter_for(&scheduler->counters, leg->to.memory, leg->from.memory) += bytes;
+    *scheduler_link_bytes(scheduler, leg->from.memory, leg->to.memory) += bytes;
 }
 
 berth_status transfer_plan(struct scheduler *scheduler, const struct job *job,
@@ -60,30 +77,19 @@ berth_status transfer_plan(struct scheduler *scheduler, const struct job *job,
     if (data->has_length)
         box = &prefix;
 
-    struct stream *stream = carrier(scheduler, data, to->memory, from->memory);
-    bool by_cpu = stream->lane == LANE_MOVER;
+    const struct instance *target = datum_instance(data, to->memory);
+    const struct instance *source = datum_instance(data, from->memory);
+    struct journey journey = {.scheduler = scheduler};
+    legs_visit(scheduler, target, source, box, survey, &journey);
     needs_begin(scheduler, job);
     needs_add_for(scheduler, from, false);
     needs_add_for(scheduler, to, true);
-    if (by_cpu)
+    if (journey.by_cpu)
         TRY(needs_check_on_host(scheduler));
-    TRY(needs_check_in_stream(scheduler, 1));
-    needs_meet_in(scheduler, stream);
+    TRY(needs_check_in_streams(scheduler, journey.legs, journey.legs));
 
-    struct op *op = op_new(scheduler, OP_COPY);
-    describe(&op->copy.box, data, box, to->memory, from->memory);
-    op->copy.to = to->memory;
-    op->copy.from = from->memory;
-    stream_enqueue(stream, op);
-    struct stamp when = stream_tick(scheduler, stream);
-    op->copy.tick = stamp_tick(when);
-    /* At once, so that what waits for this copy need not wait for the next as well. */
-    uint64_t bytes = copy_bytes(&op->copy.box);
-    if (!by_cpu)
-        stream->load += stream_mark(scheduler, stream)->load = placement_copy_seconds(bytes);
-
-    stamp_extend(scheduler, &from->read[1], when);
-    replica_overwrite(to, when);
-    count(scheduler, to->memory, from->memory, bytes);
+    legs_visit(scheduler, target, source, box, travel, &journey);
+    stamp_extend(scheduler, &from->read[1], journey.when);
+    replica_overwrite(to, journey.when);
     return BERTH_OK;
 }

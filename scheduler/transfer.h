@@ -23,7 +23,7 @@ static inline void replica_overwrite(struct replica *replica, struct stamp when)
     replica->read[0] = replica->read[1] = (struct stamp){0};
 }
 
-/* `to` becomes valid. Two devices must be peers. BERTH_NOT_READY if the job must wait. */
+/* `to` becomes valid. The route must be direct. BERTH_NOT_READY if the job must wait. */
 berth_status transfer_plan(struct scheduler *scheduler, const struct job *job,
                            const berth_data *data, const struct span *box, struct replica *to,
                            struct replica *from);

@@ -88,7 +88,7 @@ static void run(struct worker *worker, berth_task *task)
     bool sampled = worker->bodies++ % BODIES_PER_SAMPLE == 0;
     double started = sampled ? clock_seconds() : 0;
     body_declare_on_host(scheduler->machine, task);
-    struct failure *failure = body_run_on_host(task);
+    struct failure *failure = body_run_on_host(scheduler->machine, task);
     machine_host_done(scheduler->machine, task);
     bool tiny = sampled && clock_seconds() - started < TINY_BODY_SECONDS;
 

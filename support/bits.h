@@ -2,6 +2,7 @@
 #ifndef BERTH_SUPPORT_BITS_H
 #define BERTH_SUPPORT_BITS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -20,6 +21,11 @@ enum {
 static inline unsigned lowest_bit(uint64_t mask)
 {
     return (unsigned)__builtin_ctzll(mask);
+}
+
+static inline bool is_one_bit(uint64_t mask)
+{
+    return mask && !(mask & (mask - 1));
 }
 
 static inline uint64_t min_u64(uint64_t a, uint64_t b)

@@ -41,6 +41,7 @@ typedef struct berth_counters {
     uint64_t bytes_up; /* from host or managed memory to a device */
     uint64_t bytes_down;
     uint64_t bytes_peer;
+    uint64_t bytes_local; /* between two instances on one device */
     uint64_t bytes_host;  /* between pageable, pinned and managed memory */
     uint64_t allocations; /* that the caches could not serve */
     uint64_t evictions;

@@ -1,13 +1,14 @@
 /* Tasks on a grid. The body runs once for each member, with that member's stream, scratch and
- * status word, and each counts as a task. Members run at the same time or in any order, and each
- * starts when its own inputs are ready.
+ * status word. Each counts as a task, and the cost hint is that of one. Members run at the same
+ * time or in any order, and each starts when its own inputs are ready.
  *
  * Reading, a member gets a copy in its own memory at the affine and replicated places. What members
  * write, they share out among themselves: no element may be written by one and touched by another.
  * With no berth_reach a written datum must be at one place that all the members can address, such
  * as a composite, and they are ordered as a whole with the tasks before and after them.
  *
- * berth_task_data gives every member the first element of the datum, not of its share. */
+ * berth_task_data gives every member the first element of the datum, not of its share; but null
+ * to one that has a reach and an empty share. */
 #ifndef BERTH_MEMBER_H
 #define BERTH_MEMBER_H
 

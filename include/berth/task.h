@@ -31,13 +31,15 @@ typedef struct berth_kind {
 /* A kernel that Berth launches itself, in place of a `cuda` body. Its parameters are a pointer for
  * each dependency that is not a token; then the arguments, as one parameter, if there are any;
  * then a pointer to the scratch, if there is any; then one to the status word, if there is one;
- * and last a berth_member, which a kernel that has no use for it leaves out. */
+ * and last a berth_member, if it takes one. */
 typedef struct berth_kernel {
     const void *function
         BERTH_ZERO; /* a CUkernel or cudaKernel_t, or a CUfunction of the task's device */
     uint32_t grid[3] BERTH_ZERO; /* zero means one */
     uint32_t block[3] BERTH_ZERO;
     uint64_t shared_bytes BERTH_ZERO;
+    berth_switch takes_member BERTH_ZERO;
+    uint32_t reserved BERTH_ZERO; /* zero */
 } berth_kernel;
 
 typedef struct berth_dep {

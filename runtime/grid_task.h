@@ -1,0 +1,10 @@
+/* Submitting a task on a grid, as a task for each member. */
+#ifndef BERTH_RUNTIME_GRID_TASK_H
+#define BERTH_RUNTIME_GRID_TASK_H
+
+#include "runtime/draft.h"
+
+/* For a draft that has a grid. Either all the members are posted, or none. */
+berth_status grid_task_submit(const struct draft *draft, bool may_block);
+
+#endif

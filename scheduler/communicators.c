@@ -1,0 +1,52 @@
+#include "scheduler/communicators.h"
+
+#include "places/nccl.h"
+#include "support/heap.h"
+
+#include <stdlib.h>
+
+static berth_status find_or_connect(struct queue *all, const struct grid *grid,
+                                    struct communicator **communicator)
+{
+    QUEUE_EACH(known, all, struct communicator, node)
+        if (known->grid == grid) {
+            *communicator = known;
+            return BERTH_OK;
+        }
+    struct communicator *made = heap_allocate(sizeof *made + grid->count * sizeof(void *));
+    if (!made)
+        return NO_HEAP("a communicator");
+    berth_status status = nccl_connect(grid, made->ranks);
+    if (status != BERTH_OK) {
+        free(made);
+        return status;
+    }
+    made->grid = grid;
+    queue_push(all, &made->node);
+    *communicator = made;
+    return BERTH_OK;
+}
+
+berth_status communicator_for(struct communicators *communicators, const struct grid *grid,
+                              struct communicator **communicator)
+{
+    lock_take(&communicators->lock);
+    berth_status status = find_or_connect(&communicators->all, grid, communicator);
+    lock_drop(&communicators->lock);
+    return status;
+}
+
+void communicator_end(struct communicator *communicator, bool abort)
+{
+    if (!atomic_exchange(&communicator->ended, true))
+        nccl_disconnect(communicator->grid, communicator->ranks, abort);
+}
+
+void communicators_destroy(struct communicators *communicators, bool abort)
+{
+    for (struct communicator *communicator;
+         (communicator = QUEUE_POP(&communicators->all, struct communicator, node));) {
+        communicator_end(communicator, abort);
+        free(communicator);
+    }
+}

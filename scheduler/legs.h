@@ -1,0 +1,18 @@
+/* A copy to or from a composite is cut into legs, each of which crosses one link. */
+#ifndef BERTH_SCHEDULER_LEGS_H
+#define BERTH_SCHEDULER_LEGS_H
+
+#include "scheduler/route.h"
+
+struct leg {
+    struct box_copy copy;
+    struct terminal to, from;
+};
+
+typedef void leg_visitor(void *state, const struct leg *leg);
+
+/* Visits the legs of the copy of a box between two instances of a datum. Most have just one. */
+void legs_visit(struct scheduler *scheduler, const struct instance *to, const struct instance *from,
+                const struct span *box, leg_visitor *visit, void *state);
+
+#endif

@@ -1,0 +1,63 @@
+#include "scheduler/team.h"
+
+#include "places/composite/partition.h"
+#include "scheduler/regions.h"
+
+void team_catch_up(berth_task *task)
+{
+    const struct team *team = task_team(task);
+    if (team && team->begun)
+        EACH_ACCESS(access, task)
+            if (access->joint)
+                access->mode |= BERTH_READ;
+}
+
+void team_follow(struct team *team, const struct replica *replica, bool writing)
+{
+    /* Otherwise it is new to the team, or has been evicted and fetched again. */
+    bool as_left = team->begun && stamp_equal(replica->written, team->after);
+    if (!as_left)
+        team->before = stamp_join(team->before, writing ? replica_uses(replica) : replica->written);
+}
+
+void task_share(const berth_task *task, uint32_t dep, berth_share *share)
+{
+    static const berth_grid_shape alone = {1, {1}};
+    const struct member *member = task_member(task);
+    const struct composite *composite = member ? member->composites[dep] : NULL;
+    berth_shape shape = datum_shape(task->accesses[dep].data);
+    partition_share(composite ? &composite->partition : NULL, shape.rank, shape.extent,
+                    member ? &member->grid->shape : &alone, member ? member->index : 0, share);
+}
+
+/* The dependency whose share a member is told of. Tokens have none to speak of. */
+static uint32_t leading_dep(const berth_task *task)
+{
+    const struct member *member = task_member(task);
+    uint32_t leader = 0;
+    unsigned best = 0;
+    for (uint32_t dep = 0; dep < task_dep_count(task); dep++) {
+        const struct access *access = &task->accesses[dep];
+        unsigned rank = member && member->composites[dep] ? 3U : 1U + access->declared_write;
+        if (!access->data->token && rank > best) {
+            leader = dep;
+            best = rank;
+        }
+    }
+    return leader;
+}
+
+void task_describe_member(const berth_task *task, berth_member *member)
+{
+    const struct member *own = task_member(task);
+    *member = (berth_member){.index = own ? own->index : 0, .count = own ? own->grid->count : 1};
+    uint32_t rest = member->index;
+    for (unsigned axis = 0; own && axis < own->grid->shape.rank; axis++) {
+        member->position[axis] = rest % own->grid->shape.extent[axis];
+        rest /= own->grid->shape.extent[axis];
+    }
+    if (task_dep_count(task))
+        task_share(task, leading_dep(task), &member->share);
+    else
+        share_clear(&member->share);
+}
