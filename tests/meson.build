@@ -12,6 +12,7 @@ subdir('scheduler')
 subdir('runtime')
 subdir('examples')
 subdir('benchmarks')
+subdir('tools')
 subdir('install')
 
 # Named as a file, since Criterion prints no diagnostics when it is given "-".

@@ -11,6 +11,7 @@
 
 enum {
     MOST_DEPTH = 64,
+    MOST_ATTRIBUTES = 64,
     MOST_INDEX = 1 << 16,      /* of a processor or a node: hwloc makes sets that large */
     MOST_MATRIX_SIDE = 1 << 12 /* hwloc allocates the square before it reads a value */
 };
@@ -85,12 +86,20 @@ static bool is_set(const char *at)
     return false;
 }
 
-static berth_status check_sets_are_sets(char *name)
+static berth_status check_attributes(char *name)
 {
-    for (char *at = name + strspn(name, NAME), *value; (value = take_attribute(&at));)
+    char *at = name + strspn(name, NAME);
+    for (int count = 0; count <= MOST_ATTRIBUTES; count++) {
+        const char *key = at + strspn(at, SPACE);
+        const char *value = take_attribute(&at);
+        if (!value)
+            return BERTH_OK;
+        if (value != value_of(name, key))
+            return REFUSE("an attribute is given twice");
         if (begins(value - strlen("set=\""), "set") && !is_set(value))
             return REFUSE("a set of processors or nodes is garbled");
-    return BERTH_OK;
+    }
+    return REFUSE("a tag has too many attributes");
 }
 
 static berth_status read_sets(char *name, struct element *object)
@@ -165,7 +174,7 @@ static berth_status check_object(struct screen *screen, char *name)
 
 static berth_status check_element(struct screen *screen, char *name)
 {
-    TRY(check_sets_are_sets(name));
+    TRY(check_attributes(name));
     const char *side = value_of(name, "nbobjs");
     if (side && strtoul(side, NULL, 10) > MOST_MATRIX_SIDE)
         return REFUSE("a matrix of distances is too large");

@@ -4,7 +4,7 @@ if get_option('b_sanitize') == 'none'
     'install',
     find_program('check'),
     args: [meson.project_build_root(), cuda_math_dep.found() ? toolkit / 'include' : ''],
-    depends: [shared, static],
+    depends: [shared, static, berth_info],
     protocol: 'tap',
     timeout: 300,
   )

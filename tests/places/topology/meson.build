@@ -1,1 +1,11 @@
-tap_programs += {'topologies': executable('topologies', 'topologies.c', dependencies: runner_dep)}
+tap_programs += {
+  'topologies': executable(
+    'topologies',
+    'machine_files.c',
+    'nodes.c',
+    'queries.c',
+    'routes.c',
+    'topologies.c',
+    dependencies: [runner_dep, heap_spy_dep],
+  ),
+}
