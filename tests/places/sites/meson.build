@@ -7,6 +7,7 @@ tap_programs += {
     'probes.c',
     'splits.c',
     'streams.c',
+    'tasks.c',
     dependencies: [runner_dep, heap_spy_dep],
   ),
 }
