@@ -25,8 +25,8 @@ struct fill {
 /* A double zero, say, is one byte repeated. */
 static uint64_t shortest_period(const char *pattern, uint64_t bytes)
 {
-    for (uint64_t period = 1; period <= LONGEST_WORD && period < bytes; period *= 2)
-        if (bytes % period == 0 && memcmp(pattern, pattern + period, bytes - period) == 0)
+    for (uint64_t period = 1; period <= LONGEST_WORD && bytes % period == 0; period *= 2)
+        if (memcmp(pattern, pattern + period, bytes - period) == 0)
             return period;
     return bytes;
 }
@@ -182,9 +182,11 @@ static berth_status fill_view(struct passage passage, berth_view to, berth_const
             return FAIL(BERTH_ERROR_UNSUPPORTED,
                         "the pattern lies in a destination that spans several memories");
         uint64_t phase = done % pattern.bytes;
-        berth_const_view part = berth_const_view_of((const char *)pattern.address + phase,
-                                                    min_u64(pattern.bytes - phase, piece.bytes));
-        piece.bytes = phase ? part.bytes : piece.bytes - piece.bytes % part.bytes;
+        if (phase)
+            piece.bytes = min_u64(piece.bytes, pattern.bytes - phase);
+        berth_const_view part = {(const char *)pattern.address + phase,
+                                 min_u64(pattern.bytes, piece.bytes)};
+        piece.bytes -= piece.bytes % part.bytes;
         TRY(fill_seamless(passage, &target, piece, part));
         done += piece.bytes;
     }
