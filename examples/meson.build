@@ -5,6 +5,7 @@ program_common = static_library(
   'program-common',
   'common/command.c',
   'common/failure.c',
+  'common/fleet.c',
   'common/memory_limit.c',
   'common/report.c',
   include_directories: source_root,
@@ -70,3 +71,15 @@ histogram_dep = declare_dependency(
   dependencies: [program_common_dep, cudart_dep],
 )
 stream_example = executable('stream', 'stream.c', dependencies: histogram_dep, c_args: '-Wconversion')
+
+grid_examples = []
+foreach name, folder : {'heat': 'plate', 'inference': 'layer'}
+  grid_examples += executable(
+    name,
+    name + '.c',
+    folder / folder + '.c',
+    have_nvcc ? nvcc_object.process(folder / folder + '.cu') : [],
+    dependencies: [program_common_dep, cudart_dep],
+    c_args: ['-Wconversion'] + (have_nvcc ? ['-DHAVE_KERNELS'] : []),
+  )
+endforeach

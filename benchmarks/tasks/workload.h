@@ -6,11 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#ifdef __CUDACC__
-#define ANYWHERE __host__ __device__
-#else
-#define ANYWHERE
-#endif
+#include "examples/common/kernels.h"
 
 enum {
     PATTERN_WORDS = 256,

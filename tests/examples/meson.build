@@ -18,13 +18,23 @@ if cholesky_dep.found()
     find_program('programs.py'),
     args: ['--examples', fs.parent(cholesky_example.full_path())]
     + (cuda_math_dep.found() ? [] : ['--no-cuda-bodies']),
-    depends: [cholesky_example, axpy_example, stream_example],
+    depends: [cholesky_example, axpy_example, stream_example, grid_examples],
     protocol: 'tap',
     timeout: 300,
   )
 else
   test('examples', shell, args: skip + ['OpenBLAS and LAPACKE'])
 endif
+
+test(
+  'grid_examples',
+  find_program('grids.py'),
+  args: ['--examples', fs.parent(grid_examples[0].full_path())]
+  + (have_nvcc ? [] : ['--no-cuda-bodies']),
+  depends: grid_examples,
+  protocol: 'tap',
+  timeout: 300,
+)
 
 if cuda_math_dep.found()
   criterion_programs += {

@@ -1,26 +1,21 @@
 #!/usr/bin/env python3
 """Runs the example programs on every back end, as a user would, and prints TAP."""
 
-import argparse
 import contextlib
-import json
 import math
 import os
 import random
-import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from fnmatch import fnmatch
-from functools import cached_property, partial
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
-ROOT = Path(__file__).resolve().parents[2]
-SIMULATED_DEVICES = {"h100x1": 1, "h100x8": 8, "pciex4": 4}
-BACKENDS = ["none", *SIMULATED_DEVICES, "cuda"]
+from backend import ROOT, SIMULATED_DEVICES, Backend, SkipError, Test, expect, make_parser, run_all
+
+BACKENDS = ["none", "h100x1", "h100x8", "pciex4", "cuda"]
 
 # Public matrices: the order, a tile size that does not divide it, and LAPACK's log-determinant or
 # the words of the error.
@@ -35,64 +30,14 @@ MATRICES: dict[str, tuple[int, int, float | str]] = {
 BANNER = "%%MatrixMarket matrix coordinate real symmetric\n"
 
 
-class SkipError(Exception):
-    """The test cannot run here."""
+def expect_error(on: Backend, phrase: str, *words: object, status: int = 1) -> None:
+    on.expect_error("cholesky", phrase, *words, status=status)
 
 
-def expect(condition: bool, evidence: object) -> None:
-    if not condition:
-        raise AssertionError(evidence)
-
-
-@dataclass
-class Backend:
-    """The examples, as they run on one back end."""
-
-    name: str
-    folder: Path
-    has_cuda_bodies: bool
-
-    @property
-    def driver(self) -> str:
-        return "sim" if self.name in SIMULATED_DEVICES else self.name
-
-    @cached_property
-    def is_absent(self) -> bool:
-        if self.name != "cuda":
-            return False
-        probe = Backend("auto", self.folder, self.has_cuda_bodies)
-        return bool(probe.report("cholesky", "--size=1")["driver"] == "none")
-
-    def run(self, program: str, *words: object, status: int = 0) -> str:
-        """Returns stdout, or after a failure stderr. The other must be empty."""
-        if self.is_absent:
-            raise SkipError("no GPU")
-        settings = {"BERTH_DRIVER": self.driver}
-        if self.driver == "sim":
-            settings["BERTH_SIM_MACHINE"] = self.name
-        done = subprocess.run(
-            [self.folder / program, *map(str, words)],
-            env=os.environ | settings,
-            capture_output=True,
-            text=True,
-            timeout=120,
-            check=False,
-        )
-        said, silent = (done.stderr, done.stdout) if status else (done.stdout, done.stderr)
-        expect(done.returncode == status and not silent, done)
-        return said
-
-    def report(self, program: str, *words: object) -> dict[str, Any]:
-        return dict(json.loads(self.run(program, *words, "--json")))
-
-    def expect_error(self, phrase: str, *words: object, status: int = 1) -> None:
-        message = self.run("cholesky", *words, status=status)
-        expect(message.startswith("cholesky: ") and phrase in message, message)
-
-    def expect_bad_file(self, phrase: str, text: str, *words: object) -> None:
-        with tempfile.NamedTemporaryFile("w", suffix=".mtx") as file:
-            print(text, file=file, flush=True)
-            self.expect_error(phrase, file.name, *words)
+def expect_bad_file(on: Backend, phrase: str, text: str, *words: object) -> None:
+    with tempfile.NamedTemporaryFile("w", suffix=".mtx") as file:
+        print(text, file=file, flush=True)
+        expect_error(on, phrase, file.name, *words)
 
 
 def expect_factor(on: Backend, n: int, logdet: float, *words: object) -> dict[str, Any]:
@@ -118,7 +63,7 @@ def public_matrix(path: Path, ragged: bool, on: Backend) -> None:
     n, tile, outcome = MATRICES[path.stem]
     words = [path, "--tile", tile] if ragged else [path]
     if isinstance(outcome, str):
-        on.expect_error(outcome, *words)
+        expect_error(on, outcome, *words)
     else:
         expect_factor(on, n, outcome, *words)
 
@@ -148,7 +93,7 @@ def generated_matrix(on: Backend) -> None:
 def indefinite_matrix(on: Backend) -> None:
     text = BANNER + "7 7 8\n6 1 2\n" + "".join(f"{i} {i} 1\n" for i in range(1, 8))
     for tile in (2, 7):
-        on.expect_bad_file("definite: its leading minor of order 6 ", text, "--tile", tile)
+        expect_bad_file(on, "definite: its leading minor of order 6 ", text, "--tile", tile)
 
 
 def text_for_a_person(on: Backend) -> None:
@@ -188,8 +133,8 @@ def writes_no_file(on: Backend) -> None:
 
 def too_big_for_memory(on: Backend) -> None:
     for n in (10**7, 2**32, 2**64 - 1):
-        on.expect_error("too big for memory", "--size", n)
-    on.expect_bad_file("line 2: a dense matrix of order 9999999", BANNER + "9999999 9999999 1")
+        expect_error(on, "too big for memory", "--size", n)
+    expect_bad_file(on, "line 2: a dense matrix of order 9999999", BANNER + "9999999 9999999 1")
 
 
 def usage(on: Backend) -> None:
@@ -206,11 +151,11 @@ def usage(on: Backend) -> None:
         ("unexpected argument 'b.mtx'", "a.mtx", "b.mtx"),
         ("cannot go with a file", "a.mtx", "--size=4"),
     ]:
-        on.expect_error(phrase, *words, status=2)
-    on.expect_error("--odd.mtx: cannot open", "--", "--odd.mtx")
+        expect_error(on, phrase, *words, status=2)
+    expect_error(on, "--odd.mtx: cannot open", "--", "--odd.mtx")
 
 
-def tests_for(backend: str, matrices: Path) -> Iterator[tuple[str, Callable[[Backend], None]]]:
+def tests_for(backend: str, matrices: Path) -> Iterator[Test]:
     anywhere = [generated_matrix, indefinite_matrix, text_for_a_person, axpy]
     anywhere += [stream, writes_no_file]
     for test in anywhere + ([too_big_for_memory, usage] if backend == "none" else []):
@@ -221,32 +166,10 @@ def tests_for(backend: str, matrices: Path) -> Iterator[tuple[str, Callable[[Bac
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, epilog="BERTH_TEST_BACKENDS picks back ends, as in `none,h100*`."
-    )
-    parser.add_argument("--examples", type=Path, default=ROOT / "build/examples")
+    parser = make_parser(__doc__)
     parser.add_argument("--matrices", type=Path, default=ROOT.parent / "shared/data/matrices")
-    parser.add_argument("--no-cuda-bodies", action="store_true", help="built without cuBLAS")
     options = parser.parse_args()
-    patterns = (os.environ.get("BERTH_TEST_BACKENDS") or "*").split(",")
-
-    count = failures = 0
-    for name in BACKENDS:
-        if not any(fnmatch(name, pattern) for pattern in patterns):
-            continue
-        backend = Backend(name, options.examples.resolve(), not options.no_cuda_bodies)
-        for title, test in tests_for(name, options.matrices):
-            count += 1
-            try:
-                test(backend)
-                print(f"ok {count} - {title}/{name}", flush=True)
-            except SkipError as reason:
-                print(f"ok {count} - {title}/{name} # SKIP {reason}")
-            except (AssertionError, KeyError, ValueError, subprocess.TimeoutExpired) as error:
-                failures += 1
-                print(f"not ok {count} - {title}/{name}\n# {error!r}", flush=True)
-    print(f"1..{count}")
-    return 1 if failures else 0
+    return run_all(options, BACKENDS, partial(tests_for, matrices=options.matrices))
 
 
 if __name__ == "__main__":
