@@ -28,6 +28,28 @@ benchmark_programs = [
   ),
 ]
 
+multi_gpu_targets = [
+  executable(
+    'broadcast',
+    'replicas/by_berth.c',
+    'replicas/by_hand.c',
+    'replicas/main.c',
+    'replicas/trial.c',
+    link_with: harness,
+    dependencies: program_common_dep,
+    c_args: '-Wconversion',
+  ),
+  executable(
+    'grid',
+    'launches/main.c',
+    'launches/rows.c',
+    link_with: harness,
+    dependencies: program_common_dep,
+    c_args: '-Wconversion',
+  ),
+]
+benchmark_programs += multi_gpu_targets
+
 # The modules that can be built here: their sources and dependencies, by name.
 peers = {}
 
@@ -38,6 +60,11 @@ endif
 
 if have_nvcc
   peers += {'overhead-cuda': [nvcc_object.process('tasks/peers/cuda.cu'), cudart_dep]}
+  peers += {'grid-cuda': [nvcc_object.process('launches/peers/cuda.cu'), cudart_dep]}
+  nccl = cc.find_library('nccl', dirs: toolkit_libs, required: false)
+  if nccl.found() and cc.has_header('nccl.h', dependencies: cudart_dep)
+    peers += {'broadcast-nccl': ['replicas/peers/nccl.c', [cudart_dep, nccl]]}
+  endif
   benchmark_programs += executable(
     'memory',
     'transfers/copies.c',
@@ -99,7 +126,11 @@ foreach name, parts : peers
     dependencies: parts[1],
     c_args: '-Wconversion',
   )
+  if name in ['broadcast-nccl', 'grid-cuda']
+    multi_gpu_targets += benchmark_modules[-1]
+  endif
 endforeach
+alias_target('multi-gpu', multi_gpu_targets)
 
 # Each OpenMP runtime needs its own compiler, whichever builds the rest.
 openmp_source = files('tasks/peers/openmp.c')

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "examples/common/command.h"
+
 enum {
     FEWEST_RUNS = 3,
     MOST_RUNS = 25
@@ -57,6 +59,15 @@ const char *figure_measure(sampler *take, void *subject, uint64_t repeats, figur
         summarise(samples, runs, result);
     free(samples);
     return error;
+}
+
+figure figure_measure_or_exit(sampler *take, void *subject, uint64_t repeats)
+{
+    figure result = {.verified = true};
+    const char *error = figure_measure(take, subject, repeats, &result);
+    if (error)
+        command_fail("%s", error);
+    return result;
 }
 
 void report_figure(report *out, const char *key, const figure *measured, const char *unit)

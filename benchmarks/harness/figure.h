@@ -21,6 +21,9 @@ typedef const char *sampler(void *subject, double *sample);
  * second, but at least three. Returns null, or why it could not. Leaves `verified` alone. */
 const char *figure_measure(sampler *take, void *subject, uint64_t repeats, figure *result);
 
+/* The same, for a sampler that checks its own result. */
+figure figure_measure_or_exit(sampler *take, void *subject, uint64_t repeats);
+
 void report_figure(report *out, const char *key, const figure *measured, const char *unit);
 
 typedef enum bound {

@@ -13,6 +13,14 @@ berth_machine_info real_machine(void)
     return info;
 }
 
+berth_machine_info real_gpu_machine(void)
+{
+    berth_machine_info info = real_machine();
+    if (info.no_device)
+        command_fail("this benchmark needs a GPU, but %s", info.no_device);
+    return info;
+}
+
 void report_machine(report *out, const berth_machine_info *info)
 {
     report_text(out, "driver", info->driver);

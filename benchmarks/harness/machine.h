@@ -9,6 +9,9 @@
 /* Describes the default machine. Exits if it is simulated: a clock would time the simulator. */
 berth_machine_info real_machine(void);
 
+/* The same, but it also exits if there is no GPU. */
+berth_machine_info real_gpu_machine(void);
+
 void report_machine(report *out, const berth_machine_info *info);
 
 /* A context with default settings. Like the peers, it uses only the first GPU. */

@@ -25,11 +25,7 @@ void check_cuda(cudaError_t result)
 
 figure measure(sampler *take, void *subject, const settings *wanted)
 {
-    figure result = {.verified = true};
-    const char *error = figure_measure(take, subject, wanted->repeats, &result);
-    if (error)
-        command_fail("%s", error);
-    return result;
+    return figure_measure_or_exit(take, subject, wanted->repeats);
 }
 
 int main(int argc, char **argv)
@@ -53,12 +49,8 @@ int main(int argc, char **argv)
     if (is_chosen(sections, "startup"))
         fresh = measure_startup(&wanted);
 
-    failure why;
-    berth_machine_info machine = real_machine();
-    if (machine.no_device)
-        command_fail("this benchmark needs a GPU, but %s", machine.no_device);
-    if (!fits_in_memory(3 * (double)wanted.bytes, "the benchmark", &why))
-        command_fail("%s", why.message);
+    berth_machine_info machine = real_gpu_machine();
+    require_memory(3 * (double)wanted.bytes, "the benchmark");
 
     report out = report_begin(json);
     report_machine(&out, &machine);

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the CPU benchmarks at tiny sizes, checks their reports but no time, and prints TAP."""
+"""Runs benchmarks at tiny sizes, checks their reports but no real time, and prints TAP."""
 
 import argparse
 import json
@@ -10,13 +10,15 @@ import subprocess
 import sys
 import tempfile
 import traceback
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 PATTERNS = ["chain", "independent", "stencil", "random"]
 CPU_PEERS = ["gcc_openmp", "llvm_openmp", "starpu"]
 TINY_MATRIX = "--size=150 --tile=32 --repeats=2"
+TOPOLOGIES = Path(__file__).resolve().parents[3] / "shared/data/topologies"
+ODD_BYTES = 5_000_011  # enough to be cut into chunks, which cannot be equal
 
 Report = dict[str, Any]
 
@@ -32,6 +34,7 @@ class Stage:
     build: Path
     folder: Path
     sanitized: bool
+    settings: dict[str, str] = field(default_factory=dict)
 
     def bring(self, path: str, name: str = "") -> None:
         source = self.build / path
@@ -44,7 +47,9 @@ class Stage:
         self.bring(f"benchmarks/{program}")
         done = subprocess.run(
             [self.folder / program, *words],
-            env=os.environ | {"BERTH_DRIVER": driver, "STARPU_HOME": str(self.folder)},
+            env=os.environ
+            | {"BERTH_DRIVER": driver, "STARPU_HOME": str(self.folder)}
+            | self.settings,
             capture_output=True,
             text=True,
             timeout=120,
@@ -149,6 +154,96 @@ def test_wrong_factor_is_caught(stage: Stage) -> None:
     expect_figure(got["berth"])
 
 
+def expect_broadcast(stage: Stage, devices: int, uploads: int, size: int = ODD_BYTES) -> Report:
+    got = stage.report(f"broadcast --bytes={size} --repeats=1")
+    assert got["devices"] == devices and got["bytes"] == size, got
+    assert got["simulated"] is (got["driver"] == "sim"), got
+    assert got["bytes_up"] == uploads * size, got
+    assert got["bytes_peer"] == (devices - uploads) * size, got
+    assert got["second_read_bytes"] == 0 and got["timed_allocations"] == 0, got
+    for peer in ["one_upload", "flat"]:
+        ratio = got["seconds"] / got[f"{peer}_seconds"]
+        assert ratio > 0 and math.isclose(got[f"berth/{peer}"]["value"], ratio), got
+    return got
+
+
+def simulate(stage: Stage, machine: object) -> None:
+    stage.settings = {"BERTH_DRIVER": "sim", "BERTH_SIM_MACHINE": str(machine)}
+
+
+def recorded(name: str) -> Path:
+    path = TOPOLOGIES / f"{name}.xml"
+    if not path.exists():
+        raise SkipError(f"{path} is absent")
+    return path
+
+
+def split_real_gpus(stage: Stage, parts: int) -> int:
+    """Returns the devices that there then are."""
+    stage.settings = {"BERTH_DRIVER": "auto", "BERTH_DEVICE_SPLIT": str(parts)}
+    stage.bring("tools/berth-info")
+    probe = [stage.folder / "berth-info", "--json"]
+    devices = json.loads(subprocess.check_output(probe, env=os.environ | stage.settings))["devices"]
+    if not devices:
+        raise SkipError("no GPU")
+    return len(devices)
+
+
+def test_broadcast_on_presets(stage: Stage) -> None:
+    for machine, devices, uploads in [
+        ("h100x1", 1, 1),
+        ("h100x8", 8, 1),
+        ("pciex4", 4, 4),
+        ("mixedx3", 3, 2),
+    ]:
+        simulate(stage, machine)
+        expect_broadcast(stage, devices, uploads, size=1)
+        got = expect_broadcast(stage, devices, uploads)
+        assert "simulator" in got["nccl"]["absent"], got
+        # The flat loop is fair only if its uploads overlap, and a link gives 45 GB/s.
+        assert ODD_BYTES / 45e9 < got["one_upload_seconds"] < 1.5 * ODD_BYTES / 45e9, got
+        assert got["flat_seconds"] < max(1.1, devices / 2) * got["one_upload_seconds"], got
+    text, _ = stage.run("broadcast --bytes=100")
+    assert text.count("(simulated)") == 3, text
+
+
+def test_broadcast_on_dgx2(stage: Stage) -> None:
+    simulate(stage, recorded("nvidiaDGX2"))
+    expect_broadcast(stage, devices=16, uploads=1)
+
+
+def test_broadcast_on_power8(stage: Stage) -> None:
+    simulate(stage, recorded("power8gpudistances"))
+    expect_broadcast(stage, devices=4, uploads=2)
+
+
+def test_broadcast_on_a_split_gpu(stage: Stage) -> None:
+    if split_real_gpus(stage, 4) != 4:
+        raise SkipError("there are several GPUs")
+    got = expect_broadcast(stage, devices=4, uploads=1)
+    assert "parts of GPUs" in got["nccl"]["absent"], got
+
+
+def test_broadcast_by_nccl(stage: Stage) -> None:
+    split_real_gpus(stage, 1)
+    stage.bring("benchmarks/broadcast-nccl.so")
+    got = stage.report(f"broadcast --bytes={ODD_BYTES} --repeats=1")
+    assert math.isclose(got["berth/nccl"]["value"], got["seconds"] / got["nccl_seconds"]), got
+
+
+def test_grid(stage: Stage) -> None:
+    if split_real_gpus(stage, 4) != 4:
+        raise SkipError("there are several GPUs")
+    assert "building it takes nvcc" in stage.run("grid", status=1)[1]
+    stage.bring("benchmarks/grid-cuda.so")
+    got = stage.report("grid --tasks=25 --repeats=2")
+    assert got["devices"] == 4 and got["simulated"] is False, got
+    for row in ["independent", "own_share", "halo", "whole"]:
+        for way in ["descriptor", "body"]:
+            expect_ratio(got[row], way, "raw")
+            assert got[row][f"{way}/raw"]["at_most"] == 1.3, got
+
+
 def test_text_for_a_person(stage: Stage) -> None:
     stage.bring("benchmarks/overhead-gcc-openmp.so")
     text, _ = stage.run("overhead --sections=cpu --patterns=chain --tasks=50")
@@ -166,6 +261,13 @@ def test_refusals(stage: Stage) -> None:
         ("cholesky --peers=magma", 2, "none", "not 'magma'"),
         ("cholesky --size=100000000", 1, "none", "order 100000000"),
         ("cholesky", 1, "sim", "BERTH_DRIVER is sim"),
+        ("broadcast", 1, "none", "needs a GPU or BERTH_DRIVER=sim"),
+        ("broadcast --bytes=0", 2, "sim", "--bytes takes a whole number"),
+        ("broadcast --bytes=1G", 2, "sim", "--bytes takes a whole number"),
+        (f"broadcast --bytes={2**64 - 1}", 1, "sim", "too big for memory"),
+        ("grid", 1, "none", "needs a GPU"),
+        ("grid", 1, "sim", "BERTH_DRIVER is sim"),
+        ("grid --rows=halo,hole", 2, "none", "not 'hole'"),
     ]:
         output, message = stage.run(line, status, driver)
         assert phrase in message, message
