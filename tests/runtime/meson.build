@@ -49,3 +49,5 @@ criterion_programs += {
     dependencies: criterion_fixtures_dep,
   ),
 }
+
+subdir('places')

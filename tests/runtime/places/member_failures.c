@@ -1,0 +1,127 @@
+/* Members that fail, are skipped or are cancelled. */
+#include "tests/runtime/places/roll.h"
+
+static berth_dep share_of(const struct field *field, berth_mode mode, const berth_reach *reach)
+{
+    return (berth_dep){field->data, mode, .reach = reach};
+}
+
+TEST(a_group_waits_for_every_member, ON_ANY)
+{
+    berth_exec grid = GRID(rig, rig_first_exec(rig), berth_exec_host(), rig_first_exec(rig));
+    struct field field = small_field(rig);
+    add_to_rows(rig, &field, berth_exec_host(), HOST, (berth_range){30, 31, 1, 1}, SLOW);
+    struct roll *roll = new_roll(rig);
+    berth_group *group = new_group(rig);
+    CALL_ROLL(rig, roll, .on = grid, BERTH_DEPS(share_of(&field, BERTH_READ, &own_share)),
+              .group = group);
+    EXPECT_OK(berth_group_wait(group));
+    EXPECT_EQ(roll_present(roll), 7);
+}
+
+TEST(cancelling_a_group_skips_every_member_that_has_not_started, ON_COMPOSABLE)
+{
+    berth_exec grid = row_of(rig, 4);
+    berth_place composite = composite_over(rig, grid, NULL);
+    struct field field = small_field(rig);
+    struct gate gate = gate_shut(rig);
+    struct roll *roll = new_roll(rig);
+    berth_group *group = new_group(rig);
+    CALL_ROLL(rig, roll, .on = grid, .group = group,
+              BERTH_DEPS(berth_at(berth_update(field.data), composite), berth_read(gate.token)));
+    EXPECT_OK(berth_group_cancel(group));
+    gate_open(gate);
+    EXPECT_STATUS(berth_group_wait(group), BERTH_ERROR_CANCELLED);
+    EXPECT_EQ(roll_present(roll), 0);
+    EXPECT_EQ(rig_counters(rig).tasks_skipped, 4);
+    EXPECT_STATUS(berth_data_wait(field.data), BERTH_ERROR_CANCELLED);
+
+    PASS(rig, .on = grid, .to = &field, .to_at = composite, .overwrites = true);
+    EXPECT_FIELD(field);
+}
+
+TEST(the_other_members_run_when_one_fails, ON_ANY)
+{
+    struct roll *roll = new_roll(rig);
+    roll->failing = 1 << 2;
+    CALL_ROLL(rig, roll, .on = row_of(rig, 4));
+    EXPECT_ERROR(berth_context_wait(rig->context), BERTH_ERROR_TASK, "roll", "number 2");
+    EXPECT_EQ(roll_present(roll), 0xf);
+    EXPECT_EQ(rig_counters(rig).tasks_failed, 1);
+    EXPECT_EQ(rig_counters(rig).tasks_skipped, 0);
+}
+
+TEST(of_several_members_that_fail_the_first_is_reported, ON_ANY)
+{
+    struct roll *roll = new_roll(rig);
+    roll->failing = 1 << 1 | 1 << 3;
+    CALL_ROLL(rig, roll, .on = row_of(rig, 4));
+    EXPECT_ERROR(berth_context_wait(rig->context), BERTH_ERROR_TASK, "number 1");
+    EXPECT_EQ(rig_counters(rig).tasks_failed, 2);
+}
+
+TEST(a_member_that_fails_spoils_only_its_share, ON_ANY)
+{
+    berth_exec grid = row_of(rig, 4);
+    struct field field = small_field(rig);
+    struct roll *writers = new_roll(rig), *readers = new_roll(rig), *neighbours = new_roll(rig);
+    writers->failing = 1 << 0;
+    CALL_ROLL(rig, writers, .on = grid, BERTH_DEPS(share_of(&field, BERTH_UPDATE, &own_share)));
+    EXPECT_ERROR(berth_context_wait(rig->context), BERTH_ERROR_TASK, "number 0");
+
+    berth_group *group = new_group(rig);
+    CALL_ROLL(rig, readers, .on = grid, BERTH_DEPS(share_of(&field, BERTH_READ, &own_share)),
+              .group = group);
+    CALL_ROLL(rig, neighbours, .on = grid, BERTH_DEPS(share_of(&field, BERTH_READ, &one_row)),
+              .group = group);
+    EXPECT_ERROR(berth_group_wait(group), BERTH_ERROR_TASK, "number 0");
+    EXPECT_EQ(roll_present(readers), 0xe);
+    EXPECT_EQ(roll_present(neighbours), 0xc);
+
+    PASS(rig, .on = grid, .to = &field, .to_reach = &own_share, .overwrites = true);
+    EXPECT_FIELD(field);
+}
+
+/* Whichever member it is, a later one that succeeds must not hide it. */
+static void fail_each_joint_writer(struct rig *rig, berth_mode mode, bool late)
+{
+    berth_kind kind = roll_kind;
+    kind.status_word = late ? BERTH_ON : BERTH_OFF;
+    berth_exec grid = row_of(rig, 4);
+    berth_place composite = composite_over(rig, grid, NULL);
+    struct field field = small_field(rig);
+    const char *cause = late ? "status word 42" : "told to fail";
+    for (uint32_t culprit = 0; culprit < 4; culprit++) {
+        test_note("with member %u failing, in mode %d", culprit, mode);
+        struct roll *roll = new_roll(rig);
+        *(late ? &roll->failing_late : &roll->failing) = 1U << culprit;
+        CALL_ROLL(rig, roll, .kind = &kind, .on = grid,
+                  BERTH_DEPS((berth_dep){field.data, mode, .place = composite}));
+        EXPECT_ERROR(berth_data_wait(field.data), BERTH_ERROR_TASK, cause);
+        EXPECT_ERROR(berth_context_wait(rig->context), BERTH_ERROR_TASK, cause);
+        PASS(rig, .on = grid, .to = &field, .to_at = composite, .overwrites = true);
+        EXPECT_FIELD(field);
+    }
+}
+
+TEST(a_member_that_fails_spoils_all_that_the_members_write_together, ON_COMPOSABLE)
+{
+    fail_each_joint_writer(rig, BERTH_WRITE, false);
+    fail_each_joint_writer(rig, BERTH_UPDATE, false);
+}
+
+TEST(a_members_status_word_spoils_all_that_the_members_write_together, ON_COMPOSABLE)
+{
+    fail_each_joint_writer(rig, BERTH_WRITE, true);
+    fail_each_joint_writer(rig, BERTH_UPDATE, true);
+}
+
+TEST(a_token_that_members_write_carries_the_failure_of_any, ON_ANY)
+{
+    berth_data *token = new_token(rig);
+    struct roll *roll = new_roll(rig);
+    roll->failing = 1 << 1;
+    CALL_ROLL(rig, roll, .on = row_of(rig, 4), BERTH_DEPS(berth_write(token)));
+    EXPECT_ERROR(berth_data_wait(token), BERTH_ERROR_TASK, "number 1");
+    EXPECT_STATUS(berth_context_wait(rig->context), BERTH_ERROR_TASK);
+}
