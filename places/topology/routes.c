@@ -78,8 +78,9 @@ static berth_route route_between(const struct wiring *wiring, const struct end *
 
 static struct connection *connection_of(const berth_machine *machine, int from, int to)
 {
-    _Static_assert(BERTH_ORDINAL_HOST == -1, "the host comes just before the devices");
-    return &machine->fabric->connections[(from + 1) * (machine->device_count + 1) + to + 1];
+    int row = from - BERTH_ORDINAL_HOST;
+    int column = to - BERTH_ORDINAL_HOST;
+    return &machine->fabric->connections[row * (machine->device_count + 1) + column];
 }
 
 berth_status routes_find(berth_machine *machine, const struct wiring *wiring)

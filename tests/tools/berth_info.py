@@ -25,12 +25,12 @@ def run(*words: str, status: int = 0, **settings: str) -> str:
 
 
 def report(**settings: str) -> Any:
-    return json.loads(run("--json", **settings))
+    return json.loads(run("--json", status=0, **settings))
 
 
 def rows(**settings: str) -> list[str]:
     """What a person sees, with single spaces between the columns."""
-    return [" ".join(line.split()) for line in run(**settings).splitlines()]
+    return [" ".join(line.split()) for line in run(status=0, **settings).splitlines()]
 
 
 def recorded(name: str) -> str:
