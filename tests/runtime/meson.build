@@ -1,9 +1,17 @@
 random_programs = [
+  'random/actions.c',
+  'random/census.c',
+  'random/crews.c',
   'random/data_steps.c',
   'random/draw.c',
+  'random/homes.c',
+  'random/lease_steps.c',
   'random/model.c',
   'random/narrate.c',
   'random/programs.c',
+  'random/rules.c',
+  'random/spots.c',
+  'random/tally.c',
   'random/task_steps.c',
   'random/wait_steps.c',
 ]

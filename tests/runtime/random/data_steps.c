@@ -12,21 +12,34 @@ static void draw_extents(struct program *program, struct datum *datum)
         datum->extent[axis] = axis < datum->rank ? 1 + draw(program, longest[datum->rank - 1]) : 1;
 }
 
+/* Makes the elements long, so that the datum spans several blocks of a composite. */
+static void enlarge(struct program *program, struct datum *datum)
+{
+    uint32_t bytes =
+        CHUNKED_BYTES + draw(program, MAX_LARGE_BYTES - CHUNKED_BYTES - MAX_SMALL_BYTES);
+    if (one_in(program, 3))
+        bytes /= 2;
+    datum->last_word = (uint32_t)(bytes / datum_bytes(datum));
+}
+
 /* Lays the datum out in new memory, often with padding before, between and after its rows. */
 static void draw_home(struct program *program, struct datum *datum)
 {
+    uint32_t words = datum->last_word + 1;
     bool padded = one_in(program, 2);
-    uint32_t stride = padded && one_in(program, 4) ? 2 : 1;
+    uint32_t stride = padded && words == 1 && one_in(program, 4) ? 2 : 1;
     for (unsigned axis = 0; axis < WORK_AXES; axis++) {
         datum->home.extent[axis] = datum->extent[axis];
-        datum->home.stride[axis] = stride;
-        stride = stride * datum->extent[axis] + (padded ? draw(program, 4) : 0);
+        datum->home.stride[axis] = stride * words;
+        stride *= datum->extent[axis];
+        if (padded && (words == 1 || stride >= 16))
+            stride += draw(program, 4);
     }
     uint32_t lead = draw(program, 5);
     enum memory_kind kind = draw(program, MEMORY_KINDS);
-    datum->memory = caller_allocate(program->rig, kind, draw_device(program), lead + stride + 1);
+    datum->memory =
+        caller_allocate(program->rig, kind, draw_device(program), lead + stride * words + 1);
     datum->home.base = datum->memory.words + lead;
-    EXPECT_AT_MOST(datum->memory.count, MAX_HOME_WORDS);
     home_fill(program, datum);
 
     datum->read_only = one_in(program, 8);
@@ -36,7 +49,9 @@ static void draw_home(struct program *program, struct datum *datum)
 /* Leaves a kernel of the caller's updating the memory, with the context ordered after it. */
 static void start_own_update(struct program *program, struct datum *datum)
 {
-    struct action action = {draw_job(program), {{datum, .mode = BERTH_UPDATE}}, 1, NO_GROUP};
+    struct action action = {
+        draw_job(program, 1), {{datum, .mode = BERTH_UPDATE}}, 1, .group = NO_GROUP};
+    action.job.approaches[0].last_word = datum->last_word;
     action.job.modes[0] = BERTH_UPDATE;
     action.job.seconds = 1e-4;
     model_do(program, &action);
@@ -55,6 +70,8 @@ static void count_release(void *datum)
 static void define_array(struct program *program, struct datum *datum)
 {
     draw_extents(program, datum);
+    if (program->has_large_data && datum < program->data + LARGE_DATA)
+        enlarge(program, datum);
     if (!one_in(program, 3))
         draw_home(program, datum);
     if (datum->memory.kind != MEMORY_PAGEABLE && one_in(program, 4))
@@ -62,17 +79,15 @@ static void define_array(struct program *program, struct datum *datum)
     narrate_datum(program, datum);
 
     berth_data_desc desc = {.name = datum->name,
-                            .shape = {.element_size = sizeof(uint32_t), .rank = datum->rank},
+                            .shape = datum_packed_shape(datum),
                             .memory = datum->home.base,
                             .read_only = datum->read_only ? BERTH_ON : BERTH_DEFAULT,
                             .write_back = datum->write_back ? BERTH_DEFAULT : BERTH_OFF,
                             .pin = one_in(program, 2) ? BERTH_ON : BERTH_DEFAULT,
                             .release = count_release,
                             .user = datum};
-    for (unsigned axis = 0; axis < datum->rank; axis++) {
-        desc.shape.extent[axis] = datum->extent[axis];
-        desc.shape.stride[axis] = datum->home.stride[axis];
-    }
+    for (unsigned axis = 0; axis < datum->rank; axis++)
+        desc.shape.stride[axis] = datum->home.stride[axis] / (datum->last_word + 1);
     EXPECT_OK(berth_data_define(program->rig->context, &desc, &datum->handle));
 }
 
@@ -115,40 +130,47 @@ void step_discard(struct program *program)
     narrate(program, "discard %s", datum->name);
     EXPECT_OK(berth_data_discard(datum->handle));
     memset(datum->written, 0, sizeof datum->written);
-    datum->spoiled = false;
+    memset(datum->spoiled, 0, sizeof datum->spoiled);
 }
 
 void step_prefetch(struct program *program)
 {
     struct datum *datum = draw_array(program);
-    if (!datum || !datum->written[0])
+    struct spot spot;
+    if (!datum || !datum->written[0] || !draw_spot(program, datum, NULL, &spot) ||
+        spot.kind == AT_AFFINE || spot.kind == AT_DEFERRED)
         return;
-    berth_place place = draw_named_place(program);
-    if (program->device_count > 0 && one_in(program, 4))
-        place = berth_place_auto();
-    narrate_place(program, "prefetch", datum, place);
-    EXPECT_OK(berth_data_prefetch(datum->handle, place));
+    narrate_spot(program, "prefetch", datum, &spot);
+    EXPECT_OK(berth_data_prefetch(datum->handle, spot.place));
+    tally_spot(program, PREFETCH_PLACES, &spot, datum);
 }
 
 static void keep(struct program *program, struct datum *datum)
 {
-    berth_place place = draw_named_place(program);
-    uint64_t bytes = place.kind == BERTH_PLACE_DEVICE ? datum_instance_bytes(datum) : 0;
-    if (datum->spoiled || program->kept_bytes + bytes > program->keep_room)
+    struct spot *spot = &datum->kept_at;
+    if (!draw_spot(program, datum, NULL, spot))
         return;
-    narrate_place(program, "keep", datum, place);
-    EXPECT_OK(berth_data_keep(datum->handle, place, &datum->kept_address));
+    if (!berth_place_is_resolved(spot->place) || spot->kind == AT_REPLICATED) {
+        void *address;
+        EXPECT_STATUS(berth_data_keep(datum->handle, spot->place, &address), BERTH_ERROR_INVALID);
+        return;
+    }
+    datum->kept_bytes = room_needed(spot, datum);
+    if (is_spoiled(datum) || program->kept_bytes + datum->kept_bytes > program->keep_room)
+        return;
+    narrate_spot(program, "keep", datum, spot);
+    EXPECT_OK(berth_data_keep(datum->handle, spot->place, &datum->kept_address));
     EXPECT(datum->kept_address);
-    datum->kept_at = place;
-    program->kept_bytes += bytes;
+    program->kept_bytes += datum->kept_bytes;
+    tally_spot(program, KEEP_PLACES, spot, datum);
 }
 
 void step_keep_or_let_go(struct program *program)
 {
     struct datum *datum = draw_array(program);
     if (datum && datum->kept_address) {
-        narrate_place(program, "let go", datum, datum->kept_at);
-        EXPECT_OK(berth_data_let_go(datum->handle, datum->kept_at));
+        narrate_spot(program, "let go", datum, &datum->kept_at);
+        EXPECT_OK(berth_data_let_go(datum->handle, datum->kept_at.place));
         datum->kept_address = NULL;
     } else if (datum) {
         keep(program, datum);

@@ -18,11 +18,37 @@ int draw_device(struct program *program)
     return program->devices[draw(program, program->device_count)];
 }
 
+int draw_device_or_host(struct program *program)
+{
+    return one_in(program, 4) ? HOST : draw_device(program);
+}
+
+uint32_t draw_node(struct program *program)
+{
+    berth_device_info info = {0};
+    if (program->device_count > 0)
+        EXPECT_OK(berth_device_query(program->rig->machine, draw_device(program), &info));
+    return info.numa_node > 0 ? (uint32_t)info.numa_node : 0;
+}
+
+/* A stream in a GPU's primary context belongs to its first part. The others need the machine's. */
+static berth_stream new_stream(struct rig *rig, int device, uint32_t index)
+{
+    if (device % rig->split == 0)
+        return caller_stream(rig, device);
+    berth_exec streams, stream;
+    EXPECT_OK(berth_exec_split(rig->machine, berth_exec_device(device), BERTH_SCOPE_STREAM,
+                               STREAMS_PER_DEVICE, &streams));
+    EXPECT_OK(berth_grid_member(streams, index, &stream));
+    return stream.detail;
+}
+
 berth_stream draw_stream(struct program *program, int device)
 {
-    berth_stream *stream = &program->streams[device][draw(program, STREAMS_PER_DEVICE)];
+    uint32_t index = draw(program, STREAMS_PER_DEVICE);
+    berth_stream *stream = &program->streams[device][index];
     if (!*stream)
-        *stream = caller_stream(program->rig, device);
+        *stream = new_stream(program->rig, device, index);
     return *stream;
 }
 
@@ -33,43 +59,20 @@ struct datum *draw_datum(struct program *program)
     for (unsigned i = 0; i < program->data_count; i++)
         if (program->data[i].handle)
             live[count++] = &program->data[i];
+    if (program->has_large_data && count > LARGE_DATA && one_in(program, 2))
+        count = LARGE_DATA;
     return count > 0 ? live[draw(program, count)] : NULL;
 }
 
-struct job draw_job(struct program *program)
+struct job draw_job(struct program *program, uint32_t members)
 {
-    EXPECT(program->digest_count < MAX_DIGESTS);
     struct job job = {OPERATION_MIX, .operand = draw(program, UINT32_MAX)};
-    job.digest = program->seen_digests.words + program->digest_count++;
+    job.digest = program->seen_digests.words + program->digest_count;
+    program->digest_count += members;
+    EXPECT_AT_MOST(program->digest_count, MAX_DIGESTS);
     if (one_in(program, 6))
         job.seconds = 1e-6 * draw(program, 200);
     return job;
-}
-
-berth_place draw_named_place(struct program *program)
-{
-    if (program->device_count > 0 && one_in(program, 2))
-        return berth_place_device(draw_device(program));
-    return one_in(program, 2) ? berth_place_host() : berth_place_managed();
-}
-
-/* A place that work on the device, or on the host, can reach. */
-berth_place draw_place_for(struct program *program, int device)
-{
-    switch (draw(program, 10)) {
-    case 0:
-        return berth_place_host();
-    case 1:
-        return berth_place_managed();
-    case 2:
-        return device == HOST ? berth_place_host() : berth_place_auto();
-    case 3:
-        if (device != HOST)
-            return berth_place_device(program->peers ? draw_device(program) : device);
-        return berth_place_affine();
-    default:
-        return berth_place_affine();
-    }
 }
 
 berth_mode draw_mode(struct program *program, const struct access *access)
@@ -84,7 +87,7 @@ berth_mode draw_mode(struct program *program, const struct access *access)
 berth_box draw_box(struct program *program, const struct datum *datum)
 {
     berth_box box = {0};
-    if (program->has_failures || is_token(datum) || !one_in(program, 3))
+    if (is_token(datum) || !one_in(program, 3))
         return box;
     box.rank = 1 + draw(program, datum->rank);
     for (unsigned axis = 0; axis < box.rank; axis++) {

@@ -1,30 +1,42 @@
+/* The serial run: what each element holds, and which of them failures have spoiled. */
+#include "support/bits.h"
 #include "tests/runtime/random/program.h"
 
 #include <string.h>
-
-enum {
-    PADDING = 0x70616464,
-    SCRIBBLE = 0x73637262,
-    INSTANCE_GRAIN = 256
-};
 
 bool is_token(const struct datum *datum)
 {
     return datum->extent[0] == 0;
 }
 
-uint64_t instance_bytes(uint64_t bytes)
+static uint32_t element_count(const struct datum *datum)
 {
-    return (bytes + INSTANCE_GRAIN - 1) / INSTANCE_GRAIN * INSTANCE_GRAIN;
+    return datum->extent[0] * datum->extent[1] * datum->extent[2];
 }
 
-uint64_t datum_instance_bytes(const struct datum *datum)
+bool is_spoiled(const struct datum *datum)
 {
-    return instance_bytes(sizeof(uint32_t) * datum->extent[0] * datum->extent[1] *
-                          datum->extent[2]);
+    bool spoiled = datum->spoiled[0];
+    for (uint32_t i = 1; i < element_count(datum); i++)
+        spoiled |= datum->spoiled[i];
+    return spoiled;
 }
 
-/* The access's box within a packed array of the datum's shape. */
+berth_shape datum_packed_shape(const struct datum *datum)
+{
+    berth_shape shape = {.element_size = sizeof(uint32_t) * (datum->last_word + 1),
+                         .rank = datum->rank};
+    for (unsigned axis = 0; axis < datum->rank; axis++)
+        shape.extent[axis] = datum->extent[axis];
+    return shape;
+}
+
+uint64_t datum_bytes(const struct datum *datum)
+{
+    return sizeof(uint32_t) * (datum->last_word + 1) * element_count(datum);
+}
+
+/* The access's box within a packed array of the datum's shape, with a word for each element. */
 struct view packed_view(const struct access *access, uint32_t *elements)
 {
     struct view view = {.base = elements};
@@ -48,132 +60,162 @@ bool is_written(const struct access *access)
     return true;
 }
 
-bool reads_spoiled_data(const struct action *action)
+berth_share access_share(const struct action *action, const struct access *access, uint32_t member)
 {
-    for (unsigned i = 0; i < action->access_count; i++)
-        if (action->accesses[i].mode & BERTH_READ && action->accesses[i].datum->spoiled)
+    berth_share share;
+    EXPECT_OK(berth_partition_share(&access->spot.partition, datum_packed_shape(access->datum),
+                                    action->grid->shape, member, &share));
+    return share;
+}
+
+static uint32_t member_count(const struct action *action)
+{
+    return action->grid ? action->grid->count : 1;
+}
+
+static berth_member describe_member(const struct crew *grid, uint32_t index)
+{
+    berth_member member = {.index = index, .count = grid->count};
+    for (uint32_t axis = 0; axis < grid->shape.rank; axis++) {
+        member.position[axis] = index % grid->shape.extent[axis];
+        index /= grid->shape.extent[axis];
+    }
+    return member;
+}
+
+/* One member's work on the model's values. */
+static struct work model_work(const struct action *action, uint32_t index)
+{
+    struct work work = {.job = action->job};
+    if (action->grid) {
+        berth_member member = describe_member(action->grid, index);
+        work_assign(&work, &member);
+    }
+    for (unsigned i = 0; i < action->access_count; i++) {
+        const struct access *access = &action->accesses[i];
+        work.job.modes[i] = (uint8_t)access->mode;
+        work.job.approaches[i].last_word = 0;
+        work.views[i] = packed_view(access, access->datum->values);
+        if (access->approach.portion == PORTION_SHARE) {
+            berth_share share = access_share(action, access, index);
+            memcpy(work.views[i].share, share.axis, sizeof work.views[i].share);
+        }
+    }
+    return work;
+}
+
+/* Whether Berth has been told that the member may touch that element of the box. */
+static bool is_declared(const struct action *action, const struct work *work, unsigned view,
+                        uint32_t index)
+{
+    return !action->accesses[view].confined || work_covers(work, view, index);
+}
+
+static struct view spoiled_view(const struct access *access)
+{
+    if (is_token(access->datum))
+        return (struct view){access->datum->spoiled, .extent = {1, 1, 1}};
+    return packed_view(access, access->datum->spoiled);
+}
+
+static bool member_reads_spoiled(const struct action *action, uint32_t member, unsigned view)
+{
+    const struct access *access = &action->accesses[view];
+    if (!(access->mode & BERTH_READ) || !is_spoiled(access->datum))
+        return false;
+    struct work work = model_work(action, member);
+    struct view spoiled = spoiled_view(access);
+    for (uint32_t i = 0; i < view_size(&spoiled); i++)
+        if (*view_at(&spoiled, i) && is_declared(action, &work, view, i))
             return true;
     return false;
 }
 
-static void model_write(const struct access *access, bool spoiled)
+/* Sets of members. */
+struct fate {
+    uint64_t all, skipped, troubled;
+};
+
+static struct fate foresee(const struct action *action)
 {
+    struct fate fate = {.all = BIT(member_count(action)) - 1};
+    for (uint32_t member = 0; member < member_count(action); member++)
+        for (unsigned view = 0; view < action->access_count; view++)
+            if (action->cancelled || member_reads_spoiled(action, member, view))
+                fate.skipped |= BIT(member);
+    bool fails = action->job.outcome != BERTH_OK || action->job.word != 0;
+    fate.troubled = fate.skipped | (fails ? BIT(action->job.culprit) : 0);
+    return fate;
+}
+
+bool reads_spoiled_data(const struct action *action)
+{
+    return foresee(action).skipped != 0;
+}
+
+/* Whether the trouble of some members may or may not keep the others from running. */
+static bool may_spread(const struct action *action, struct fate fate)
+{
+    bool joint = false;
+    for (unsigned i = 0; i < action->access_count; i++)
+        joint |= action->accesses[i].joint;
+    return (joint && fate.troubled) || (action->collective && fate.skipped);
+}
+
+/* Whether the contract says what the action spoils. */
+bool has_one_outcome(const struct action *action)
+{
+    struct fate fate = foresee(action);
+    if (!may_spread(action, fate) || fate.troubled == fate.all)
+        return true;
+    for (unsigned i = 0; i < action->access_count; i++)
+        if (action->accesses[i].confined && action->accesses[i].mode & BERTH_WRITE)
+            return false;
+    return true;
+}
+
+static void model_write(const struct action *action, const struct work *work, unsigned view,
+                        bool troubled)
+{
+    const struct access *access = &action->accesses[view];
     struct view written = packed_view(access, access->datum->written);
+    struct view spoiled = spoiled_view(access);
     for (uint32_t i = 0; i < view_size(&written); i++)
         *view_at(&written, i) = true;
-    access->datum->spoiled = spoiled;
+    for (uint32_t i = 0; i < view_size(&spoiled); i++)
+        if (is_declared(action, work, view, i))
+            *view_at(&spoiled, i) = troubled;
 }
 
 void model_do(struct program *program, const struct action *action)
 {
-    bool skipped = reads_spoiled_data(action);
-    bool fails = action->job.outcome != BERTH_OK || action->job.word != 0;
-    if (skipped || fails)
+    struct fate fate = foresee(action);
+    bool spreads = may_spread(action, fate);
+    if (fate.troubled)
         program->group_has_trouble[action->group] = program->context_may_report = true;
-    if (fails && !skipped)
+    if (fate.troubled != fate.skipped && !(spreads && fate.skipped))
         program->failure_unreported[action->group] = true;
 
-    struct digest *digest = &program->digests[action->job.digest - program->seen_digests.words];
-    *digest = (struct digest){.step = program->step, .known = !skipped};
-
-    struct work work = {.job = action->job};
-    work.job.digest = &digest->value;
-    for (unsigned i = 0; i < action->access_count; i++) {
-        const struct access *access = &action->accesses[i];
-        work.job.modes[i] = (uint8_t)access->mode;
-        work.views[i] = packed_view(access, access->datum->values);
-        if (access->mode & BERTH_WRITE)
-            model_write(access, skipped || fails);
+    uint32_t values[MAX_MEMBERS];
+    struct digest *digests = &program->digests[action->job.digest - program->seen_digests.words];
+    for (uint32_t member = 0; member < member_count(action); member++) {
+        struct work work = model_work(action, member);
+        work.job.digest = values;
+        work_mix(&work, (struct lane){0, 1});
+        digests[member] = (struct digest){program->step, values[member],
+                                          !spreads && !(fate.skipped & BIT(member))};
+        for (unsigned view = 0; view < action->access_count; view++)
+            if (action->accesses[view].mode & BERTH_WRITE)
+                model_write(action, &work, view, spreads || fate.troubled & BIT(member));
     }
-    work_mix(&work, (struct lane){0, 1});
 }
 
-/* The datum's elements within a copy of its wrapped memory. */
-static struct view home_within(const struct datum *datum, uint32_t *copy)
+void expect_trouble(const struct program *program, struct assertion assertion, berth_status status,
+                    bool troubled)
 {
-    struct view view = datum->home;
-    view.base = copy + (datum->home.base - datum->memory.words);
-    return view;
-}
-
-static void fill(uint32_t *words, uint64_t count, uint32_t value)
-{
-    for (uint64_t i = 0; i < count; i++)
-        words[i] = value;
-}
-
-void home_fill(struct program *program, struct datum *datum)
-{
-    uint32_t copy[MAX_HOME_WORDS];
-    fill(copy, datum->memory.count, PADDING);
-    struct view home = home_within(datum, copy);
-    for (uint32_t i = 0; i < view_size(&home); i++) {
-        *view_at(&home, i) = datum->values[i] = draw(program, UINT32_MAX);
-        datum->written[i] = true;
-    }
-    caller_store(program->rig, datum->memory, copy);
-}
-
-void synchronize_own_streams(struct program *program)
-{
-    for (int device = 0; device < RIG_MAX_DEVICES; device++)
-        for (int i = 0; i < STREAMS_PER_DEVICE; i++)
-            if (program->streams[device][i])
-                caller_synchronize(program->rig, program->streams[device][i]);
-}
-
-/* Waits for the program's own work on the wrapped memory. */
-void home_settle(struct program *program, struct datum *datum)
-{
-    if (datum->in_own_streams)
-        synchronize_own_streams(program);
-    datum->in_own_streams = false;
-}
-
-/* Expects the model's values, where the contract promises them, and untouched padding. */
-static void home_compare(struct program *program, struct datum *datum)
-{
-    uint32_t copy[MAX_HOME_WORDS];
-    home_settle(program, datum);
-    caller_load(program->rig, datum->memory, copy);
-    struct view home = home_within(datum, copy);
-    bool promised = datum->read_only || (datum->write_back && !datum->spoiled);
-    for (uint32_t i = 0; i < view_size(&home); i++) {
-        uint32_t *element = view_at(&home, i);
-        if (promised && datum->written[i] && *element != datum->values[i])
-            FAIL_TEST("step %u: element %u of %s is %#x at home, but %#x in a serial run",
-                      program->step, i, datum->name, *element, datum->values[i]);
-        *element = PADDING;
-    }
-    for (unsigned i = 0; i < datum->memory.count; i++)
-        if (copy[i] != PADDING)
-            FAIL_TEST("step %u: word %u of %s is padding, but was written", program->step, i,
-                      datum->name);
-}
-
-void home_check(struct program *program, struct datum *datum)
-{
-    if (datum->memory.words && datum->write_back)
-        home_compare(program, datum);
-}
-
-/* Overwrites memory that is the caller's again. Any later use by Berth then shows. */
-void home_take_back(struct program *program, struct datum *datum)
-{
-    if (!datum->memory.words)
-        return;
-    uint32_t scribble[MAX_HOME_WORDS];
-    fill(scribble, datum->memory.count, SCRIBBLE);
-    if (datum->handed_back) {
-        uint32_t copy[MAX_HOME_WORDS];
-        caller_load(program->rig, datum->memory, copy);
-        if (memcmp(copy, scribble, datum->memory.count * sizeof *copy) != 0)
-            FAIL_TEST("%s was written after it was handed back", datum->name);
-        return;
-    }
-    home_compare(program, datum);
-    caller_store(program->rig, datum->memory, scribble);
-    datum->handed_back = true;
+    bool cancelled = program->has_cancelled && status == BERTH_ERROR_CANCELLED;
+    berth_status cause = cancelled ? BERTH_ERROR_CANCELLED : BERTH_ERROR_TASK;
+    expect_status(assertion, status, troubled ? cause : BERTH_OK, (const char *[]){NULL});
 }
 
 /* Everything must have finished. */
@@ -183,7 +225,7 @@ void digests_check(struct program *program)
         const struct digest *digest = &program->digests[i];
         uint32_t seen = program->seen_digests.words[i];
         if (digest->known && seen != digest->value)
-            FAIL_TEST("the work of step %u %s", digest->step,
+            FAIL_TEST("the work of step %u (digest %u) %s", digest->step, i,
                       seen == 0 ? "never ran" : "read other values than in a serial run");
     }
 }

@@ -22,6 +22,41 @@ void narrate(const struct program *program, const char *format, ...)
     putchar('\n');
 }
 
+static void print_exec(berth_exec exec)
+{
+    char text[128];
+    berth_exec_format(exec, text, sizeof text);
+    fputs(text, stdout);
+}
+
+static void print_partition(const berth_partition *partition)
+{
+    static const char *const rules[] = {"whole", "blocked", "cyclic", "tiled"};
+    for (int axis = 0; axis < WORK_AXES; axis++) {
+        berth_axis_rule rule = partition->axis[axis];
+        if (rule.rule != BERTH_WHOLE)
+            printf(" axis %d %s(%" PRIu64 ") over %u", axis, rules[rule.rule], rule.tile,
+                   rule.grid_axis);
+    }
+    fputs(partition->owner ? " by a function" : "", stdout);
+}
+
+void narrate_grid(const struct program *program, const struct crew *grid)
+{
+    if (!start_line(program))
+        return;
+    printf("g%td:", grid - program->grids);
+    for (uint32_t axis = 0; axis < grid->shape.rank; axis++)
+        printf("%s%u", axis > 0 ? "x" : " ", grid->shape.extent[axis]);
+    for (uint32_t member = 0; member < grid->count; member++) {
+        fputs(member > 0 ? "; " : " of ", stdout);
+        print_exec(grid->runners[member].exec);
+        if (grid->runners[member].kind == IN_STREAM)
+            printf(" of device %d", grid->runners[member].device);
+    }
+    putchar('\n');
+}
+
 void narrate_datum(const struct program *program, const struct datum *datum)
 {
     static const char *const kinds[] = {"pageable", "pinned", "managed", "device"};
@@ -30,6 +65,8 @@ void narrate_datum(const struct program *program, const struct datum *datum)
     printf("define %s:%s", datum->name, is_token(datum) ? " token" : "");
     for (unsigned axis = 0; axis < datum->rank; axis++)
         printf("%s%u", axis > 0 ? "x" : " ", datum->extent[axis]);
+    if (datum->last_word > 0)
+        printf(" of %u words", datum->last_word + 1);
     if (datum->memory.words) {
         const uint32_t *stride = datum->home.stride;
         printf(", strides %u %u %u, wrapping %s memory (of device %d) at %p%s%s%s", stride[0],
@@ -41,35 +78,44 @@ void narrate_datum(const struct program *program, const struct datum *datum)
     putchar('\n');
 }
 
-static void print_place(berth_place place)
+static void print_spot(const struct program *program, const struct spot *spot)
 {
-    static const char *const kinds[] = {"", "@auto", "@host", "@managed", "@device"};
-    fputs(kinds[place.kind], stdout);
-    if (place.kind == BERTH_PLACE_DEVICE)
-        printf("%d", place.device);
+    if (spot->kind != AT_AFFINE)
+        printf(" at %s", whereabouts_name(spot->kind));
+    if (spot->device != HOST)
+        printf(" %d", spot->device);
+    if (spot->crew)
+        printf(" g%td", spot->crew - program->grids);
+    print_partition(&spot->partition);
 }
 
-static void print_access(const struct access *access)
+static void print_access(const struct program *program, const struct access *access)
 {
     static const char *const modes[] = {"", "read", "write", "update"};
+    const uint64_t *halo = access->reach.halo;
     printf(" %s(%s", modes[access->mode], access->datum->name);
     for (unsigned axis = 0; axis < access->box.rank; axis++)
         printf("[%" PRIu64 "+%" PRIu64 "]", access->box.origin[axis], access->box.extent[axis]);
-    print_place(access->place);
-    printf(")%s", access->datum->spoiled ? "!spoiled" : "");
+    print_spot(program, &access->spot);
+    if (access->has_reach)
+        printf(", halo %" PRIu64 " %" PRIu64 " %" PRIu64 ", periodic %" PRIu64, halo[0], halo[1],
+               halo[2], access->reach.periodic);
+    printf("%s)%s", access->joint ? ", jointly" : "", is_spoiled(access->datum) ? "!spoiled" : "");
 }
 
-void narrate_action(const struct program *program, const char *verb, int device,
+void narrate_action(const struct program *program, const char *verb, berth_exec on,
                     const struct action *action)
 {
     if (!start_line(program))
         return;
-    if (device == HOST)
-        printf("%s, host:", verb);
+    printf("%s%s, ", action->collective ? "collective " : "", verb);
+    if (action->grid)
+        printf("g%td", action->grid - program->grids);
     else
-        printf("%s, device %d:", verb, device);
+        print_exec(on);
+    putchar(':');
     for (unsigned i = 0; i < action->access_count; i++)
-        print_access(&action->accesses[i]);
+        print_access(program, &action->accesses[i]);
 
     const struct job *job = &action->job;
     if (job->scratch_bytes > 0)
@@ -78,16 +124,17 @@ void narrate_action(const struct program *program, const char *verb, int device,
         printf(", %g s", job->seconds);
     if (action->group != NO_GROUP)
         printf(", group %u", action->group);
-    printf("%s%s\n", job->outcome != BERTH_OK ? ", fails" : "",
-           job->word != 0 ? ", fails by status word" : "");
+    if (job->outcome != BERTH_OK || job->word != 0)
+        printf(", member %u fails%s", job->culprit, job->word != 0 ? " by status word" : "");
+    printf(", digest %td\n", job->digest - program->seen_digests.words);
 }
 
-void narrate_place(const struct program *program, const char *verb, const struct datum *datum,
-                   berth_place place)
+void narrate_spot(const struct program *program, const char *verb, const struct datum *datum,
+                  const struct spot *spot)
 {
     if (!start_line(program))
         return;
     printf("%s %s", verb, datum->name);
-    print_place(place);
+    print_spot(program, spot);
     putchar('\n');
 }

@@ -4,20 +4,54 @@
 
 #include "tests/fixtures/caller.h"
 #include "tests/fixtures/tasks.h"
+#include "tests/runtime/random/census.h"
 
 #include <stdatomic.h>
 
 enum {
     MAX_ELEMENTS = 512,
-    MAX_DATUM_BYTES = MAX_ELEMENTS * sizeof(uint32_t),
-    MAX_HOME_WORDS = 8 * MAX_ELEMENTS, /* padding included */
+    MAX_SMALL_BYTES = MAX_ELEMENTS * sizeof(uint32_t),
+    CHUNKED_BYTES = 8 << 20, /* from here on, a broadcast has a chunk for several members */
+    MAX_LARGE_BYTES = 10 << 20,
+    LARGE_DATA = 2, /* the first, in a program that has any */
     MAX_DATA = 24,
     MAX_STEPS = 120,
-    MAX_DIGESTS = 4 * MAX_STEPS,
+    MAX_MEMBERS = 16,
+    MAX_DIGESTS = 4 * MAX_STEPS * MAX_MEMBERS,
     GROUPS = 2,
     NO_GROUP = GROUPS,
+    GRIDS = 3,
+    COMPOSITES_PER_GRID = 2,
     STREAMS_PER_DEVICE = 2,
     HOST = -1 /* as a device */
+};
+
+/* An execution place that is not a grid. */
+struct runner {
+    enum setting_kind kind;
+    berth_exec exec;
+    int device; /* for the auto place, one on which the task can run */
+};
+
+/* A data place, and what it was made of. */
+struct spot {
+    enum whereabouts kind;
+    berth_place place;
+    int device;
+    const struct crew *crew; /* of a composite or replicated place */
+    bool some_axes;          /* of the crew's are replicated */
+    berth_partition partition;
+};
+
+/* Where a task runs: a grid, or one runner. */
+struct crew {
+    berth_exec exec;
+    berth_grid_shape shape;
+    uint32_t count;
+    struct runner runners[MAX_MEMBERS];
+    uint32_t axes; /* along which the memory varies, or BERTH_ALL_AXES */
+    struct spot composites[COMPOSITES_PER_GRID];
+    unsigned composite_count;
 };
 
 struct datum {
@@ -25,6 +59,7 @@ struct datum {
     berth_data *handle; /* null once given up */
     unsigned rank;
     uint32_t extent[WORK_AXES]; /* all zero for a token */
+    uint32_t last_word;         /* of an element */
     bool read_only, write_back;
 
     struct memory memory; /* empty unless wrapped */
@@ -33,19 +68,28 @@ struct datum {
     bool handed_back;
     atomic_int releases;
 
-    berth_place kept_at;
+    struct spot kept_at;
     void *kept_address;
+    uint64_t kept_bytes;
+    uint64_t charged[WHEREABOUTS]; /* the most that it has taken of a budget at each */
 
     uint32_t values[MAX_ELEMENTS];
     uint32_t written[MAX_ELEMENTS];
-    bool spoiled;
+    uint32_t spoiled[MAX_ELEMENTS]; /* a token uses the first */
 };
 
 struct access {
     struct datum *datum;
     berth_mode mode;
-    berth_place place;
+    struct spot spot;
     berth_box box; /* of rank zero for the whole datum */
+
+    /* The rest is for a task on a grid. */
+    struct approach approach;
+    bool has_reach;
+    berth_reach reach;
+    bool confined; /* the reach counts, so Berth knows what each member touches */
+    bool joint;    /* the members write one instance, and Berth does not know how */
 };
 
 /* Work on some data: a task's, a lease's or the caller's own. */
@@ -54,32 +98,50 @@ struct action {
     struct access accesses[WORK_VIEWS];
     unsigned access_count;
     unsigned group;
+    const struct crew *grid; /* or null */
+    bool collective;
+    bool cancelled;
 };
 
-/* What an action should have read. */
+/* What a member of an action should have read. */
 struct digest {
     unsigned step;
     uint32_t value;
     bool known;
 };
 
+/* A resource behind a user-defined place. */
+struct supplier {
+    berth_resource *resource;
+    atomic_int blocks;
+};
+
 struct program {
     struct rig *rig;
+    struct census *census;
     uint64_t random;
     unsigned step;
     bool verbose;
-    bool has_failures; /* and therefore no boxes */
+    bool has_failures;
+    bool has_composites; /* they are slow to map */
+    bool has_large_data;
+    bool has_cancelled;
 
     int devices[RIG_MAX_DEVICES];
     unsigned device_count;
-    bool peers;
+    int context_device; /* that has a CUDA context of the caller's, or HOST if none may */
     berth_stream streams[RIG_MAX_DEVICES][STREAMS_PER_DEVICE];
+    struct crew grids[GRIDS];
+    struct supplier suppliers[WHEREABOUTS + RIG_MAX_DEVICES];
 
     /* The budget is split in two, so that no choice of kept data can leave a task without room. */
     uint64_t task_room, keep_room, kept_bytes;
+    bool crowded[WHEREABOUTS]; /* more data were there at once than the budget holds */
 
     struct datum data[MAX_DATA];
     unsigned data_count;
+    struct datum gate; /* a token that holds back the tasks that are to be cancelled */
+    uint64_t tasks;    /* submitted, with each member counted */
 
     struct memory seen_digests;
     struct digest digests[MAX_DIGESTS];
@@ -95,40 +157,96 @@ struct program {
 uint32_t draw(struct program *program, uint32_t bound);
 bool one_in(struct program *program, uint32_t odds);
 int draw_device(struct program *program);
+int draw_device_or_host(struct program *program);
+uint32_t draw_node(struct program *program);
 berth_stream draw_stream(struct program *program, int device);
 struct datum *draw_datum(struct program *program);
-struct job draw_job(struct program *program);
-berth_place draw_named_place(struct program *program);
-berth_place draw_place_for(struct program *program, int device);
+struct job draw_job(struct program *program, uint32_t members);
 berth_mode draw_mode(struct program *program, const struct access *access);
 berth_box draw_box(struct program *program, const struct datum *datum);
 
-/* model.c: the serial run, and comparisons with it */
-bool is_token(const struct datum *datum);
+/* crews.c: execution places */
+struct runner draw_runner(struct program *program, enum setting_kind kind, int device);
+struct crew crew_of(struct runner runner);
+struct crew draw_lone_crew(struct program *program);
+void draw_grid(struct program *program, struct crew *grid);
+bool crew_has(const struct crew *crew, enum setting_kind kind);
+bool crew_has_device(const struct crew *crew, int device);
+bool crew_has_only_peers(const struct program *program, const struct crew *crew);
+bool crew_shares_memory(const struct crew *crew);
+bool runners_share_memory(const struct runner *a, const struct runner *b);
+bool crew_suits_collectives(const struct program *program, const struct crew *crew);
+
+/* spots.c: data places */
+void draw_composites(struct program *program, struct crew *grid);
+bool draw_spot(struct program *program, const struct datum *datum, const struct crew *favourite,
+               struct spot *spot);
+void suppliers_release(struct program *program);
+
+/* rules.c: what Berth accepts, and what it costs */
+bool device_reaches(const struct program *program, int device, int holder);
+bool crew_may_name(const struct program *program, const struct crew *crew,
+                   const struct access *access);
+bool crew_may_write_jointly(const struct crew *crew, const struct access *access);
+bool gives_boxes(const berth_partition *partition);
 uint64_t instance_bytes(uint64_t bytes);
-uint64_t datum_instance_bytes(const struct datum *datum);
+
+/* Where the blocks of a datum at a composite place lie. */
+struct layout {
+    uint64_t most_on_a_device;
+    bool has_host_blocks;
+    bool has_several_owners;
+};
+
+struct layout composite_layout(const struct spot *composite, const struct datum *datum);
+uint64_t room_needed(const struct spot *spot, const struct datum *datum);
+
+/* actions.c: the accesses of a task */
+struct action draw_action(struct program *program, const struct crew *crew, bool gated);
+
+/* tally.c: entries in the census */
+void tally_spot(struct program *program, enum topic topic, const struct spot *spot,
+                struct datum *datum);
+void tally_task(struct program *program, const struct crew *crew, const struct action *action);
+void tally_pressure(struct program *program);
+
+/* model.c: the serial run */
+bool is_token(const struct datum *datum);
+bool is_spoiled(const struct datum *datum);
+uint64_t datum_bytes(const struct datum *datum);
+berth_shape datum_packed_shape(const struct datum *datum);
 struct view packed_view(const struct access *access, uint32_t *elements);
+berth_share access_share(const struct action *action, const struct access *access, uint32_t member);
 bool is_written(const struct access *access);
 bool reads_spoiled_data(const struct action *action);
+bool has_one_outcome(const struct action *action);
 void model_do(struct program *program, const struct action *action);
+void expect_trouble(const struct program *program, struct assertion assertion, berth_status status,
+                    bool troubled);
+void digests_check(struct program *program);
+
+/* The call gives the cause of some trouble, or else succeeds. */
+#define EXPECT_TROUBLE(program, call, troubled) expect_trouble(program, SITE(#call), call, troubled)
+
+/* homes.c: wrapped memory, and comparisons of it with the serial run */
 void synchronize_own_streams(struct program *program);
 void home_fill(struct program *program, struct datum *datum);
 void home_settle(struct program *program, struct datum *datum);
 void home_check(struct program *program, struct datum *datum);
 void home_take_back(struct program *program, struct datum *datum);
-void digests_check(struct program *program);
 
 /* narrate.c: a line for each step of a verbose program */
 void narrate(const struct program *program, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+void narrate_grid(const struct program *program, const struct crew *grid);
 void narrate_datum(const struct program *program, const struct datum *datum);
-void narrate_action(const struct program *program, const char *verb, int device,
+void narrate_action(const struct program *program, const char *verb, berth_exec on,
                     const struct action *action);
-void narrate_place(const struct program *program, const char *verb, const struct datum *datum,
-                   berth_place place);
+void narrate_spot(const struct program *program, const char *verb, const struct datum *datum,
+                  const struct spot *spot);
 
-/* The steps, in data_steps.c, task_steps.c and wait_steps.c. One that finds nothing suitable to
- * work on does nothing. */
+/* The steps, in the files named *_steps.c. One that finds nothing suitable to work on does
+ * nothing. */
 void step_define(struct program *program);
 void step_destroy(struct program *program);
 void step_discard(struct program *program);
@@ -138,6 +256,10 @@ void step_keep_or_let_go(struct program *program);
 void step_submit(struct program *program);
 void step_submit_on_stream(struct program *program);
 void step_begin_and_end(struct program *program);
+void step_cancel(struct program *program);
+void submit_meanwhile(struct program *program);
+bool was_handed_over(const struct program *program, berth_status status, bool spoiled, bool waits);
+
 void step_acquire(struct program *program);
 void step_acquire_on_stream(struct program *program);
 
@@ -148,6 +270,7 @@ void step_replace_group(struct program *program);
 void step_unwrap(struct program *program);
 void step_fence(struct program *program);
 void step_trim(struct program *program);
+void replace_group(struct program *program, unsigned index);
 void destroy_context(struct program *program);
 
 #endif

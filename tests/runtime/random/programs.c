@@ -11,6 +11,10 @@
 
 enum {
     SEEDS_PER_BACKEND = 1000000,
+    SEEDS_PER_MACHINE = 16, /* in a row have the same number of domains */
+    SEEDS_PER_LARGE_PROGRAM = 20,
+    MAX_LARGE_STEPS = 40,
+    MOST_FOR_A_FULL_CENSUS = 3000,
     ROOMY = 1 << 30
 };
 
@@ -18,23 +22,15 @@ static const struct {
     unsigned weight;
     void (*take)(struct program *program);
 } steps[] = {
-    {110, step_submit},
-    {8, step_submit_on_stream},
-    {10, step_begin_and_end},
-    {8, step_acquire},
-    {8, step_acquire_on_stream},
-    {12, step_define},
-    {6, step_destroy},
-    {3, step_unwrap},
-    {4, step_discard},
-    {8, step_prefetch},
-    {5, step_keep_or_let_go},
-    {2, step_wait_on_context},
-    {4, step_wait_on_datum},
-    {3, step_wait_on_group},
-    {1, step_replace_group},
-    {3, step_fence},
-    {1, step_trim},
+    {110, step_submit},        {8, step_submit_on_stream},
+    {10, step_begin_and_end},  {2, step_cancel},
+    {8, step_acquire},         {8, step_acquire_on_stream},
+    {12, step_define},         {6, step_destroy},
+    {3, step_unwrap},          {4, step_discard},
+    {12, step_prefetch},       {12, step_keep_or_let_go},
+    {2, step_wait_on_context}, {4, step_wait_on_datum},
+    {3, step_wait_on_group},   {1, step_replace_group},
+    {3, step_fence},           {1, step_trim},
 };
 
 static void take_a_step(struct program *program)
@@ -59,9 +55,27 @@ static void draw_devices(struct program *program)
     }
     if (rig->devices > 0)
         program->device_count = 1 + draw(program, (uint32_t)rig->devices);
-    program->peers = rig->backend & ON_PEERS;
     for (unsigned i = 0; i < program->device_count; i++)
         narrate(program, "use device %d", program->devices[i]);
+
+    /* A CUDA context belongs to the first part of a split GPU. */
+    program->context_device = HOST;
+    for (unsigned i = 0; i < program->device_count; i++)
+        if (program->devices[i] % rig->split == 0)
+            program->context_device = program->devices[i];
+}
+
+/* Room for a small datum or two, besides a large one or some blocks of composites. */
+static void draw_tight_budget(struct program *program)
+{
+    uint64_t block;
+    EXPECT_OK(berth_machine_granularity(program->rig->machine, &block));
+    uint64_t bulk = program->has_composites ? block : 0;
+    program->keep_room = one_in(program, 2) ? MAX_SMALL_BYTES + bulk : 0;
+    program->task_room = MAX_SMALL_BYTES + 256 * draw(program, 12);
+    if (program->has_large_data)
+        program->task_room += one_in(program, 3) ? MAX_LARGE_BYTES / 2 : MAX_LARGE_BYTES;
+    program->task_room += one_in(program, 4) ? 2 * bulk : bulk;
 }
 
 static berth_context_desc draw_context(struct program *program)
@@ -76,8 +90,7 @@ static berth_context_desc draw_context(struct program *program)
         desc.streams = 1 + draw(program, 3);
     program->task_room = program->keep_room = ROOMY;
     if (one_in(program, 2)) {
-        program->task_room = MAX_DATUM_BYTES + 256 * draw(program, 12);
-        program->keep_room = one_in(program, 2) ? MAX_DATUM_BYTES : 0;
+        draw_tight_budget(program);
         desc.device_budget = program->task_room + program->keep_room;
     }
     narrate(program,
@@ -93,10 +106,13 @@ static void run_steps(struct program *program)
     rig_start(rig, desc);
     for (int group = 0; group < GROUPS; group++)
         EXPECT_OK(berth_group_create(rig->context, &program->groups[group]));
+    EXPECT_OK(berth_data_create_token(rig->context, &program->gate.handle));
+    for (int grid = 0; grid < GRIDS; grid++)
+        draw_grid(program, &program->grids[grid]);
 
     for (unsigned count = 1 + draw(program, 6); count > 0; count--)
         step_define(program);
-    unsigned length = 1 + draw(program, MAX_STEPS);
+    unsigned length = 1 + draw(program, program->has_large_data ? MAX_LARGE_STEPS : MAX_STEPS);
     for (program->step = 1; program->step <= length; program->step++) {
         take_a_step(program);
         if (berth_sim_check(rig->machine) != BERTH_OK)
@@ -104,37 +120,63 @@ static void run_steps(struct program *program)
     }
     if (desc.device_budget > 0)
         EXPECT_AT_MOST(rig_counters(rig).peak_device_bytes, desc.device_budget);
+    EXPECT_EQ(rig_counters(rig).tasks_submitted, program->tasks);
+    tally_pressure(program);
     destroy_context(program);
 }
 
-static void run_program(struct rig *rig, uint64_t seed, bool verbose)
+/* A real machine is slow to make, so it serves for as long as its settings do. */
+static void renew_machine(struct rig *rig, uint64_t seed, bool is_first)
 {
-    rig_reset(rig, seed);
+    berth_machine_desc desc = backend_describe(rig->backend);
+    desc.sim_seed = seed;
+    desc.domains = seed / SEEDS_PER_MACHINE % 2 + 1;
+    if (rig_is_simulated(rig) || is_first || seed % SEEDS_PER_MACHINE == 0)
+        rig_remake(rig, &desc);
+    else
+        rig_reset(rig, seed);
+}
+
+static void run_program(struct rig *rig, struct census *census, uint64_t seed, bool verbose)
+{
+    renew_machine(rig, seed, census->programs++ == 0);
     test_note("To see this program's steps: BERTH_TEST_BACKENDS=%s BERTH_TEST_SEED=%" PRIu64 " %s",
               backend_name(rig->backend), seed, program_invocation_name);
 
     struct program *program = calloc(1, sizeof *program);
     EXPECT(program);
     program->rig = rig;
+    program->census = census;
     program->random = seed;
+    program->gate = (struct datum){.name = "gate"};
     program->verbose = verbose;
     program->has_failures = one_in(program, 4);
+    program->has_large_data = seed % SEEDS_PER_LARGE_PROGRAM == 0;
+    program->has_composites = program->has_large_data || one_in(program, 4);
     program->seen_digests = caller_allocate(rig, MEMORY_PINNED, 0, MAX_DIGESTS);
     caller_store(rig, program->seen_digests, (const uint32_t[MAX_DIGESTS]){0});
     run_steps(program);
     free(program);
 }
 
-TEST(random_programs_equal_a_serial_run, ON_ALL)
+TEST(random_programs_equal_a_serial_run, ON_EVERY_MACHINE)
 {
+    struct census census = {0};
     uint64_t only = number_from_environment("BERTH_TEST_SEED", 0);
     if (only > 0) {
-        run_program(rig, only, true);
+        run_program(rig, &census, only, true);
         return;
     }
-    uint64_t usual = rig->backend & ON_STEPPED ? 700 : rig->backend & ON_THREADED ? 50 : 300;
+    uint64_t usual = rig_is_stepped(rig) ? 160 : rig->backend & ON_THREADED ? 50 : 150;
     uint64_t count = number_from_environment("BERTH_TEST_PROGRAMS", scaled(usual));
     uint64_t first = 1 + SEEDS_PER_BACKEND * (uint64_t)__builtin_ctz(rig->backend);
-    for (uint64_t seed = first; seed < first + count; seed++)
-        run_program(rig, seed, false);
+    while (census.programs < count)
+        run_program(rig, &census, first + census.programs, false);
+
+    /* A run that was not cut short goes on until it has drawn everything. */
+    for (const char *gap; count >= usual && (gap = census_find_gap(&census, rig));) {
+        if (census.programs >= MOST_FOR_A_FULL_CENSUS)
+            FAIL_TEST("%" PRIu64 " programs never drew %s", census.programs, gap);
+        run_program(rig, &census, first + census.programs, false);
+    }
 }

@@ -1,11 +1,6 @@
 /* Steps that wait, and then hold Berth to what the wait promises. */
 #include "tests/runtime/random/program.h"
 
-static berth_status status_if(bool troubled)
-{
-    return troubled ? BERTH_ERROR_TASK : BERTH_OK;
-}
-
 static void expect_context_report(struct program *program, berth_status status)
 {
     bool must_report = false;
@@ -14,7 +9,7 @@ static void expect_context_report(struct program *program, berth_status status)
         program->failure_unreported[group] = false;
     }
     bool reports = must_report || (program->context_may_report && status != BERTH_OK);
-    EXPECT_STATUS(status, status_if(reports));
+    EXPECT_TROUBLE(program, status, reports);
     program->context_may_report = false;
 }
 
@@ -30,8 +25,8 @@ void step_wait_on_context(struct program *program)
             continue;
         }
         home_check(program, datum);
-        if (datum->kept_address && datum->kept_at.kind == BERTH_PLACE_DEVICE)
-            program->kept_bytes += datum_instance_bytes(datum);
+        if (datum->kept_address)
+            program->kept_bytes += datum->kept_bytes;
     }
 }
 
@@ -41,7 +36,7 @@ void step_wait_on_datum(struct program *program)
     if (!datum)
         return;
     narrate(program, "wait on %s", datum->name);
-    EXPECT_STATUS(berth_data_wait(datum->handle), status_if(datum->spoiled));
+    EXPECT_TROUBLE(program, berth_data_wait(datum->handle), is_spoiled(datum));
     home_check(program, datum);
 }
 
@@ -51,7 +46,7 @@ void step_unwrap(struct program *program)
     if (!datum)
         return;
     narrate(program, "unwrap %s", datum->name);
-    EXPECT_STATUS(berth_data_unwrap(datum->handle), status_if(datum->spoiled));
+    EXPECT_TROUBLE(program, berth_data_unwrap(datum->handle), is_spoiled(datum));
     datum->handle = NULL;
     home_take_back(program, datum);
 }
@@ -66,13 +61,12 @@ void step_wait_on_group(struct program *program)
         status = berth_group_wait_for(group, 2e-5);
     if (status == BERTH_NOT_READY)
         status = berth_group_wait(group);
-    EXPECT_STATUS(status, status_if(program->group_has_trouble[index]));
+    EXPECT_TROUBLE(program, status, program->group_has_trouble[index]);
     program->group_has_trouble[index] = program->failure_unreported[index] = false;
 }
 
-void step_replace_group(struct program *program)
+void replace_group(struct program *program, unsigned index)
 {
-    unsigned index = draw(program, GROUPS);
     narrate(program, "destroy group %u and make another", index);
     berth_group_destroy(program->groups[index]);
     EXPECT_OK(berth_group_create(program->rig->context, &program->groups[index]));
@@ -80,11 +74,16 @@ void step_replace_group(struct program *program)
     program->group_has_trouble[index] = program->failure_unreported[index] = false;
 }
 
+void step_replace_group(struct program *program)
+{
+    replace_group(program, draw(program, GROUPS));
+}
+
 static bool fence_covers(const struct datum *datum, int device)
 {
     enum memory_kind kind = datum->memory.kind;
     return kind != MEMORY_PAGEABLE && (kind != MEMORY_DEVICE || datum->memory.device == device) &&
-           datum->write_back && !datum->spoiled;
+           datum->write_back && !is_spoiled(datum);
 }
 
 /* Reads wrapped memory in a stream, between a fence and an `after`. */
@@ -93,18 +92,19 @@ void step_fence(struct program *program)
     int device = draw_device(program);
     if (device == HOST)
         return;
-    struct action action = {.job = draw_job(program), .group = NO_GROUP};
+    struct action action = {.job = draw_job(program, 1), .group = NO_GROUP};
     struct work work = {.job = action.job};
     for (int tries = 0; tries < WORK_VIEWS; tries++) {
-        struct access access = {draw_datum(program), .mode = BERTH_READ};
+        struct access access = {draw_datum(program), BERTH_READ, .spot.device = HOST};
         if (!access.datum || !fence_covers(access.datum, device) || !is_written(&access))
             continue;
         home_settle(program, access.datum);
         work.job.modes[action.access_count] = BERTH_READ;
+        work.job.approaches[action.access_count].last_word = access.datum->last_word;
         work.views[action.access_count] = access.datum->home;
         action.accesses[action.access_count++] = access;
     }
-    narrate_action(program, "fence, own kernel and after", device, &action);
+    narrate_action(program, "fence, own kernel and after", berth_exec_device(device), &action);
     model_do(program, &action);
 
     berth_stream stream = draw_stream(program, device);
@@ -126,6 +126,7 @@ void destroy_context(struct program *program)
     narrate(program, "destroy the context");
     expect_context_report(program, rig_stop(program->rig));
     synchronize_own_streams(program);
+    suppliers_release(program);
     digests_check(program);
     for (struct datum *datum = program->data; datum < program->data + program->data_count;
          datum++) {

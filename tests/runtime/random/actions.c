@@ -1,0 +1,168 @@
+/* Draws what a task does, keeping to what Berth accepts. */
+#include "tests/runtime/random/program.h"
+
+enum {
+    TRIES_FOR_A_PLACE = 4,
+    WIDEST_HALO = 3
+};
+
+static void draw_halo(struct program *program, struct access *access, uint32_t least)
+{
+    for (unsigned axis = 0; axis < access->datum->rank; axis++)
+        access->reach.halo[axis] = least + draw(program, WIDEST_HALO + 1 - least);
+    if (one_in(program, 2))
+        access->reach.periodic = draw(program, 1U << access->datum->rank);
+}
+
+/* Decides what each member of a grid touches, and what Berth is told of that. */
+static void share_out(struct program *program, struct access *access)
+{
+    const berth_partition *partition = &access->spot.partition;
+    bool whole_array = access->box.rank == 0 && !is_token(access->datum);
+    bool writes = access->mode & BERTH_WRITE;
+    access->has_reach = whole_array && !one_in(program, 3);
+    access->confined = access->has_reach && gives_boxes(partition);
+    if (access->has_reach && !writes && !one_in(program, 4))
+        draw_halo(program, access, 0);
+    if (access->has_reach && access->mode == BERTH_UPDATE && one_in(program, 8)) {
+        draw_halo(program, access, 1);
+        access->confined = false;
+    }
+    access->joint = writes && !access->confined;
+
+    bool by_share = whole_array && !partition->owner && (access->has_reach || one_in(program, 2));
+    access->approach.portion = by_share ? PORTION_SHARE : writes ? PORTION_DEALT : PORTION_ALL;
+    if (access->confined) {
+        for (int axis = 0; axis < WORK_AXES; axis++)
+            access->approach.halo[axis] = (uint8_t)access->reach.halo[axis];
+        access->approach.periodic = (uint8_t)access->reach.periodic;
+    }
+}
+
+static bool is_accepted(const struct program *program, const struct crew *crew,
+                        const struct access *access)
+{
+    return crew_may_name(program, crew, access) &&
+           (!access->joint || crew_may_write_jointly(crew, access));
+}
+
+static bool draw_access(struct program *program, const struct crew *crew, struct access *access)
+{
+    struct access plain = {access->datum, .spot.device = HOST,
+                           .box = draw_box(program, access->datum)};
+    plain.mode = draw_mode(program, &plain);
+    for (int tries = one_in(program, 3) ? 0 : TRIES_FOR_A_PLACE; tries >= 0; tries--) {
+        *access = plain;
+        if (tries > 0 && !draw_spot(program, access->datum, crew, &access->spot))
+            continue;
+        if (crew->count > 1)
+            share_out(program, access);
+        if (is_accepted(program, crew, access))
+            return true;
+    }
+    return false;
+}
+
+static bool boxes_overlap(const berth_box *a, const berth_box *b)
+{
+    for (unsigned axis = 0; axis < a->rank && axis < b->rank; axis++)
+        if (a->origin[axis] >= b->origin[axis] + b->extent[axis] ||
+            b->origin[axis] >= a->origin[axis] + a->extent[axis])
+            return false;
+    return true;
+}
+
+/* Whether one task may not have both. Alone, it may not write one element at two places. On a
+ * grid, what one member writes no other may touch. */
+static bool clash(const struct action *action, const struct access *a, const struct access *b)
+{
+    if (a->datum != b->datum)
+        return false;
+    if (action->grid)
+        return (a->mode | b->mode) & BERTH_WRITE && !(a->joint && b->joint);
+    return a->mode & b->mode & BERTH_WRITE && !berth_place_equal(a->spot.place, b->spot.place) &&
+           boxes_overlap(&a->box, &b->box);
+}
+
+/* Whether any device would hold one instance for both. */
+static bool share_instance(const struct access *a, const struct access *b)
+{
+    bool plain = a->spot.kind != AT_COMPOSITE && b->spot.kind != AT_COMPOSITE &&
+                 a->spot.kind < AT_USER_DEVICE && b->spot.kind < AT_USER_DEVICE &&
+                 room_needed(&a->spot, a->datum) > 0;
+    return a->datum == b->datum && (plain || berth_place_equal(a->spot.place, b->spot.place));
+}
+
+/* Adds the access, unless the task would then be refused. `room` is what is left of the budget. */
+static void offer_access(struct action *action, struct access access, uint64_t *room)
+{
+    uint64_t bytes = room_needed(&access.spot, access.datum);
+    for (unsigned i = 0; i < action->access_count; i++) {
+        if (clash(action, &action->accesses[i], &access))
+            return;
+        if (share_instance(&action->accesses[i], &access))
+            bytes = 0;
+    }
+    if (bytes > *room)
+        return;
+    *room -= bytes;
+    access.approach.last_word = access.datum->last_word;
+    action->job.approaches[action->access_count] = access.approach;
+    action->accesses[action->access_count++] = access;
+}
+
+/* A datum that a grid writes jointly can be named again, for the same elements. */
+static bool repeat_joint_access(struct program *program, const struct action *action,
+                                struct access *access)
+{
+    for (unsigned i = 0; i < action->access_count; i++) {
+        if (action->accesses[i].datum == access->datum && action->accesses[i].joint) {
+            *access = action->accesses[i];
+            access->mode = draw_mode(program, access);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void draw_failure(struct program *program, struct action *action, uint32_t members)
+{
+    uint32_t odds = members > 1 ? 10 : 20;
+    action->job.culprit = draw(program, members);
+    /* A collective whose body fails would end the context. */
+    if (one_in(program, odds) && !action->collective)
+        action->job.outcome = BERTH_ERROR_TASK;
+    else if (one_in(program, odds))
+        action->job.word = 1 + (int)draw(program, 100);
+}
+
+/* A gated action waits for the program's gate, and is to be cancelled meanwhile. */
+struct action draw_action(struct program *program, const struct crew *crew, bool gated)
+{
+    struct action action = {draw_job(program, crew->count), .group = NO_GROUP, .cancelled = gated};
+    if (crew->count > 1) {
+        action.grid = crew;
+        action.job.sharing = SHARING_BY_DEP;
+    }
+    action.collective =
+        crew_suits_collectives(program, crew) && one_in(program, crew->count > 1 ? 3 : 20);
+    if (one_in(program, 3))
+        action.group = draw(program, GROUPS);
+    if (one_in(program, 5))
+        action.job.scratch_bytes = 1 + draw(program, 700);
+    if (program->has_failures)
+        draw_failure(program, &action, crew->count);
+
+    uint64_t room = program->task_room - instance_bytes(action.job.scratch_bytes);
+    if (gated)
+        offer_access(&action, (struct access){&program->gate, BERTH_READ, .spot.device = HOST},
+                     &room);
+    unsigned offers = one_in(program, 30) ? 0 : 1 + draw(program, WORK_VIEWS - gated);
+    for (; offers > 0; offers--) {
+        struct access access = {.datum = draw_datum(program)};
+        if (access.datum &&
+            (repeat_joint_access(program, &action, &access) || draw_access(program, crew, &access)))
+            offer_access(&action, access, &room);
+    }
+    return action;
+}
