@@ -1,5 +1,6 @@
 #include "benchmarks/harness/figure.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -97,7 +98,9 @@ void report_against(report *out, const char *key, double value, target goal)
         char verdict[64];
         snprintf(verdict, sizeof verdict, "(target at %s %g: %s)", at_most ? "most" : "least",
                  goal.limit, met ? "met" : "MISSED");
-        report_number(out, key, value, value < 100 ? 3 : 5, goal.bound ? verdict : NULL);
+        /* A near miss must not be rounded to the limit. */
+        bool is_close = fabs(value - goal.limit) < 0.01 * goal.limit;
+        report_number(out, key, value, value < 100 && !is_close ? 3 : 5, goal.bound ? verdict : NULL);
         return;
     }
     report_open(out, key);

@@ -120,6 +120,7 @@ static berth_data *create_zeroed(const fleet *node)
     command_check(
         berth_data_create(node->context, BERTH_SHAPE(char, block * node->members), &data));
     command_check(berth_data_fill(data, BERTH_CONST_VIEW(zero), NULL));
+    command_check(berth_context_wait(node->context));
     return data;
 }
 

@@ -182,7 +182,7 @@ def split_real_gpus(stage: Stage, parts: int) -> int:
     """Returns the devices that there then are."""
     stage.settings = {"BERTH_DRIVER": "auto", "BERTH_DEVICE_SPLIT": str(parts)}
     stage.bring("tools/berth-info")
-    probe = [stage.folder / "berth-info", "--json"]
+    probe = [str(stage.folder / "berth-info"), "--json"]
     devices = json.loads(subprocess.check_output(probe, env=os.environ | stage.settings))["devices"]
     if not devices:
         raise SkipError("no GPU")
