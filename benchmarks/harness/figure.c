@@ -100,7 +100,8 @@ void report_against(report *out, const char *key, double value, target goal)
                  goal.limit, met ? "met" : "MISSED");
         /* A near miss must not be rounded to the limit. */
         bool is_close = fabs(value - goal.limit) < 0.01 * goal.limit;
-        report_number(out, key, value, value < 100 && !is_close ? 3 : 5, goal.bound ? verdict : NULL);
+        report_number(out, key, value, value < 100 && !is_close ? 3 : 5,
+                      goal.bound ? verdict : NULL);
         return;
     }
     report_open(out, key);
