@@ -285,10 +285,8 @@ TEST(waiting_for_one_member_while_holding_up_another_is_a_deadlock, ON_SEVERAL_G
 {
     struct field field = small_field(rig);
     berth_data *results = new_array(rig, "results");
-    berth_task *holder, *task;
-    berth_box last_row = {2, {0, 30}, {field.width, 1}}, first_word = {1, {0}, {1}};
-    EXPECT_OK(BERTH_BEGIN(rig->context, &holder, .on = berth_exec_host(),
-                          BERTH_DEPS(berth_within(berth_update(field.data), &last_row))));
+    berth_task *holder = hold_row(rig, &field, field.height - 1), *task;
+    berth_box first_word = {1, {0}, {1}};
     struct roll *roll = new_roll(rig);
     CALL_ROLL(rig, roll, .kind = &collective_roll_kind, .on = row_of(rig, 4),
               BERTH_DEPS(berth_reaching(berth_read(field.data), &own_share),

@@ -109,9 +109,10 @@ TEST(a_kept_composite_stays_at_its_address_until_let_go, ON_FOUR_PEERS)
     EXPECT_OK(berth_data_translate(field.data, field.home.words + 5, composite, &translated));
     EXPECT(translated == (uint32_t *)kept + 5);
     struct field others[] = {blank(rig, 2), blank(rig, 2)};
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < 2; i++) {
         PASS(rig, .on = grid, .to = &others[i], .to_at = composite, .overwrites = true);
-    settle(rig);
+        settle(rig);
+    }
     EXPECT_OK(berth_context_trim(rig->context));
     EXPECT_EQ(rig_counters(rig).evictions, 1);
     EXPECT(read_everywhere(rig, &field, grid, composite)->answers[1].data == kept);
@@ -172,4 +173,74 @@ TEST(trimming_gives_back_the_blocks_of_composites_that_are_gone, ON_FOUR_PEERS)
     EXPECT_OK(berth_context_trim(rig->context));
     EXPECT_EQ(rig_counters(rig).device_bytes, 2 * BLOCK);
     EXPECT_FIELD(fields[2]);
+}
+
+/* The last member is held back, and the instance is evicted before its turn. */
+TEST(what_some_members_have_written_survives_an_eviction_before_the_rest, ON_FOUR_PEERS)
+{
+    RIG_START(rig, .device_budget = BLOCK + 64 * KIB);
+    berth_exec grid = row_of(rig, 2);
+    struct field from = wrap_rows(rig, MEMORY_PINNED, 16 * ROW_BYTES);
+    struct field to = new_field(rig, from.width, from.height);
+    berth_task *holder = hold_row(rig, &from, 15);
+    PASS(rig, .on = grid, .from = &from, .from_reach = &own_share, .to = &to,
+         .to_at = composite_over(rig, grid, NULL));
+    EXPECT_OK(berth_task_end(hold_row(rig, &from, 0), BERTH_OK));
+    berth_data *hog = new_array_of(rig, "hog", BLOCK);
+    EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &idle_kind, .on = berth_exec_device(0),
+                           BERTH_DEPS(berth_write(hog))));
+    EXPECT_OK(berth_data_wait(hog));
+    EXPECT_AT_LEAST(rig_counters(rig).evictions, 1);
+    EXPECT_OK(berth_task_end(holder, BERTH_OK));
+    EXPECT_FIELD(to);
+}
+
+TEST(a_composite_is_not_lent_to_a_stream_that_cannot_reach_it, ON_PEERS)
+{
+    berth_place composite = composite_over(rig, row_of(rig, 2), NULL);
+    struct field field = small_field(rig);
+    berth_lease *lease;
+    EXPECT_ERROR(
+        berth_data_acquire_on(field.data, composite, BERTH_READ, caller_stream(rig, 2), &lease),
+        BERTH_ERROR_UNSUPPORTED, "device 2");
+}
+
+TEST(an_open_task_and_a_fence_see_a_composite_in_order, ON_FOUR_PEERS)
+{
+    berth_exec grid = row_of(rig, 2);
+    berth_place composite = composite_over(rig, grid, NULL);
+    struct array array = wrap_array(rig, MEMORY_PINNED, 1);
+    struct memory seen = filled_memory(rig, MEMORY_PINNED, WORDS, 0);
+    berth_dep dep = berth_at(berth_update(array.data), composite);
+    ADD(rig, 1, BERTH_DEPS(dep), .on = berth_exec_device(0), .cost.seconds = SLOW);
+    berth_task *task;
+    EXPECT_OK(BERTH_BEGIN(rig->context, &task, .on = berth_exec_device(1), BERTH_DEPS(dep)));
+    struct work work = work_to_add(berth_task_data(task, 0), 5, SLOW);
+    caller_launch(rig, berth_task_stream(task), &work);
+    EXPECT_OK(berth_task_end(task, BERTH_OK));
+
+    berth_stream stream = caller_stream(rig, 3);
+    EXPECT_OK(berth_context_fence(rig->context, stream));
+    work = work_to_copy(array.memory.words, seen.words, 0);
+    caller_launch(rig, stream, &work);
+    caller_synchronize(rig, stream);
+    EXPECT_MEMORY(rig, seen, 7);
+}
+
+TEST(members_that_arrive_together_make_one_instance, ON_FOUR_PEERS)
+{
+    berth_exec grid = row_of(rig, 4);
+    for (int round = 0; round < 50; round++) {
+        berth_data *data = new_array_of(rig, "shared", 4 * BLOCK);
+        struct gate gate = gate_shut(rig);
+        EXPECT_OK(
+            BERTH_SUBMIT(rig->context, .kind = &idle_kind, .on = grid,
+                         BERTH_DEPS(berth_at(berth_write(data), composite_over(rig, grid, NULL)),
+                                    berth_read(gate.token))));
+        gate_open(gate);
+        settle(rig);
+        EXPECT_EQ(rig_counters(rig).peak_device_bytes, BLOCK);
+        EXPECT_OK(berth_data_unwrap(data));
+        EXPECT_OK(berth_context_trim(rig->context));
+    }
 }

@@ -110,6 +110,15 @@ void add_to_rows(struct rig *rig, const struct field *field, berth_exec on, bert
         field->model[i]++;
 }
 
+berth_task *hold_row(struct rig *rig, const struct field *field, uint64_t row)
+{
+    berth_task *task;
+    berth_box box = {2, {0, row}, {field->width, 1}};
+    EXPECT_OK(BERTH_BEGIN(rig->context, &task, .on = berth_exec_host(),
+                          BERTH_DEPS(berth_within(berth_update(field->data), &box))));
+    return task;
+}
+
 uint32_t field_checksum(const struct field *field)
 {
     return checksum_of(field->model, field->width * field->height, alone);

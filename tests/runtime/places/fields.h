@@ -48,6 +48,9 @@ berth_status submit_pass(struct rig *rig, struct pass pass);
 void add_to_rows(struct rig *rig, const struct field *field, berth_exec on, berth_place at,
                  berth_range rows, double seconds);
 
+/* Opens a task on the host that updates a row, which waits for that row's earlier users alone. */
+berth_task *hold_row(struct rig *rig, const struct field *field, uint64_t row);
+
 uint32_t field_checksum(const struct field *field);
 
 /* The datum equals its model, as a lease on the host shows. */

@@ -125,3 +125,52 @@ TEST(a_token_that_members_write_carries_the_failure_of_any, ON_ANY)
     EXPECT_ERROR(berth_data_wait(token), BERTH_ERROR_TASK, "number 1");
     EXPECT_STATUS(berth_context_wait(rig->context), BERTH_ERROR_TASK);
 }
+
+TEST(a_reader_that_was_issued_early_is_spoiled_by_any_joint_writer, ON_COMPOSABLE)
+{
+    berth_kind kind = roll_kind;
+    kind.status_word = BERTH_ON;
+    berth_exec grid = row_of(rig, 4);
+    berth_place composite = composite_over(rig, grid, NULL);
+    for (uint32_t culprit = 0; culprit < 4; culprit++) {
+        test_note("with member %u failing", culprit);
+        struct field field = small_field(rig), copy = small_field(rig);
+        struct roll *roll = new_roll(rig);
+        roll->failing_late = 1U << culprit;
+        CALL_ROLL(rig, roll, .kind = &kind, .on = grid, .cost.seconds = SLOW,
+                  BERTH_DEPS(berth_at(berth_write(field.data), composite)));
+        PASS(rig, .on = member_of(grid, 1), .from = &field, .to = &copy);
+        EXPECT_ERROR(berth_data_wait(copy.data), BERTH_ERROR_TASK, "status word 42");
+        EXPECT_STATUS(berth_context_wait(rig->context), BERTH_ERROR_TASK);
+    }
+}
+
+TEST(host_and_device_members_that_write_together_keep_each_others_failures, ON_GPUS)
+{
+    berth_exec host = berth_exec_host(), device = berth_exec_device(0);
+    berth_exec grid = GRID(rig, device, host, device, host);
+    for (uint32_t turn = 0; turn < 8; turn++) {
+        test_note("in turn %u", turn);
+        berth_dep dep = {small_field(rig).data, turn / 4 ? BERTH_UPDATE : BERTH_WRITE,
+                         .place = HOST};
+        struct roll *roll = new_roll(rig);
+        roll->failing = 1U << turn % 4;
+        CALL_ROLL(rig, roll, .on = grid, BERTH_DEPS(dep), .cost.seconds = SLOW);
+        EXPECT_ERROR(berth_data_wait(dep.data), BERTH_ERROR_TASK, "told to fail");
+        EXPECT_STATUS(berth_context_wait(rig->context), BERTH_ERROR_TASK);
+    }
+}
+
+TEST(replicas_of_a_spoiled_datum_are_not_read, ON_ANY)
+{
+    struct field field = small_field(rig);
+    berth_exec grid = row_of(rig, 4);
+    read_everywhere(rig, &field, grid, berth_place_deferred());
+    SUBMIT_LATE_FAILURE(rig, .on = rig_first_exec(rig), BERTH_DEPS(berth_update(field.data)));
+    struct field result = small_field(rig);
+    PASS(rig, .on = grid, .from = &field, .from_at = berth_place_deferred(), .to = &result,
+         .to_reach = &own_share);
+    EXPECT_ERROR(berth_data_wait(result.data), BERTH_ERROR_TASK, "status word 42");
+    EXPECT_STATUS(berth_context_wait(rig->context), BERTH_ERROR_TASK);
+    EXPECT_EQ(rig_counters(rig).tasks_skipped, 4);
+}

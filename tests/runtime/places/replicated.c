@@ -260,3 +260,56 @@ TEST(replicas_are_evicted_and_sent_again, ON_FOUR_DEVICES)
     EXPECT_RECEIVED(rig, fields[0], 4, 4, 4, 4);
     EXPECT_EQ(rig_counters(rig).peak_device_bytes, 64 * KIB);
 }
+
+TEST(a_box_of_a_replicated_datum_is_all_that_is_sent, ON_FOUR_DEVICES)
+{
+    struct field field = wrap_rows(rig, MEMORY_PINNED, 16 * ROW_BYTES);
+    berth_box rows = {2, {0, 5}, {ROW_WORDS, 3}};
+    struct roll *roll = new_roll(rig);
+    roll->summed = 3 * ROW_WORDS;
+    CALL_ROLL(rig, roll, .on = row_of(rig, 4),
+              BERTH_DEPS(berth_within(berth_at(berth_read(field.data), everywhere(rig)), &rows)));
+    settle(rig);
+    uint32_t checksum = checksum_of(field.model + 5 * ROW_WORDS, roll->summed, (struct lane){0, 1});
+    for (int device = 0; device < 4; device++) {
+        EXPECT_EQ(roll->answers[device].checksum, checksum);
+        EXPECT_EQ(bytes_into(rig, device), 3 * ROW_BYTES);
+    }
+}
+
+TEST(only_the_length_of_a_replicated_list_is_sent, ON_FOUR_DEVICES)
+{
+    struct memory memory = filled_memory(rig, MEMORY_PINNED, WORDS, 3);
+    berth_data *list = WRAP_MEMORY(rig, memory, .has_length = BERTH_ON).data;
+    berth_lease *lease = acquire(list, BERTH_UPDATE);
+    EXPECT_OK(berth_lease_set_length(lease, 10));
+    EXPECT_OK(berth_lease_release(lease));
+    struct roll *roll = new_roll(rig);
+    roll->summed = 10;
+    CALL_ROLL(rig, roll, .on = row_of(rig, 4),
+              BERTH_DEPS(berth_at(berth_read(list), everywhere(rig))));
+    settle(rig);
+    for (int device = 0; device < 4; device++) {
+        EXPECT_EQ(roll->answers[device].checksum, 300);
+        EXPECT_EQ(bytes_into(rig, device), 10 * sizeof(uint32_t));
+    }
+}
+
+/* Were the parts exchanged only once all had been uploaded, the two times would add up. */
+TEST(a_broadcast_exchanges_chunks_while_later_ones_are_uploaded, ON_H100X8)
+{
+    keep_steady_time(rig);
+    struct memory home = caller_allocate(rig, MEMORY_PINNED, 0, WORDS_IN(32 * MIB));
+    berth_data *data = WRAP_MEMORY(rig, home, 0).data;
+    double seconds = 0;
+    for (int round = 0; round < 2; round++) {
+        EXPECT_OK(berth_lease_release(acquire(data, BERTH_WRITE)));
+        double start = berth_machine_now(rig->machine);
+        EXPECT_OK(berth_data_prefetch(data, replicated_over(rig, row_of(rig, 2), BERTH_ALL_AXES)));
+        settle(rig);
+        seconds = berth_machine_now(rig->machine) - start;
+    }
+    double half = 16.0 * MIB;
+    EXPECT(seconds >= half / 45e9);
+    EXPECT(seconds < half / 45e9 + half / 370e9);
+}
