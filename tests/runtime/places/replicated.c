@@ -129,13 +129,16 @@ TEST(a_task_that_may_run_anywhere_goes_to_a_replica, ON_FOUR_DEVICES)
 {
     berth_exec pair = GRID(rig, berth_exec_device(2), berth_exec_device(3));
     berth_dep dep = berth_at(berth_read(small_field(rig).data), replicated_over(rig, pair, 0));
-    struct roll *rolls[8];
-    for (size_t i = 0; i < COUNT_OF(rolls); i++) {
+    enum {
+        TASKS = 8
+    };
+    struct roll *rolls[TASKS];
+    for (size_t i = 0; i < TASKS; i++) {
         rolls[i] = new_roll(rig);
         CALL_ROLL(rig, rolls[i], BERTH_DEPS(dep), .cost.seconds = SLOW);
     }
     settle(rig);
-    for (size_t i = 0; i < COUNT_OF(rolls); i++)
+    for (size_t i = 0; i < TASKS; i++)
         EXPECT(rolls[i]->answers->device == 2 || rolls[i]->answers->device == 3);
 }
 
