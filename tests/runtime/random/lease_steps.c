@@ -53,10 +53,10 @@ static void lend(struct program *program, struct access access, struct runner bo
     berth_lease *lease;
     berth_status status = stream ? berth_data_acquire_on(datum->handle, place, mode, stream, &lease)
                                  : berth_data_acquire(datum->handle, place, mode, &lease);
-    bool lent = was_handed_over(program, status, reads_spoiled_data(&action), !stream);
-    model_do(program, &action);
-    if (!lent)
+    /* Unlike a task that is skipped, a lease that is refused spoils nothing. */
+    if (!was_handed_over(program, status, reads_spoiled_data(&action), !stream))
         return;
+    model_do(program, &action);
     tally_spot(program, LEASE_PLACES, &access.spot, datum);
     submit_meanwhile(program);
 
