@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-#define UNUSED __attribute__((unused))
-
 static berth_status allocate_pageable(UNUSED berth_resource *resource, uint64_t bytes,
                                       uint64_t alignment, void **address)
 {

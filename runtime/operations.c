@@ -49,8 +49,6 @@ static berth_status each_row(berth_task *task, row_action *act)
     return BERTH_OK;
 }
 
-#define UNUSED __attribute__((unused))
-
 static berth_status copy_row(UNUSED berth_task *task, berth_view to, const char *from)
 {
     memcpy(to.address, from, to.bytes);

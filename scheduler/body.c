@@ -81,6 +81,7 @@ struct failure *body_run_on_host(const berth_machine *machine, berth_task *task)
         fabric_run_on_node(machine, task->extras->node, run_body, task);
     else
         run_body(task);
+    machine_host_done(machine, task);
     return task->body_failure ? task->body_failure : status_word_outcome(task);
 }
 

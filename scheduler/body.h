@@ -26,7 +26,8 @@ struct failure *body_outcome(const berth_task *task, berth_status result, unsign
 /* The failure that the status word tells of, or null. Nothing may still write the word. */
 struct failure *status_word_outcome(const berth_task *task);
 
-/* Tells the simulator's checker what a task on the host touches, until machine_host_done. */
+/* Tells the simulator's checker what a task on the host touches, until machine_host_done, which
+ * body_run_on_host calls. */
 void body_declare_on_host(const berth_machine *machine, const berth_task *task);
 
 /* These return the task's failure, or null. To launch, the task's device must be current. */

@@ -15,7 +15,6 @@ static void run(struct scheduler *scheduler, berth_task *task)
     scheduler_unlock(scheduler);
     body_declare_on_host(scheduler->machine, task);
     struct failure *failure = body_run_on_host(scheduler->machine, task);
-    machine_host_done(scheduler->machine, task);
     scheduler_lock(scheduler);
     task_adopt_failure(scheduler, task, failure);
     task_conclude(scheduler, task);

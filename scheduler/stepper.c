@@ -52,7 +52,6 @@ static void finish_body(struct worker *worker)
     worker->busy_until = INFINITY;
     scheduler_unlock(scheduler);
     struct failure *failure = body_run_on_host(scheduler->machine, task);
-    machine_host_done(scheduler->machine, task);
     scheduler_lock(scheduler);
     worker_finish(worker, task, failure);
     worker->busy_until = 0;

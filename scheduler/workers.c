@@ -89,7 +89,6 @@ static void run(struct worker *worker, berth_task *task)
     double started = sampled ? clock_seconds() : 0;
     body_declare_on_host(scheduler->machine, task);
     struct failure *failure = body_run_on_host(scheduler->machine, task);
-    machine_host_done(scheduler->machine, task);
     bool tiny = sampled && clock_seconds() - started < TINY_BODY_SECONDS;
 
     scheduler_lock(scheduler);

@@ -6,6 +6,9 @@
 
 #include <stdarg.h>
 
+/* For a parameter that only a table of functions calls for. */
+#define UNUSED __attribute__((unused))
+
 enum {
     MESSAGE_BYTES = 512
 };

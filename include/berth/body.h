@@ -30,7 +30,8 @@ BERTH_API const void *berth_task_args(const berth_task *task);
 /* Uninitialised memory of the size asked for, aligned to 256 bytes. */
 BERTH_API void *berth_task_scratch(const berth_task *task);
 
-/* Where the task runs. On the host the device is -1 and the stream is null. */
+/* Where the task runs. On the host the device is -1 and the stream is null. Where GPUs are split,
+ * CUDA knows the device by the number that berth_device_query gives. */
 BERTH_API int berth_task_device(const berth_task *task);
 BERTH_API berth_stream berth_task_stream(const berth_task *task);
 

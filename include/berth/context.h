@@ -98,7 +98,8 @@ static inline berth_status berth_context_counters(berth_context *context, berth_
     return berth_context_counters_sized(context, counters, sizeof *counters);
 }
 
-/* The bytes copied so far from one place to another: host, managed or a device. */
+/* The bytes copied so far from one place to another: host, managed or a device. A composite's
+ * blocks, and other memory on a device, count as that device's. */
 BERTH_API berth_status berth_context_link_bytes(berth_context *context, berth_place from,
                                                 berth_place to, uint64_t *bytes);
 

@@ -101,13 +101,15 @@ BERTH_API berth_status berth_data_wait(berth_data *data);
  * while the window is full. */
 BERTH_API berth_status berth_data_discard(berth_data *data);
 
-/* Copies the value to a place, in task order. It is a hint: one that finds the datum spoiled or
- * memory short does nothing. Blocks while the window is full. */
+/* Copies the value to a place, or to the devices of a replicated one, in task order. It is a hint:
+ * one that finds the datum spoiled or memory short does nothing. Blocks while the window is full.
+ */
 BERTH_API berth_status berth_data_prefetch(berth_data *data, berth_place place);
 
-/* Gives the datum an instance at the host, managed or a device place whose address stays fixed,
- * and returns that address. Its contents are current only within a task or a lease there. Blocks
- * until the datum's earlier writers are issued. Lasts until berth_data_let_go or destruction. */
+/* Gives the datum an instance whose address stays fixed, at a resolved place that is not
+ * replicated, and returns that address. Its contents are current only within a task or a lease
+ * there. Blocks until the datum's earlier writers are issued. Lasts until berth_data_let_go or
+ * destruction. */
 BERTH_API berth_status berth_data_keep(berth_data *data, berth_place place, void **address);
 BERTH_API berth_status berth_data_let_go(berth_data *data, berth_place place);
 

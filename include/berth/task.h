@@ -24,7 +24,7 @@ typedef struct berth_kind {
     berth_status (*cuda)(berth_task *task) BERTH_ZERO;
     berth_status (*cpu)(berth_task *task) BERTH_ZERO;
     berth_switch status_word BERTH_ZERO; /* on: its tasks get a berth_task_status_word */
-    /* On: its tasks get a berth_task_communicator. They run on a device or a grid of devices. */
+    /* On: its tasks get a berth_task_communicator. `on` must be a device or a grid of devices. */
     berth_switch collective BERTH_ZERO;
 } berth_kind;
 
@@ -142,7 +142,7 @@ BERTH_API berth_status berth_task_begin_sized(berth_context *context, const bert
  * for where it must run, or can never fit the budget. (Where part of a datum has been written, a
  * read of another part fails only when its turn comes.) Blocks while the window is full; in a body
  * that is BERTH_ERROR_DEADLOCK. A task on a caller's stream is issued before the call returns, as
- * if between berth_task_begin and berth_task_end. */
+ * if between berth_task_begin and berth_task_end; on a grid that has one, so are all before it. */
 static inline berth_status berth_task_submit(berth_context *context, const berth_task_desc *desc)
 {
     return berth_task_submit_sized(context, desc, berth_task_sizes_here());
