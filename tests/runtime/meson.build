@@ -4,6 +4,7 @@ random_programs = [
   'random/crews.c',
   'random/data_steps.c',
   'random/draw.c',
+  'random/grid_steps.c',
   'random/homes.c',
   'random/lease_steps.c',
   'random/model.c',

@@ -136,10 +136,11 @@ static void draw_failure(struct program *program, struct action *action, uint32_
         action->job.word = 1 + (int)draw(program, 100);
 }
 
-/* A gated action waits for the program's gate, and is to be cancelled meanwhile. */
-struct action draw_action(struct program *program, const struct crew *crew, bool gated)
+/* Starts with the access `first`, unless that is null, and offers at most `more` others. */
+struct action draw_action(struct program *program, const struct crew *crew,
+                          const struct access *first, unsigned more)
 {
-    struct action action = {draw_job(program, crew->count), .group = NO_GROUP, .cancelled = gated};
+    struct action action = {draw_job(program, crew->count), .group = NO_GROUP};
     if (crew->count > 1) {
         action.grid = crew;
         action.job.sharing = SHARING_BY_DEP;
@@ -154,10 +155,9 @@ struct action draw_action(struct program *program, const struct crew *crew, bool
         draw_failure(program, &action, crew->count);
 
     uint64_t room = program->task_room - instance_bytes(action.job.scratch_bytes);
-    if (gated)
-        offer_access(&action, (struct access){&program->gate, BERTH_READ, .spot.device = HOST},
-                     &room);
-    unsigned offers = one_in(program, 30) ? 0 : 1 + draw(program, WORK_VIEWS - gated);
+    if (first)
+        offer_access(&action, *first, &room);
+    unsigned offers = more == 0 || one_in(program, 30) ? 0 : 1 + draw(program, more);
     for (; offers > 0; offers--) {
         struct access access = {.datum = draw_datum(program)};
         if (access.datum &&

@@ -79,6 +79,16 @@ struct crew draw_lone_crew(struct program *program)
     return crew_of(draw_runner(program, kind, device));
 }
 
+/* One of the grids, or else `lone`, which is drawn. A grid with a stream always blocks. */
+const struct crew *draw_crew(struct program *program, bool may_block, struct crew *lone)
+{
+    const struct crew *grid = &program->grids[draw(program, GRIDS)];
+    if (one_in(program, 3) && (may_block || !crew_has(grid, IN_STREAM)))
+        return grid;
+    *lone = draw_lone_crew(program);
+    return lone;
+}
+
 static void draw_shape(struct program *program, struct crew *grid)
 {
     do {

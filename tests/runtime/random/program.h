@@ -17,7 +17,8 @@ enum {
     MAX_DATA = 24,
     MAX_STEPS = 120,
     MAX_MEMBERS = 16,
-    MAX_DIGESTS = 4 * MAX_STEPS * MAX_MEMBERS,
+    MAX_DIGESTS = 3 * MAX_STEPS * MAX_MEMBERS,
+    ROOMY = 1 << 30, /* the room where there is no budget */
     GROUPS = 2,
     NO_GROUP = GROUPS,
     GRIDS = 3,
@@ -169,6 +170,7 @@ berth_box draw_box(struct program *program, const struct datum *datum);
 struct runner draw_runner(struct program *program, enum setting_kind kind, int device);
 struct crew crew_of(struct runner runner);
 struct crew draw_lone_crew(struct program *program);
+const struct crew *draw_crew(struct program *program, bool may_block, struct crew *lone);
 void draw_grid(struct program *program, struct crew *grid);
 bool crew_has(const struct crew *crew, enum setting_kind kind);
 bool crew_has_device(const struct crew *crew, int device);
@@ -202,7 +204,8 @@ struct layout composite_layout(const struct spot *composite, const struct datum 
 uint64_t room_needed(const struct spot *spot, const struct datum *datum);
 
 /* actions.c: the accesses of a task */
-struct action draw_action(struct program *program, const struct crew *crew, bool gated);
+struct action draw_action(struct program *program, const struct crew *crew,
+                          const struct access *first, unsigned more);
 
 /* tally.c: entries in the census */
 void tally_spot(struct program *program, enum topic topic, const struct spot *spot,
@@ -256,9 +259,13 @@ void step_keep_or_let_go(struct program *program);
 void step_submit(struct program *program);
 void step_submit_on_stream(struct program *program);
 void step_begin_and_end(struct program *program);
-void step_cancel(struct program *program);
+void submit_action(struct program *program, const struct crew *crew, struct action action,
+                   bool may_block);
 void submit_meanwhile(struct program *program);
 bool was_handed_over(const struct program *program, berth_status status, bool spoiled, bool waits);
+
+void step_stagger(struct program *program);
+void step_cancel(struct program *program);
 
 void step_acquire(struct program *program);
 void step_acquire_on_stream(struct program *program);

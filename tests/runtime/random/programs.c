@@ -14,23 +14,32 @@ enum {
     SEEDS_PER_MACHINE = 16, /* in a row have the same number of domains */
     SEEDS_PER_LARGE_PROGRAM = 20,
     MAX_LARGE_STEPS = 40,
-    MOST_FOR_A_FULL_CENSUS = 3000,
-    ROOMY = 1 << 30
+    MOST_FOR_A_FULL_CENSUS = 3000
 };
 
 static const struct {
     unsigned weight;
     void (*take)(struct program *program);
 } steps[] = {
-    {110, step_submit},        {8, step_submit_on_stream},
-    {10, step_begin_and_end},  {2, step_cancel},
-    {8, step_acquire},         {8, step_acquire_on_stream},
-    {12, step_define},         {6, step_destroy},
-    {3, step_unwrap},          {4, step_discard},
-    {12, step_prefetch},       {12, step_keep_or_let_go},
-    {2, step_wait_on_context}, {4, step_wait_on_datum},
-    {3, step_wait_on_group},   {1, step_replace_group},
-    {3, step_fence},           {1, step_trim},
+    {110, step_submit},
+    {8, step_submit_on_stream},
+    {10, step_begin_and_end},
+    {5, step_stagger},
+    {2, step_cancel},
+    {8, step_acquire},
+    {8, step_acquire_on_stream},
+    {12, step_define},
+    {6, step_destroy},
+    {3, step_unwrap},
+    {4, step_discard},
+    {12, step_prefetch},
+    {12, step_keep_or_let_go},
+    {2, step_wait_on_context},
+    {4, step_wait_on_datum},
+    {3, step_wait_on_group},
+    {1, step_replace_group},
+    {3, step_fence},
+    {1, step_trim},
 };
 
 static void take_a_step(struct program *program)

@@ -14,11 +14,11 @@ struct task {
     struct work kernel_args;
 };
 
-static void draw_task(struct program *program, const struct crew *crew, bool gated,
+static void draw_task(struct program *program, const struct crew *crew, struct action drawn,
                       struct task *task)
 {
     struct action *action = &task->action;
-    *task = (struct task){crew, draw_action(program, crew, gated), .kind = job_kind};
+    *task = (struct task){crew, drawn, .kind = job_kind};
     for (unsigned i = 0; i < action->access_count; i++) {
         const struct access *access = &action->accesses[i];
         task->deps[i] =
@@ -26,8 +26,6 @@ static void draw_task(struct program *program, const struct crew *crew, bool gat
                         .box = access->box.rank > 0 ? &access->box : NULL,
                         .reach = access->has_reach ? &access->reach : NULL};
     }
-    if (gated)
-        action->group = 0;
     berth_task_desc desc = {.kind = &task->kind,
                             .on = crew->exec,
                             .deps = task->deps,
@@ -121,25 +119,20 @@ static void note_submitted(struct program *program, const struct task *task)
     model_do(program, &task->action);
 }
 
-enum patience {
-    MAY_BLOCK,
-    MUST_NOT_BLOCK,
-    BEHIND_THE_GATE
-};
-
-static void submit_on(struct program *program, const struct crew *crew, enum patience patience)
+void submit_action(struct program *program, const struct crew *crew, struct action action,
+                   bool may_block)
 {
     struct task task;
-    draw_task(program, crew, patience == BEHIND_THE_GATE, &task);
+    draw_task(program, crew, action, &task);
     if (!has_one_outcome(&task.action))
         return;
     bool described = one_in(program, 3) && use_launch_descriptor(program, &task);
     narrate_action(program, described ? "kernel" : "task", crew->exec, &task.action);
 
     berth_context *context = program->rig->context;
-    berth_status status = patience == MAY_BLOCK ? berth_task_submit(context, &task.desc)
-                                                : berth_task_try_submit(context, &task.desc);
-    if (status == BERTH_NOT_READY && patience != MAY_BLOCK) {
+    berth_status status = may_block ? berth_task_submit(context, &task.desc)
+                                    : berth_task_try_submit(context, &task.desc);
+    if (status == BERTH_NOT_READY && !may_block) {
         narrate(program, "  not submitted: the window is full");
         return;
     }
@@ -148,49 +141,33 @@ static void submit_on(struct program *program, const struct crew *crew, enum pat
     note_submitted(program, &task);
 }
 
-static void submit(struct program *program, enum patience patience)
+static void submit_on(struct program *program, const struct crew *crew, bool may_block)
 {
-    const struct crew *grid = &program->grids[draw(program, GRIDS)];
-    if (one_in(program, 3) && (patience == MAY_BLOCK || !crew_has(grid, IN_STREAM))) {
-        submit_on(program, grid, patience);
-    } else {
-        struct crew lone = draw_lone_crew(program);
-        submit_on(program, &lone, patience);
-    }
+    submit_action(program, crew, draw_action(program, crew, NULL, WORK_VIEWS), may_block);
+}
+
+static void submit(struct program *program, bool may_block)
+{
+    struct crew lone;
+    submit_on(program, draw_crew(program, may_block, &lone), may_block);
 }
 
 void step_submit(struct program *program)
 {
-    submit(program, one_in(program, 10) ? MUST_NOT_BLOCK : MAY_BLOCK);
+    submit(program, !one_in(program, 10));
 }
 
 /* Queues tasks behind a lease or an open task, where one that blocked could be stuck. */
 void submit_meanwhile(struct program *program)
 {
     for (unsigned count = draw(program, 3); count > 0; count--)
-        submit(program, MUST_NOT_BLOCK);
+        submit(program, false);
 }
 
 void step_submit_on_stream(struct program *program)
 {
     struct crew crew = crew_of(draw_runner(program, IN_STREAM, draw_device(program)));
-    submit_on(program, &crew, MAY_BLOCK);
-}
-
-/* A new group and a gate make it certain that these tasks, and no others, are cancelled. */
-void step_cancel(struct program *program)
-{
-    if (!program->has_failures)
-        return;
-    replace_group(program, 0);
-    berth_lease *gate;
-    EXPECT_OK(berth_data_acquire(program->gate.handle, berth_place_host(), BERTH_WRITE, &gate));
-    for (unsigned count = 1 + draw(program, 2); count > 0; count--)
-        submit(program, BEHIND_THE_GATE);
-    narrate(program, "cancel group 0");
-    program->has_cancelled = true;
-    EXPECT_OK(berth_group_cancel(program->groups[0]));
-    EXPECT_OK(berth_lease_release(gate));
+    submit_on(program, &crew, true);
 }
 
 void step_begin_and_end(struct program *program)
@@ -200,7 +177,7 @@ void step_begin_and_end(struct program *program)
     if (crew.runners->kind == IN_CUDA_CONTEXT || one_in(program, 4))
         crew = crew_of(draw_runner(program, IN_STREAM, device));
     struct task task;
-    draw_task(program, &crew, false, &task);
+    draw_task(program, &crew, draw_action(program, &crew, NULL, WORK_VIEWS), &task);
     task.kind.collective = BERTH_DEFAULT;
     narrate_action(program, "begin", crew.exec, &task.action);
 
