@@ -2,7 +2,7 @@
 #include "tests/runtime/random/program.h"
 
 enum {
-    TRIES_FOR_A_JOINT_WRITE = 12,
+    TRIES_FOR_A_JOINT_WRITE = 40,
     MOST_HOGS = 3
 };
 
@@ -21,16 +21,19 @@ static void delay_one_element(struct program *program, struct access access)
     submit_action(program, &host, action, true);
 }
 
-/* An action that, with luck, writes a datum jointly where it can be evicted. */
+/* An action that, with luck, writes a datum jointly where it can be evicted. An overwrite is the
+ * harder case: a late member must fetch what the others wrote. */
 static struct action draw_joint_write(struct program *program, const struct crew *grid,
                                       const struct access *first)
 {
+    berth_mode mode = one_in(program, 3) ? BERTH_UPDATE : BERTH_WRITE;
     for (int tries = 1;; tries++) {
         struct action action = draw_action(program, grid, first, WORK_VIEWS - 1);
         bool suits = tries == TRIES_FOR_A_JOINT_WRITE;
         for (unsigned i = 0; i < action.access_count; i++) {
             const struct access *access = &action.accesses[i];
-            suits |= access->joint && room_needed(&access->spot, access->datum) > 0;
+            suits |= access->joint && access->mode == mode &&
+                     room_needed(&access->spot, access->datum) > 0;
         }
         if (suits)
             return action;
