@@ -76,10 +76,18 @@ static const char *sample_read(void *subject, double *seconds)
     self->results.bytes_peer = after.bytes_peer - before.bytes_peer;
     self->results.allocations = after.allocations - before.allocations;
     check_replicas(self);
+    return NULL;
+}
 
+static const char *sample_second_read(void *subject, double *seconds)
+{
+    reader *self = subject;
+    berth_machine *machine = self->trial->node.machine;
     uint64_t settled = bytes_moved(self);
+    double start = berth_machine_now(machine);
     read_everywhere(self);
-    self->results.second_read_bytes = bytes_moved(self) - settled;
+    *seconds = berth_machine_now(machine) - start;
+    self->results.second_read_bytes += bytes_moved(self) - settled;
     return NULL;
 }
 
@@ -93,7 +101,9 @@ berth_results broadcast_by_berth(trial *self)
     command_check(
         berth_data_wrap(node->context, self->source, BERTH_SHAPE(char, self->bytes), &all.data));
     figure time = trial_measure(self, sample_read, &all);
+    figure second_read = trial_measure(self, sample_second_read, &all);
     all.results.time = time;
+    all.results.second_read = second_read;
     command_check(berth_data_unwrap(all.data));
     return all.results;
 }

@@ -35,6 +35,7 @@ peer_results broadcast_by_hand(trial *self);
 
 typedef struct berth_results {
     figure time;
+    figure second_read;                         /* the task alone, with nothing left to move */
     uint64_t bytes_up, bytes_peer, allocations; /* of the last run */
     uint64_t second_read_bytes;
 } berth_results;
