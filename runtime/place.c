@@ -3,10 +3,23 @@
 #include "places/algebra/kinds.h"
 #include "places/composite/partition.h"
 #include "places/topology/fabric.h"
+#include "scheduler/device_threads.h"
 
 static memory_id host_memory(const berth_data *data, int device)
 {
     return device == ON_HOST ? host_memory_for_cpu(data) : (memory_id)MEMORY_PINNED;
+}
+
+static berth_status resolve_resource(berth_context *context, berth_resource *resource,
+                                     memory_id *memory)
+{
+    memory_id base = resource_memory(resource);
+    if (is_device_memory(base))
+        TRY(context_check_device(context, memory_device(base)));
+    if (base == MEMORY_MANAGED)
+        TRY(context_check_managed(context));
+    TRY(device_threads_need_mover(&context->scheduler));
+    return annex_for_resource(&context->scheduler.annexes, resource, false, memory);
 }
 
 static berth_status resolve_host(const berth_data *data, int64_t node, int device,
@@ -20,18 +33,7 @@ static berth_status resolve_host(const berth_data *data, int64_t node, int devic
     berth_resource *resource = fabric_pinned_on(scheduler->machine, (int)node);
     if (resource == &scheduler->machine->pinned)
         return BERTH_OK;
-    return annex_for_resource(&scheduler->annexes, resource, false, memory);
-}
-
-static berth_status resolve_user(berth_context *context, berth_resource *resource,
-                                 memory_id *memory)
-{
-    memory_id base = resource_memory(resource);
-    if (is_device_memory(base))
-        TRY(context_check_device(context, memory_device(base)));
-    if (base == MEMORY_MANAGED)
-        TRY(context_check_managed(context));
-    return annex_for_resource(&context->scheduler.annexes, resource, false, memory);
+    return resolve_resource(data->context, resource, memory);
 }
 
 static berth_status resolve_on_device(berth_context *context, berth_place place, memory_id *memory)
@@ -82,7 +84,7 @@ berth_status place_resolve_named(const berth_data *data, berth_place place, int 
         *memory = has_gpu ? (memory_id)MEMORY_MANAGED : host_memory_for_cpu(data);
         return context_check_managed(context);
     case BERTH_PLACE_USER:
-        return resolve_user(context, (berth_resource *)place.detail, memory);
+        return resolve_resource(context, (berth_resource *)place.detail, memory);
     case BERTH_PLACE_COMPOSITE:
         return resolve_composite(data, place.detail, device, memory);
     default:

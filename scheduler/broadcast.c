@@ -149,19 +149,36 @@ static berth_status for_each_island(struct island *island, uint64_t stale, uint6
     return BERTH_OK;
 }
 
+static berth_status spread(struct island *island, uint64_t stale, uint64_t all)
+{
+    TRY(for_each_island(island, stale, all, scatter));
+    return for_each_island(island, stale, all, exchange);
+}
+
+/* Whether its block is still in the use of an earlier owner, which others should not wait behind.
+ */
+static bool is_encumbered(const struct scheduler *scheduler, const struct access *access)
+{
+    struct stamp inherited = datum_instance(access->data, access->memory)->inherited;
+    return !stamp_settled(scheduler, stamp_only_lanes(inherited, ~BIT(LANE_ALLOCATION)));
+}
+
 berth_status broadcast_fetch(struct scheduler *scheduler, berth_task *task, berth_data **relay)
 {
     berth_data *data = task->accesses->data;
     struct island island = {scheduler, &task->job, data, task->accesses->box, .relay = relay};
     uint64_t all = 0;
-    uint64_t stale = 0;
+    uint64_t prompt = 0;
+    uint64_t late = 0;
     TRY(regions_carve(scheduler, data, island.box));
     EACH_ACCESS(access, task) {
-        all |= BIT(memory_device(access->memory));
-        stale |= lacks_some(access) ? BIT(memory_device(access->memory)) : 0;
+        uint64_t device = access->address ? BIT(memory_device(access->memory)) : 0;
+        all |= device;
+        if (device && lacks_some(access))
+            *(is_encumbered(scheduler, access) ? &late : &prompt) |= device;
     }
-    TRY(for_each_island(&island, stale, all, scatter));
-    TRY(for_each_island(&island, stale, all, exchange));
+    TRY(spread(&island, prompt, all));
+    TRY(spread(&island, late, all));
     if (!island.box)
         regions_rejoin(scheduler, data);
     return BERTH_OK;

@@ -14,7 +14,7 @@ static inline bool task_is_broadcast(const berth_task *task)
     return task->job.type == JOB_PREFETCH && task->access_count > 1;
 }
 
-/* As coherence_fetch. */
+/* As coherence_fetch, but passes over the accesses that have no instance. */
 berth_status broadcast_fetch(struct scheduler *scheduler, berth_task *task, berth_data **relay);
 
 #endif

@@ -133,14 +133,18 @@ berth_status coherence_gather_needs(struct scheduler *scheduler, berth_task *tas
 static void commit_write(struct scheduler *scheduler, const struct access *access,
                          struct stamp when, bool doubtful)
 {
+    const struct team *team = access->joint ? task_team(access_task(access)) : NULL;
     if (!access->box)
         regions_merge(scheduler, access->data);
     EACH_REGION_IN(region, access->data, access->box) {
+        struct stamp earlier_doubt = region->doubt;
         region_clear(region, NULL, access_task(access)->tick);
         if (doubtful && when.devices)
             region->doubt = when;
-        struct replica *replica = region_replica(region, access->memory);
-        replica_overwrite(replica, access->joint ? task_team(access_task(access))->after : when);
+        /* A member on the host did not wait for its team, which may yet turn out to have failed. */
+        else if (team && team->begun && !when.devices)
+            region->doubt = earlier_doubt;
+        replica_overwrite(region_replica(region, access->memory), team ? team->after : when);
     }
 }
 
@@ -159,10 +163,8 @@ void coherence_commit(struct scheduler *scheduler, berth_task *task, struct stam
     bool doubtful = task->doubts.devices || task_wants_status_word(task) || scheduler->runs_twins;
 
     struct team *team = task_team(task);
-    if (team) {
-        team->begun = true;
+    if (team)
         team->after = stamp_join(team->after, when);
-    }
     coherence_publish_lengths(task);
     /* Reads first: a write may merge the regions that they were carved for. */
     if (when.devices)
@@ -173,4 +175,8 @@ void coherence_commit(struct scheduler *scheduler, berth_task *task, struct stam
     EACH_ACCESS(access, task)
         if (access_writes(access))
             commit_write(scheduler, access, when, doubtful);
+    if (team && !team->begun) {
+        team->begun = true;
+        team->doubts = stamp_join(team->doubts, task->doubts);
+    }
 }

@@ -8,6 +8,7 @@
 #include "scheduler/lifecycle.h"
 #include "scheduler/prepare.h"
 #include "scheduler/regions.h"
+#include "scheduler/spoil.h"
 #include "support/heap.h"
 
 /* Ends every member, for the reason that one cannot run. */
@@ -60,7 +61,8 @@ static berth_status reserve_for_all(struct scheduler *scheduler, const berth_tas
             regions++;
     size_t markers = 2 * streams + 2 * members;
     TRY(streams_reserve(scheduler, markers + members * (streams + 1) + regions, markers));
-    return pool_reserve(&scheduler->doubted_writers, regions) ? BERTH_OK : NO_HEAP("a collective");
+    return pool_reserve(&scheduler->doubted_writers, 2 * regions) ? BERTH_OK
+                                                                  : NO_HEAP("a collective");
 }
 
 /* A pass may let go of the lock, and what it found may change meanwhile. One that follows a success
@@ -86,13 +88,17 @@ void collective_plan(struct scheduler *scheduler, berth_task *member)
         call_off(scheduler, member, status);
         return;
     }
-    /* No member may wait for a marker that comes after another's launch. */
     EACH_IN_LOCKSTEP(each, member)
-    streams_mark_all(scheduler, &scheduler->gpus[each->device]);
+    {
+        doubts_pool(scheduler, each);
+        /* No member may wait for a marker that comes after another's launch. */
+        streams_mark_all(scheduler, &scheduler->gpus[each->device]);
+    }
     EACH_IN_LOCKSTEP(each, member)
     {
         team_catch_up(each);
         coherence_gather_needs(scheduler, each);
+        each->doubts = stamp_join(each->doubts, task_team(each)->doubts);
         dispatch_plan_launch(&scheduler->gpus[each->device], each, false);
     }
 }

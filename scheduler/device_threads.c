@@ -78,7 +78,8 @@ static berth_status role_start(struct gpu *gpu, struct role *role, const char *n
 {
     TRY(thread_start(name, run, gpu, &role->thread));
     role->has_thread = true;
-    fabric_bind_near(gpu->scheduler->machine, role->thread, gpu->device->ordinal);
+    if (gpu->device)
+        fabric_bind_near(gpu->scheduler->machine, role->thread, gpu->device->ordinal);
     return BERTH_OK;
 }
 
@@ -93,6 +94,18 @@ berth_status device_threads_start(struct gpu *gpu)
 {
     TRY(role_start(gpu, &gpu->dispatcher, "berth-dispatch", dispatcher_main));
     return role_start(gpu, &gpu->mover, "berth-move", mover_main);
+}
+
+berth_status device_threads_need_mover(struct scheduler *scheduler)
+{
+    if (scheduler->devices)
+        return BERTH_OK;
+    struct gpu *gpu = scheduler_host_copier(scheduler);
+    lock_take(&gpu->open_lock);
+    berth_status status =
+        gpu->mover.has_thread ? BERTH_OK : role_start(gpu, &gpu->mover, "berth-move", mover_main);
+    lock_drop(&gpu->open_lock);
+    return status;
 }
 
 void device_threads_stop(struct gpu *gpu)

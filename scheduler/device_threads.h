@@ -6,6 +6,9 @@
 
 berth_status device_threads_start(struct gpu *gpu);
 
+/* With no GPU, copies are so rare that the mover is started only once one may be needed. */
+berth_status device_threads_need_mover(struct scheduler *scheduler);
+
 /* Once the scheduler is stopping. */
 void device_threads_stop(struct gpu *gpu);
 

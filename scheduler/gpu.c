@@ -11,7 +11,8 @@ void gpu_init(struct scheduler *scheduler, struct gpu *gpu, int ordinal)
 {
     gpu->scheduler = scheduler;
     gpu->ordinal = ordinal;
-    gpu->staging.device = gpu->device = &scheduler->machine->devices[ordinal];
+    if (ordinal < scheduler->machine->device_count)
+        gpu->staging.device = gpu->device = &scheduler->machine->devices[ordinal];
     for (unsigned lane = 0; lane < LANES; lane++)
         gpu->streams[lane] = (struct stream){.gpu = gpu,
                                              .lane = lane,

@@ -174,6 +174,13 @@ static berth_status allocate(struct scheduler *scheduler, struct request *reques
 static berth_status make_available(struct scheduler *scheduler, const struct job *job,
                                    struct request *request)
 {
+    /* The members of a task arrive together, and mapping is too slow for each to try. */
+    const struct sort *sort = &request->sort;
+    if (sort->composite && sort->devices && memory_has_on_order(sort)) {
+        scheduler->obstacle = (struct obstacle){
+            .memory = scheduler_device_memory(scheduler, lowest_bit(sort->devices))};
+        return BERTH_NOT_READY;
+    }
     struct memory *memory = bottleneck(scheduler, request);
     if (!memory)
         return allocate(scheduler, request);

@@ -184,8 +184,10 @@ void task_retire(struct scheduler *scheduler, berth_task *task)
     if (task->extras)
         status_word_give(scheduler, task->extras);
     struct team *team = task_team(task);
-    if (team && --team->living == 0)
+    if (team && --team->living == 0) {
+        doubts_free(scheduler, &team->doubted);
         inbox_return_block(&scheduler->inbox, team, team->size_class);
+    }
     if (task->device != ON_HOST)
         scheduler->gpus[task->device].load -= placement_weight(task);
     EACH_DATUM(data, task)

@@ -201,9 +201,11 @@ berth_status memory_stock(struct scheduler *scheduler, const struct sort *sort)
         return NO_HEAP("tracking an allocation");
     void *address = NULL;
     claims_make(scheduler, sort->devices);
+    block->shelf->on_order++;
     scheduler_unlock(scheduler);
     berth_status status = allocate(scheduler, sort, &address);
     scheduler_lock(scheduler);
+    block->shelf->on_order--;
 
     if (status == BERTH_OK) {
         struct stream *stream = allocation_stream(scheduler, sort->id, sort->resource);
@@ -214,7 +216,15 @@ berth_status memory_stock(struct scheduler *scheduler, const struct sort *sort)
         block_delete(scheduler, block);
     }
     claims_withdraw(scheduler, sort->devices);
+    if (sort->composite)
+        claimants_note_room(scheduler, sort->devices);
     return status;
+}
+
+bool memory_has_on_order(const struct sort *sort)
+{
+    const struct shelf *shelf = find_shelf(sort);
+    return shelf && shelf->on_order;
 }
 
 struct shelf *memory_surplus(const struct scheduler *scheduler, const struct memory *memory)

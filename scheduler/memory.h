@@ -29,6 +29,7 @@ struct shelf {
     struct sort sort;
     uint64_t blocks; /* in use or cached */
     uint64_t cached_blocks;
+    uint64_t on_order; /* being allocated */
     struct list cached;
 };
 
@@ -75,6 +76,9 @@ void memory_put(struct instance *block, struct stamp uses);
 
 /* Allocates a block into the cache, letting go of the lock meanwhile. */
 berth_status memory_stock(struct scheduler *scheduler, const struct sort *sort);
+
+/* Whether some thread is doing that now. */
+bool memory_has_on_order(const struct sort *sort);
 
 /* A shelf of cached blocks that take room in the memory, or null. */
 struct shelf *memory_surplus(const struct scheduler *scheduler, const struct memory *memory);

@@ -32,14 +32,25 @@ static struct failure *reason_to_skip(struct scheduler *scheduler, const berth_t
     return scheduler->has_spoiled ? failure_share(spoil_cause_of_inputs(task)) : NULL;
 }
 
+/* What runs on the host cannot be undone in hindsight, so it takes no doubtful input. What its
+ * team has written is no input of its own. */
+static berth_status await_inputs(struct scheduler *scheduler, const berth_task *task)
+{
+    const struct team *team = task_team(task);
+    EACH_ACCESS(access, task) {
+        if (access->joint && team->begun)
+            TRY(stamp_check_on_host(scheduler, team->doubts));
+        if (access_reads(access) && !(access->joint && access_writes(access) && team->begun))
+            TRY(await_doubts(scheduler, access->data, access->box));
+    }
+    return BERTH_OK;
+}
+
 static berth_status check_inputs(struct scheduler *scheduler, berth_task *task)
 {
     team_catch_up(task);
-    /* What runs on the host cannot be undone in hindsight, so it takes no doubtful input. */
     if (task->device == ON_HOST)
-        EACH_ACCESS(access, task)
-            if (access_reads(access))
-                TRY(await_doubts(scheduler, access->data, access->box));
+        TRY(await_inputs(scheduler, task));
     task->failure = reason_to_skip(scheduler, task);
     if (!task->failure)
         return BERTH_OK;

@@ -1,5 +1,6 @@
 #include "scheduler/residency.h"
 
+#include "scheduler/broadcast.h"
 #include "scheduler/home_pinning.h"
 #include "scheduler/instances.h"
 #include "scheduler/placement.h"
@@ -42,6 +43,21 @@ static berth_status acquire_extras(struct scheduler *scheduler, berth_task *task
     return BERTH_OK;
 }
 
+static berth_status acquire_missing(struct scheduler *scheduler, berth_task *task)
+{
+    EACH_ACCESS(access, task) {
+        if (access->address)
+            continue;
+        berth_status status = instance_ensure(scheduler, &task->job, access->data, access->memory);
+        if (status == BERTH_OK)
+            pin(scheduler, access, datum_instance(access->data, access->memory));
+        /* A broadcast leaves out a device that has no room yet, rather than hold up the others. */
+        else if (!task_is_broadcast(task))
+            return status;
+    }
+    return BERTH_OK;
+}
+
 berth_status residency_acquire(struct scheduler *scheduler, berth_task *task)
 {
     /* What is there already comes first, so that making room for the rest cannot evict it. */
@@ -57,11 +73,7 @@ berth_status residency_acquire(struct scheduler *scheduler, berth_task *task)
         complete &= instance != NULL;
     }
     if (!complete)
-        EACH_ACCESS(access, task)
-            if (!access->address) {
-                TRY(instance_ensure(scheduler, &task->job, access->data, access->memory));
-                pin(scheduler, access, datum_instance(access->data, access->memory));
-            }
+        TRY(acquire_missing(scheduler, task));
     if (task->device != ON_HOST)
         EACH_ACCESS(access, task)
             if (access->data->pin == PIN_WANTED && !is_host_memory(access->memory))

@@ -149,7 +149,7 @@ struct stream *route_carrier(struct scheduler *scheduler, struct terminal to, st
     bool up = is_device_memory(to.memory);
     bool down = is_device_memory(from.memory);
     if (!up && !down)
-        return &scheduler_first_gpu(scheduler)->streams[LANE_MOVER];
+        return &scheduler_host_copier(scheduler)->streams[LANE_MOVER];
     bool pulls = up && (from.reached_by & BIT(memory_device(to.memory)));
     struct gpu *gpu = &scheduler->gpus[memory_device(pulls ? to.memory : from.memory)];
     if (up && down)

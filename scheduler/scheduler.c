@@ -49,10 +49,10 @@ static berth_status allocate_tables(struct scheduler *scheduler,
                                     const struct scheduler_options *options)
 {
     size_t memories = scheduler_memory_count(scheduler);
-    size_t gpus = (size_t)scheduler->machine->device_count;
+    size_t gpus = max_u64((uint64_t)scheduler->machine->device_count, 1);
     if (!(scheduler->link_bytes = heap_allocate(memories * memories * sizeof(uint64_t))) ||
         !(scheduler->memories = heap_allocate(memories * sizeof(struct memory))) ||
-        (gpus && !(scheduler->gpus = heap_allocate(gpus * sizeof(struct gpu)))))
+        !(scheduler->gpus = heap_allocate(gpus * sizeof(struct gpu))))
         return NO_HEAP("a context");
     init_memories(scheduler, options);
     for (size_t ordinal = 0; ordinal < gpus; ordinal++)
@@ -111,10 +111,15 @@ void scheduler_trim(struct scheduler *scheduler)
     }
 }
 
+static uint64_t with_movers(const struct scheduler *scheduler)
+{
+    return scheduler->devices || !scheduler->gpus ? scheduler->devices : BIT(0);
+}
+
 /* Copies that only served an eviction belong to no job, so nothing else waits for them. */
 static void drain_streams(struct scheduler *scheduler)
 {
-    struct stamp all = stamp_make(scheduler->devices, BIT(LANES) - 1, scheduler->tick);
+    struct stamp all = stamp_make(with_movers(scheduler), BIT(LANES) - 1, scheduler->tick);
     while (stamp_check_on_host(scheduler, all) != BERTH_OK)
         wait_for_obstacle(scheduler);
 }
@@ -138,7 +143,7 @@ void scheduler_destroy(struct scheduler *scheduler)
     scheduler_unlock(scheduler);
     workers_stop(scheduler);
     io_threads_stop(scheduler);
-    EACH_BIT(device, scheduler->devices)
+    EACH_BIT(device, with_movers(scheduler))
         device_threads_stop(&scheduler->gpus[device]);
     EACH_BIT(device, scheduler->devices)
         gpu_quiesce(&scheduler->gpus[device]);

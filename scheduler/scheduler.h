@@ -133,6 +133,12 @@ static inline struct gpu *scheduler_first_gpu(const struct scheduler *scheduler)
     return &scheduler->gpus[lowest_bit(scheduler->devices)];
 }
 
+/* Whose mover copies between host memories. With no GPU there is one that has nothing else. */
+static inline struct gpu *scheduler_host_copier(const struct scheduler *scheduler)
+{
+    return scheduler->devices ? scheduler_first_gpu(scheduler) : scheduler->gpus;
+}
+
 static inline struct memory *scheduler_device_memory(const struct scheduler *scheduler,
                                                      uint64_t device)
 {

@@ -32,14 +32,33 @@ berth_status doubts_note(struct scheduler *scheduler, struct access *access, str
     return BERTH_OK;
 }
 
+void doubts_free(struct scheduler *scheduler, struct doubted_writer **list)
+{
+    while (*list) {
+        struct doubted_writer *writer = *list;
+        *list = writer->next;
+        pool_give(&scheduler->doubted_writers, writer);
+    }
+}
+
 void doubts_forget(struct scheduler *scheduler, berth_task *task)
 {
     task->doubts = (struct stamp){0};
-    while (task->more_doubted) {
-        struct doubted_writer *more = task->more_doubted;
-        task->more_doubted = more->next;
-        pool_give(&scheduler->doubted_writers, more);
-    }
+    doubts_free(scheduler, &task->more_doubted);
+}
+
+void doubts_pool(struct scheduler *scheduler, const berth_task *member)
+{
+    struct team *team = task_team(member);
+    EACH_ACCESS(access, member)
+        EACH_REGION_IN(region, access->data, access->box) {
+            if (!access_reads(access) || stamp_settled(scheduler, region->doubt))
+                continue;
+            struct doubted_writer *writer = pool_take_reserved(&scheduler->doubted_writers);
+            *writer = (struct doubted_writer){team->doubted, region_version(region)};
+            team->doubted = writer;
+            team->doubts = stamp_join(team->doubts, region->doubt);
+        }
 }
 
 static struct failure *earlier(struct failure *a, struct failure *b)
@@ -80,15 +99,20 @@ void spoil_outputs(struct scheduler *scheduler, const berth_task *task)
     }
 }
 
+static bool is_listed(const struct doubted_writer *list, const berth_task *writer)
+{
+    while (list && list->tick != writer->tick)
+        list = list->next;
+    return list != NULL;
+}
+
 static bool read_from(const berth_task *reader, const berth_task *writer)
 {
     EACH_ACCESS(access, reader)
         if (access->doubted_writer == writer->tick)
             return true;
-    for (const struct doubted_writer *more = reader->more_doubted; more; more = more->next)
-        if (more->tick == writer->tick)
-            return true;
-    return false;
+    return is_listed(reader->more_doubted, writer) ||
+           (task_team(reader) && is_listed(task_team(reader)->doubted, writer));
 }
 
 static bool pass_on(struct scheduler *scheduler, berth_task *reader, const berth_task *writer)

@@ -16,6 +16,11 @@ berth_status await_doubts(struct scheduler *scheduler, berth_data *data, const s
 berth_status doubts_note(struct scheduler *scheduler, struct access *access, struct stamp writer);
 void doubts_forget(struct scheduler *scheduler, berth_task *task);
 
+/* Each member of a collective computes from the inputs of all, so its team takes their doubts. It
+ * uses a doubted writer that was reserved for each region. */
+void doubts_pool(struct scheduler *scheduler, const berth_task *member);
+void doubts_free(struct scheduler *scheduler, struct doubted_writer **list);
+
 /* The first cause that spoils some of the box, or null. */
 struct failure *spoil_cause(berth_data *data, const struct span *box);
 struct failure *spoil_cause_of_inputs(const berth_task *task);

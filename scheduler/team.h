@@ -20,6 +20,11 @@ struct team {
     struct stamp before; /* what joint accesses must follow */
     struct stamp after;  /* the members that have been planned */
 
+    /* The writers of its inputs that were in doubt as it began; for a collective, also one by one.
+     */
+    struct stamp doubts;
+    struct doubted_writer *doubted;
+
     /* The rest is for a collective. */
     struct communicator *communicator;
     berth_task *first;

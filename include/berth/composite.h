@@ -1,6 +1,7 @@
 /* Composite places: one packed array at one address, whose blocks lie in the memories of a grid's
  * members. Kernels on every member can address all of it. A CPU can address only the blocks of
- * host members.
+ * host members, so a task on the host cannot use a composite whose grid has a device; but see
+ * berth_reach.
  *
  * berth_copy and berth_fill take any part of one. A part that has both host and device blocks
  * cannot be wrapped, nor copied to or from a berth_array, and must not be given to CUDA's copies.

@@ -57,7 +57,8 @@ static inline berth_place berth_place_host(void)
     return place;
 }
 
-/* Pinned memory on one NUMA node, as the operating system numbers them. */
+/* Pinned memory on one NUMA node, as the operating system numbers them. On a machine with only
+ * that node, a context takes it as the host place. */
 static inline berth_place berth_place_host_node(uint32_t node)
 {
     berth_place place = {BERTH_PLACE_HOST, 0, (const void *)((uintptr_t)node + 1)};

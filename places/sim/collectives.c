@@ -58,12 +58,12 @@ static bool muster(struct sim *sim, const struct clique *clique, const char *nam
     for (int i = 0; i < clique->count; i++) {
         struct stream *stream = clique->ranks[i].stream;
         sim_set_phase(stream, PHASE_PERFORMING, INFINITY);
-        // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a stream that waits has a head
-        if (strcmp(sim_head(stream)->part.name, name) != 0)
+        const struct operation *head = sim_head(stream);
+        if (head && strcmp(head->part.name, name) != 0)
             alike = REFUSE(sim, false,
                            "collectives out of order: number %" PRIu64
                            " is \"%s\" on rank %d, and \"%s\" on another",
-                           clique->turn, sim_head(stream)->part.name, i, name);
+                           clique->turn, head->part.name, i, name);
     }
     return alike;
 }

@@ -49,7 +49,10 @@ static void expect_model_in(struct scene *scene, const char *bytes)
     caller_synchronize(scene->rig, scene->stream);
     memset(scene->seen, 0, BYTES);
     copy(scene, scene->seen, bytes);
-    EXPECT(memcmp(scene->seen, scene->model, BYTES) == 0);
+    uint64_t bytes_alike = 0;
+    while (bytes_alike < BYTES && scene->seen[bytes_alike] == scene->model[bytes_alike])
+        bytes_alike++;
+    EXPECT_EQ(bytes_alike, BYTES);
 }
 
 static void scene_close(struct scene *scene)

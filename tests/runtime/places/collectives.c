@@ -264,6 +264,7 @@ TEST(an_input_that_is_found_spoiled_late_leaves_no_member_waiting, ON_SEVERAL_GP
     EXPECT_ERROR(BERTH_BEGIN(rig->context, &task, .on = berth_exec_host(),
                              BERTH_DEPS(berth_within(berth_read(shares.data), &first_row))),
                  BERTH_ERROR_TASK, "status word 42");
+    EXPECT_ERROR(berth_context_wait(rig->context), BERTH_ERROR_TASK, "status word 42");
     expect_collectives_to_work(rig);
 }
 
