@@ -85,13 +85,17 @@ berth_status residency_acquire(struct scheduler *scheduler, berth_task *task)
     return BERTH_OK;
 }
 
+static bool holds_pin(const struct access *access)
+{
+    return access->pinned && !access_task(access)->released;
+}
+
 static void let_go(struct scheduler *scheduler, berth_task *task, struct stamp uses,
                    void (*end_claims)(struct scheduler *, uint64_t devices))
 {
     EACH_ACCESS(access, task)
-        if (access->pinned) {
+        if (holds_pin(access)) {
             struct instance *instance = datum_instance(access->data, access->memory);
-            access->pinned = false;
             instance->pins--;
             end_claims(scheduler, instance_devices(instance));
         }
@@ -105,9 +109,11 @@ static void let_go(struct scheduler *scheduler, berth_task *task, struct stamp u
         claimant_tried(scheduler, task, false);
 }
 
+/* It leaves the accesses alone, since a simulated kernel may be reading them. */
 void residency_release(struct scheduler *scheduler, berth_task *task, struct stamp uses)
 {
     let_go(scheduler, task, uses, claims_end);
+    task->released = true;
 }
 
 void residency_withdraw(struct scheduler *scheduler, berth_task *task)
@@ -115,8 +121,10 @@ void residency_withdraw(struct scheduler *scheduler, berth_task *task)
     EACH_IN_LOCKSTEP(member, task)
     {
         let_go(scheduler, member, (struct stamp){0}, claims_withdraw);
-        EACH_ACCESS(access, member)
+        EACH_ACCESS(access, member) {
             access->address = NULL;
+            access->pinned = false;
+        }
     }
 }
 
@@ -128,7 +136,7 @@ uint64_t residency_claims(const berth_task *task, int device)
         if (member->extras && member->extras->scratch_block)
             claims += instance_devices(member->extras->scratch_block) >> device & 1;
         EACH_ACCESS(access, member)
-            if (access->pinned)
+            if (holds_pin(access))
                 claims +=
                     instance_devices(datum_instance(access->data, access->memory)) >> device & 1;
     }
