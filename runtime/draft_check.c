@@ -46,8 +46,6 @@ static berth_status read_structs(struct draft *draft, const berth_task_desc *des
                         "berth_kernel"));
     if (!draft->kernel.function)
         return FAIL(BERTH_ERROR_INVALID, "its kernel's `function` is null");
-    if (draft->kernel.reserved)
-        return FAIL(BERTH_ERROR_INVALID, "its kernel's `reserved` field is not zero");
     return draft->kernel.takes_member ? switch_check(draft->kernel.takes_member, "takes_member")
                                       : BERTH_OK;
 }
@@ -80,8 +78,6 @@ static berth_status check_fields(const struct draft *draft)
     if (desc->scratch_bytes > PTRDIFF_MAX)
         return FAIL(BERTH_ERROR_OUT_OF_MEMORY,
                     "%" PRIu64 " bytes of scratch exceed the address space", desc->scratch_bytes);
-    if (desc->kernel && draft->kernel.shared_bytes > UINT32_MAX)
-        return FAIL(BERTH_ERROR_INVALID, "its kernel's `shared_bytes` is too large");
     if (!is_amount(desc->cost.flops) || !is_amount(desc->cost.bytes) ||
         !is_amount(desc->cost.seconds))
         return FAIL(BERTH_ERROR_INVALID, "its cost is negative, infinite or not a number");

@@ -150,8 +150,8 @@ static CUresult launch_kernel(struct driver *driver, berth_task *task)
     const berth_kernel *kernel = task->kernel;
     return CU(driver, LaunchKernel)((CUfunction)kernel->function, kernel->grid[0], kernel->grid[1],
                                     kernel->grid[2], kernel->block[0], kernel->block[1],
-                                    kernel->block[2], (unsigned)kernel->shared_bytes,
-                                    task->venue->stream, parameters, NULL);
+                                    kernel->block[2], kernel->shared_bytes, task->venue->stream,
+                                    parameters, NULL);
 }
 
 struct failure *body_launch(struct driver *driver, berth_task *task)

@@ -37,9 +37,8 @@ typedef struct berth_kernel {
         BERTH_ZERO; /* a CUkernel or cudaKernel_t, or a CUfunction of the task's device */
     uint32_t grid[3] BERTH_ZERO; /* zero means one */
     uint32_t block[3] BERTH_ZERO;
-    uint64_t shared_bytes BERTH_ZERO;
+    uint32_t shared_bytes BERTH_ZERO;
     berth_switch takes_member BERTH_ZERO;
-    uint32_t reserved BERTH_ZERO; /* zero */
 } berth_kernel;
 
 typedef struct berth_dep {
