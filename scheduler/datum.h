@@ -164,6 +164,17 @@ static inline bool boxes_overlap(const berth_data *data, const struct span *a, c
     return true;
 }
 
+static inline bool box_covers(const berth_data *data, const struct span *outer,
+                              const struct span *inner)
+{
+    for (unsigned axis = 0; outer && axis < data->rank; axis++) {
+        struct span span = box_span(data, inner, axis);
+        if (span.begin < outer[axis].begin || span.end > outer[axis].end)
+            return false;
+    }
+    return true;
+}
+
 /* Makes the wrapped memory the datum's one, valid, instance. */
 void datum_set_home(berth_data *data, void *address, memory_id memory);
 

@@ -97,6 +97,16 @@ void dependencies_unfollow(berth_task *task)
         if (access->blocked)
             unfollow(access);
     task->blocked_accesses = 0;
+    task->abandoned = true;
+}
+
+/* Whether all that the follower could conflict with further back had to leave before the leader
+ * could. Then it need not look, which may be a long way past accesses to other boxes. */
+static bool shields(const struct access *leader, const struct access *follower)
+{
+    const berth_task *task = access_task(leader);
+    return access_writes(leader) && !leader->joint && !task->abandoned &&
+           box_covers(leader->data, leader->box, follower->box);
 }
 
 void dependencies_leave(berth_task *task, struct queue *ready)
@@ -111,7 +121,7 @@ void dependencies_leave(berth_task *task, struct queue *ready)
         while (next) {
             struct access *follower = next;
             next = follower == last ? NULL : follower->next_follower;
-            find_leader(follower, earlier);
+            find_leader(follower, shields(access, follower) ? NULL : earlier);
             if (!follower->blocked && --access_task(follower)->blocked_accesses == 0)
                 queue_push(ready, &access_task(follower)->job.node);
         }

@@ -78,6 +78,7 @@ struct berth_task {
     bool repeats : 1; /* it lists some datum more than once */
     bool issued : 1;
     bool stuck : 1;
+    bool abandoned : 1;           /* it leaves without having had its turn */
     bool released : 1;            /* its accesses' pins no longer count */
     struct failure *body_failure; /* of a `cpu` body; written without the lock */
     struct access accesses[];
