@@ -112,12 +112,13 @@ static CUresult fill_on_device(struct driver *driver, const struct fill *fill, C
 }
 
 /* Doubling would block, as copies from host to host do, so each word is set with a stride. */
-static CUresult fill_pinned(const struct passage *passage, struct fill fill)
+static CUresult fill_pinned(const struct passage *passage, struct fill fill, bool mapped)
 {
     struct driver *driver = passage->machine->driver;
-    CUdeviceptr alias = 0;
+    /* Asked about an address in a mapped block, CUDA answers with the start of the block. */
+    CUdeviceptr alias = as_device_pointer(fill.to);
     if (fill.period <= SHORT_PATTERN &&
-        CU(driver, MemHostGetDevicePointer)(&alias, fill.to, 0) == CUDA_SUCCESS) {
+        (mapped || CU(driver, MemHostGetDevicePointer)(&alias, fill.to, 0) == CUDA_SUCCESS)) {
         fill.to = as_pointer(alias);
         return set_repeats(driver, &fill, fill.bytes / fill.period, passage->stream);
     }
@@ -155,7 +156,7 @@ static berth_status fill_seamless(struct passage passage, const berth_pointer_in
     if (!passage.context)
         fill_on_host(passage.machine, &fill);
     else if (target->kind == BERTH_POINTER_PINNED)
-        result = fill_pinned(&passage, fill);
+        result = fill_pinned(&passage, fill, pointer_may_be_mapped(target));
     else
         result = fill_on_device(passage.machine->driver, &fill, passage.stream);
     return passage_close(&passage, result, "filling");
