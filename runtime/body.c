@@ -19,10 +19,7 @@ void *berth_task_data(const berth_task *task, size_t dep)
 uint64_t berth_task_extent(const berth_task *task, size_t dep, unsigned axis)
 {
     const struct access *access = access_at(task, dep);
-    if (!access || axis >= access->data->rank)
-        return 0;
-    struct span span = box_span(access->data, access->shows_whole ? NULL : access->box, axis);
-    return span.end - span.begin;
+    return access && axis < access->data->rank ? access_extent(access, axis) : 0;
 }
 
 uint64_t berth_task_stride(const berth_task *task, size_t dep, unsigned axis)

@@ -6,11 +6,6 @@
 
 #include <stdlib.h>
 
-static const berth_partition *partition_of(const struct sharing *sharing)
-{
-    return sharing->composite ? &sharing->composite->partition : NULL;
-}
-
 static berth_status read_sharing(const berth_context *context, struct sharing *sharing)
 {
     const berth_dep *dep = &sharing->dep;
@@ -24,9 +19,38 @@ static berth_status read_sharing(const berth_context *context, struct sharing *s
         TRY(place_resolve(dep->data, dep->place, ON_ANY_DEVICE, &memory));
         sharing->composite = dep->place.detail;
     }
-    sharing->confined = dep->reach && dep->data->rank && dep->data->bytes &&
-                        !dep->data->has_length && partition_gives_boxes(partition_of(sharing));
     return BERTH_OK;
+}
+
+/* The partition of the data that have none of their own. It is interned, so that it lasts. */
+static berth_status find_common_partition(struct casting *casting, const berth_partition *given,
+                                          const berth_partition **common)
+{
+    const struct composite *holder = NULL;
+    casting->first_composite = casting->count;
+    for (uint32_t index = casting->count; index--;)
+        if (casting->sharings[index].composite && !casting->sharings[index].dep.data->token) {
+            casting->first_composite = index;
+            holder = casting->sharings[index].composite;
+        }
+    if (given) {
+        TRY(partition_check(given, BERTH_MAX_RANK));
+        TRY(partition_check_grid(given, &casting->grid->shape));
+        TRY(composite_intern(casting->grid, given, &holder));
+    }
+    *common = holder ? &holder->partition : NULL;
+    return BERTH_OK;
+}
+
+static void divide(struct sharing *sharing, const berth_partition *common)
+{
+    const berth_data *data = sharing->dep.data;
+    if (sharing->composite)
+        sharing->partition = &sharing->composite->partition;
+    else if (partition_suits(common, data->rank))
+        sharing->partition = common;
+    sharing->confined = sharing->dep.reach && data->rank && data->bytes && !data->has_length &&
+                        partition_gives_boxes(sharing->partition);
 }
 
 /* Members are independent on a datum that none writes, or that each has a box of to itself. */
@@ -75,6 +99,12 @@ static berth_status make_room(struct casting *casting, const struct draft *draft
     return BERTH_OK;
 }
 
+static berth_status blame(const struct casting *casting, uint32_t index, berth_status status)
+{
+    return status == BERTH_OK ? status
+                              : draft_refuse_dep(index, casting->sharings[index].dep.data, status);
+}
+
 berth_status casting_open(struct casting *casting, const struct draft *draft)
 {
     casting->grid = draft->grid;
@@ -84,15 +114,15 @@ berth_status casting_open(struct casting *casting, const struct draft *draft)
     TRY(make_room(casting, draft));
     for (uint32_t index = 0; index < casting->count; index++) {
         berth_dep spare;
-        casting->sharings[index] = (struct sharing){.dep = *draft_dep(draft, index, &spare)};
-    }
-    for (uint32_t index = 0; index < casting->count; index++) {
         struct sharing *sharing = &casting->sharings[index];
-        berth_status status = read_sharing(draft->context, sharing);
-        if (status == BERTH_OK)
-            status = find_joint(casting, sharing);
-        if (status != BERTH_OK)
-            return draft_refuse_dep(index, sharing->dep.data, status);
+        *sharing = (struct sharing){.dep = *draft_dep(draft, index, &spare)};
+        TRY(blame(casting, index, read_sharing(draft->context, sharing)));
+    }
+    const berth_partition *common = NULL;
+    TRY(find_common_partition(casting, draft->desc->partition, &common));
+    for (uint32_t index = 0; index < casting->count; index++) {
+        divide(&casting->sharings[index], common);
+        TRY(blame(casting, index, find_joint(casting, &casting->sharings[index])));
     }
     return BERTH_OK;
 }
@@ -108,7 +138,7 @@ static void confine(struct casting *casting, uint32_t index, uint32_t member)
     const struct sharing *sharing = &casting->sharings[index];
     berth_shape shape = datum_shape(sharing->dep.data);
     berth_share share;
-    partition_share(partition_of(sharing), shape.rank, shape.extent, &casting->grid->shape, member,
+    partition_share(sharing->partition, shape.rank, shape.extent, &casting->grid->shape, member,
                     &share);
     berth_box boxes[1 << BERTH_GRID_AXES];
     size_t count =

@@ -12,6 +12,7 @@ enum {
 struct sharing {
     berth_dep dep;
     const struct composite *composite; /* its place, if that is one */
+    const berth_partition *partition;  /* which the machine keeps; null for the default */
     uint32_t first_alike;              /* the first dependency on the same datum */
     bool confined;                     /* each keeps to its share and halo */
     bool joint;                        /* they write one instance as a team */
@@ -21,6 +22,7 @@ struct casting {
     const struct grid *grid;
     uint32_t count;
     struct sharing *sharings;
+    uint32_t first_composite; /* that is no token; or `count` */
     bool has_joint;
 
     /* One member's dependencies: the caller's, and then halos that wrap round. */

@@ -43,8 +43,8 @@ static berth_status memories_of(const berth_context *context, berth_place place,
         return BERTH_OK;
     default:
         return FAIL(BERTH_ERROR_INVALID,
-                    "a link ends at the host, managed or a device place, not at kind %d",
-                    (int)place.kind);
+                    "a link ends at the host, managed or a device place, not at %s",
+                    place_name(place).text);
     }
 }
 

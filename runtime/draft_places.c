@@ -144,7 +144,8 @@ static berth_status check_reaches(struct draft *draft, memory_id memory)
     if (draft->device == ON_HOST && is_composite_memory(memory))
         return FAIL(
             BERTH_ERROR_INVALID,
-            "a task on the host cannot reach the blocks of a composite that are on devices");
+            "a task on the host cannot reach the blocks of a composite that are on devices; "
+            "a member needs a reach and a blocked partition to write one");
     if (draft->device == ON_HOST)
         return FAIL(BERTH_ERROR_INVALID, "a task on the host cannot reach the memory of device %d",
                     memory_device(memory));

@@ -35,7 +35,11 @@ static berth_status join(const struct company *company, struct access *access)
     if (access->memory == company->first->accesses[first].memory)
         return BERTH_OK;
     set_message("the members write it together, so all must use it at one place, such as a "
-                "composite; or give each a box of it with a berth_reach");
+                "composite; %s",
+                casting->sharings[access->index].dep.reach
+                    ? "a reach helps only under a blocked partition, on a datum that is named once "
+                      "and is not updated with a halo"
+                    : "or give each a box of it with a berth_reach");
     return draft_refuse_dep(access->index, access->data, BERTH_ERROR_INVALID);
 }
 
@@ -47,12 +51,13 @@ static berth_status enrol(struct company *company, berth_task *task, uint32_t in
     *member = (struct member){.grid = casting->grid,
                               .index = index,
                               .dep_count = casting->count,
+                              .first_composite = casting->first_composite,
                               .team = company->team,
                               .own = {.stream = stream, .borrowed = stream != NULL}};
     *(company->last ? &task_member(company->last)->next : &company->first) = task;
     company->last = task;
     for (uint32_t dep = 0; dep < casting->count; dep++) {
-        member->composites[dep] = casting->sharings[dep].composite;
+        member->partitions[dep] = casting->sharings[dep].partition;
         task->accesses[dep].shows_whole = casting->sharings[dep].confined;
         if (casting->sharings[dep].joint)
             TRY(join(company, &task->accesses[dep]));
@@ -70,7 +75,7 @@ static berth_status build_member(struct company *company, uint32_t index)
     struct draft draft = *company->draft;
     draft.desc = &desc;
     draft.sizes.dep = sizeof(berth_dep);
-    draft.member_bytes = sizeof(struct member) + casting->count * sizeof(struct composite *);
+    draft.member_bytes = sizeof(struct member) + casting->count * sizeof(berth_partition *);
 
     berth_task *task = NULL;
     berth_status status = draft_check_member(&draft, &casting->grid->seats[index]);

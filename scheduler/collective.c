@@ -17,18 +17,17 @@ static void call_off(struct scheduler *scheduler, berth_task *culprit, berth_sta
     if (!culprit->failure)
         task_adopt_failure(scheduler, culprit, task_failure_new(culprit, status));
     EACH_IN_LOCKSTEP(member, culprit)
-    if (!member->failure) {
-        member->failure = failure_share(culprit->failure);
-        scheduler->counters.tasks_skipped++;
-    }
+        if (!member->failure) {
+            member->failure = failure_share(culprit->failure);
+            scheduler->counters.tasks_skipped++;
+        }
     EACH_IN_LOCKSTEP(member, culprit)
-    prepare_set_aside(scheduler, member, status);
+        prepare_set_aside(scheduler, member, status);
 }
 
 static berth_status prepare_each(struct scheduler *scheduler, berth_task **member)
 {
-    EACH_IN_LOCKSTEP(each, *member)
-    {
+    EACH_IN_LOCKSTEP(each, *member) {
         *member = each;
         TRY(prepare_task(scheduler, each));
     }
@@ -38,8 +37,7 @@ static berth_status prepare_each(struct scheduler *scheduler, berth_task **membe
 /* Gets every member's copies going, so that they overlap. */
 static berth_status start_each(struct scheduler *scheduler, berth_task **member, bool *waiting)
 {
-    EACH_IN_LOCKSTEP(each, *member)
-    {
+    EACH_IN_LOCKSTEP(each, *member) {
         *member = each;
         berth_status status = prepare_task(scheduler, each);
         if (status != BERTH_NOT_READY || !scheduler->obstacle.stream)
@@ -56,9 +54,9 @@ static berth_status reserve_for_all(struct scheduler *scheduler, const berth_tas
     size_t members = task_member(any)->grid->count;
     size_t regions = 0;
     EACH_IN_LOCKSTEP(member, any)
-    EACH_ACCESS(access, member)
-        EACH_REGION_IN(region, access->data, access->box)
-            regions++;
+        EACH_ACCESS(access, member)
+            EACH_REGION_IN(region, access->data, access->box)
+                regions++;
     size_t markers = 2 * streams + 2 * members;
     TRY(streams_reserve(scheduler, markers + members * (streams + 1) + regions, markers));
     return pool_reserve(&scheduler->doubted_writers, 2 * regions) ? BERTH_OK
@@ -88,14 +86,12 @@ void collective_plan(struct scheduler *scheduler, berth_task *member)
         call_off(scheduler, member, status);
         return;
     }
-    EACH_IN_LOCKSTEP(each, member)
-    {
+    EACH_IN_LOCKSTEP(each, member) {
         doubts_pool(scheduler, each);
         /* No member may wait for a marker that comes after another's launch. */
         streams_mark_all(scheduler, &scheduler->gpus[each->device]);
     }
-    EACH_IN_LOCKSTEP(each, member)
-    {
+    EACH_IN_LOCKSTEP(each, member) {
         team_catch_up(each);
         coherence_gather_needs(scheduler, each);
         each->doubts = stamp_join(each->doubts, task_team(each)->doubts);
@@ -155,7 +151,7 @@ static void launch(struct scheduler *scheduler, struct team *team)
     struct op *ops[MAX_DEVICES] = {0};
     uint32_t count = 0;
     EACH_IN_LOCKSTEP(member, team->first)
-    ops[count++] = next_op(&scheduler->gpus[member->device]);
+        ops[count++] = next_op(&scheduler->gpus[member->device]);
     scheduler_unlock(scheduler);
     if (!scheduler->fault)
         launch_group(scheduler, team->communicator, ops);

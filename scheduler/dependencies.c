@@ -130,8 +130,7 @@ void dependencies_leave(berth_task *task, struct queue *ready)
 
 void dependencies_add_stuck(struct task_chain *stuck, berth_task *task)
 {
-    EACH_IN_LOCKSTEP(member, task)
-    {
+    EACH_IN_LOCKSTEP(member, task) {
         if (!member->stuck)
             task_chain_add(stuck, member);
         member->stuck = true;

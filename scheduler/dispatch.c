@@ -90,6 +90,12 @@ static bool is_short_of_memory(const struct gpu *gpu)
     return memory_in_use(memory) >= memory->budget / 2;
 }
 
+/* Another device that needs a marker after the fact must wait for this one's thread to issue it. */
+static bool may_be_awaited_abroad(const berth_task *task)
+{
+    return task_member(task) && task->access_count && !is_one_bit(task_member(task)->grid->devices);
+}
+
 /* Takes one task, or a few brief ones. Returns whether there were any. */
 static bool plan_batch(struct gpu *gpu)
 {
@@ -103,7 +109,7 @@ static bool plan_batch(struct gpu *gpu)
             prepare_set_aside(gpu->scheduler, task, status);
             continue;
         }
-        gpu->launched_brief = pace_is_brief(&gpu->pace, task);
+        gpu->launched_brief = pace_is_brief(&gpu->pace, task) && !may_be_awaited_abroad(task);
         dispatch_plan_launch(gpu, task, gpu->launched_brief);
         if (!gpu->launched_brief || is_short_of_memory(gpu))
             break;

@@ -118,8 +118,7 @@ void residency_release(struct scheduler *scheduler, berth_task *task, struct sta
 
 void residency_withdraw(struct scheduler *scheduler, berth_task *task)
 {
-    EACH_IN_LOCKSTEP(member, task)
-    {
+    EACH_IN_LOCKSTEP(member, task) {
         let_go(scheduler, member, (struct stamp){0}, claims_withdraw);
         EACH_ACCESS(access, member) {
             access->address = NULL;
@@ -131,8 +130,7 @@ void residency_withdraw(struct scheduler *scheduler, berth_task *task)
 uint64_t residency_claims(const berth_task *task, int device)
 {
     uint64_t claims = 0;
-    EACH_IN_LOCKSTEP(member, task)
-    {
+    EACH_IN_LOCKSTEP(member, task) {
         if (member->extras && member->extras->scratch_block)
             claims += instance_devices(member->extras->scratch_block) >> device & 1;
         EACH_ACCESS(access, member)

@@ -162,6 +162,13 @@ static inline bool access_writes(const struct access *access)
     return access->mode & BERTH_WRITE;
 }
 
+/* As the body sees it. */
+static inline uint64_t access_extent(const struct access *access, unsigned axis)
+{
+    struct span span = box_span(access->data, access->shows_whole ? NULL : access->box, axis);
+    return span.end - span.begin;
+}
+
 /* Where the box begins, whatever the body is shown. */
 static inline char *access_box_address(const struct access *access)
 {

@@ -36,11 +36,12 @@ struct team {
 struct member {
     const struct grid *grid;
     uint32_t index;
-    uint32_t dep_count; /* the caller's; further accesses are halos that wrap round */
-    struct team *team;  /* or null */
-    berth_task *next;   /* of the same task; good until they are issued, and only in lockstep */
-    struct venue own;   /* if its seat is a caller's stream */
-    const struct composite *composites[]; /* by dependency: its place, or null */
+    uint32_t dep_count;       /* the caller's; further accesses are halos that wrap round */
+    uint32_t first_composite; /* of those, or `dep_count` */
+    struct team *team;        /* or null */
+    berth_task *next; /* of the same task; good until they are issued, and only in lockstep */
+    struct venue own; /* if its seat is a caller's stream */
+    const berth_partition *partitions[]; /* by dependency; null for the default */
 };
 
 static inline struct member *task_member(const berth_task *task)

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum {
-    LOCK_SPINS = 200,
+    LOCK_SPINS = 1000,
     LONGEST_TIMEOUT_SECONDS = 1000000
 };
 

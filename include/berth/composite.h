@@ -14,7 +14,8 @@
 
 #include <berth/partition.h>
 
-/* The partition is copied. BERTH_ERROR_UNSUPPORTED, naming the pair, if one member's device has no
+/* The partition is copied, and may name only axes that the grid has, unless that is a grid of one.
+ * BERTH_ERROR_UNSUPPORTED, naming the pair, if one member's device has no
  * peer access to another's. */
 BERTH_API berth_status berth_place_composite(berth_machine *machine, berth_exec grid,
                                              const berth_partition *partition, berth_place *place);

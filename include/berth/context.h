@@ -41,7 +41,6 @@ typedef struct berth_counters {
     uint64_t bytes_up; /* from host or managed memory to a device */
     uint64_t bytes_down;
     uint64_t bytes_peer;
-    uint64_t bytes_local; /* between two instances on one device */
     uint64_t bytes_host;  /* between pageable, pinned and managed memory */
     uint64_t allocations; /* that the caches could not serve */
     uint64_t evictions;
@@ -51,6 +50,7 @@ typedef struct berth_counters {
     uint64_t device_bytes;      /* now, over all devices, caches included */
     uint64_t peak_device_bytes; /* the most that any one device held */
     uint64_t registered_bytes;  /* now, of wrapped memory that asked to be pinned */
+    uint64_t bytes_local;       /* copied between two instances on one device */
 } berth_counters;
 
 BERTH_API berth_status berth_context_create_sized(const berth_context_desc *desc, size_t desc_size,

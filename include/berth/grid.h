@@ -14,8 +14,8 @@
 
 /* Extents from `rank` on are zero, and count as one. This struct never grows. */
 typedef struct berth_grid_shape {
-    uint32_t rank BERTH_ZERO;
-    uint32_t extent[BERTH_GRID_AXES] BERTH_ZERO;
+    uint32_t rank;
+    uint32_t extent[BERTH_GRID_AXES];
 } berth_grid_shape;
 
 /* Members may repeat, and may be host places, but not grids, the auto place or a default stream. A
@@ -57,7 +57,8 @@ typedef enum berth_scope {
 /* A grid of one axis, of the place's devices (each once, in order of appearance), or of each
  * member's domains, green contexts or streams. A member that is already of that scope stays as it
  * is, and the auto place stands for all devices. A host member is an error. So is a part of a
- * device that is to be split into domains or green contexts, and a CUDA context into streams. */
+ * device that is to be split into domains or green contexts, and a CUDA context into streams.
+ * Tasks take these streams as they take a caller's, so submitting to them blocks. */
 BERTH_API berth_status berth_exec_split(berth_machine *machine, berth_exec exec, berth_scope scope,
                                         uint32_t amount, berth_exec *parts);
 

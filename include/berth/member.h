@@ -7,8 +7,8 @@
  * With no berth_reach a written datum must be at one place that all the members can address, such
  * as a composite, and they are ordered as a whole with the tasks before and after them.
  *
- * berth_task_data gives every member the first element of the datum, not of its share; but null
- * to one that has a reach and an empty share. */
+ * berth_task_data gives every member the first element of the datum or box, not of its share; but
+ * null to one that has a reach and an empty share. */
 #ifndef BERTH_MEMBER_H
 #define BERTH_MEMBER_H
 
@@ -32,14 +32,17 @@ typedef struct berth_reach {
 typedef struct berth_member {
     uint32_t index, count;
     uint32_t position[BERTH_GRID_AXES];
+    uint32_t extent[BERTH_GRID_AXES]; /* of the grid; one along the axes that it lacks */
     /* Of the task's first composite datum, else of the first that it writes, else of its first. */
     berth_share share;
 } berth_member;
 
 BERTH_API berth_member berth_task_member(const berth_task *task);
 
-/* The member's share of a dependency: by its partition over the task's grid if its place is
- * composite, and else by the default one. Empty for a dependency out of range. */
+/* The member's share of a dependency, or of its box if it has one, over the task's grid. A
+ * composite is divided by its own partition. Other data follow the task's `partition`, or else that
+ * of its first composite; or the default one, if there is neither or it names an axis that they
+ * lack. Empty for a dependency out of range. */
 BERTH_API berth_share berth_task_share(const berth_task *task, size_t dep);
 
 /* The member's ncclComm_t, whose rank is its index, if the kind is `collective`; else null. NCCL is

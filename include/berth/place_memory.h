@@ -29,7 +29,8 @@ BERTH_API berth_status berth_place_allocate(berth_machine *machine, berth_place 
                                             uint64_t bytes, berth_stream stream, void **address);
 
 /* The same for a packed array. Refuses a size that overflows or exceeds PTRDIFF_MAX, and
- * strides that leave gaps. */
+ * strides that leave gaps.
+ * A context that wraps a composite array takes it as plain memory of its first block's device. */
 BERTH_API berth_status berth_place_allocate_nd(berth_machine *machine, berth_place place,
                                                berth_shape shape, berth_stream stream,
                                                void **address);

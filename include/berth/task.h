@@ -76,6 +76,8 @@ typedef struct berth_task_desc {
     berth_group *group BERTH_ZERO;
     int32_t priority BERTH_ZERO;  /* among tasks that are ready, higher goes first */
     uint32_t reserved BERTH_ZERO; /* zero */
+    /* On a grid: how data at places that are not composite are shared out. Copied. */
+    const berth_partition *partition BERTH_ZERO;
 } berth_task_desc;
 
 static inline berth_dep berth_read(berth_data *data)
@@ -175,8 +177,8 @@ BERTH_API berth_status berth_task_end(berth_task *task, berth_status outcome);
  * BERTH_ARGS takes one lvalue, often a struct. BERTH_BEGIN(context, &task, ...) is alike.
  *
  * C++ wants the order kind, kernel, on, BERTH_ARGS, BERTH_DEPS, scratch_bytes, cost, group,
- * priority. There, what BERTH_DEPS makes lasts for one statement only: a descriptor with a name
- * needs `.deps` and `.dep_count` set from an array with a name. */
+ * priority, partition. There, what BERTH_DEPS makes lasts for one statement only: a descriptor with
+ * a name needs `.deps` and `.dep_count` set from an array with a name. */
 #ifdef __cplusplus
 extern "C++" template <typename T> inline const void *berth_args_of(const T *value)
 {

@@ -159,6 +159,9 @@ berth_status berth_grid_collapse(berth_exec grid, uint32_t first, uint32_t last,
 {
     REQUIRE(collapsed);
     berth_grid_shape old = berth_grid_shape_of(grid);
+    /* A grid of one has lost the axes that it was made with. */
+    if (berth_grid_size(grid) == 1 && first <= last && last < BERTH_GRID_AXES)
+        return berth_grid_reshape(grid, old, collapsed);
     if (first > last || last >= old.rank)
         return FAIL(BERTH_ERROR_INVALID, "a grid of rank %u has no axes %u to %u", old.rank, first,
                     last);

@@ -16,6 +16,7 @@ berth_status berth_place_composite(berth_machine *machine, berth_exec grid,
     const struct grid *members;
     const struct composite *composite;
     TRY(grid_find(machine, grid, &members));
+    TRY(partition_check_grid(partition, &members->shape));
     TRY(backing_check_grid(members));
     TRY(composite_intern(members, partition, &composite));
     *place = (berth_place){.kind = BERTH_PLACE_COMPOSITE, .detail = composite};

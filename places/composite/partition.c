@@ -247,3 +247,24 @@ berth_status berth_partition_share(const berth_partition *partition, berth_shape
     partition_share(partition, shape.rank, shape.extent, &grid, member, share);
     return BERTH_OK;
 }
+
+bool partition_suits(const berth_partition *partition, unsigned rank)
+{
+    for (unsigned axis = rank; partition && axis < BERTH_MAX_RANK; axis++)
+        if (partition->axis[axis].rule != BERTH_WHOLE)
+            return false;
+    return true;
+}
+
+berth_status partition_check_grid(const berth_partition *partition, const berth_grid_shape *grid)
+{
+    bool several = false;
+    for (unsigned axis = 0; axis < grid->rank; axis++)
+        several |= grid->extent[axis] > 1;
+    for (unsigned axis = 0; partition && several && axis < BERTH_MAX_RANK; axis++)
+        if (partition->axis[axis].grid_axis >= grid->rank)
+            return FAIL(BERTH_ERROR_INVALID,
+                        "the rule for axis %u names grid axis %u, but the grid has %u", axis,
+                        partition->axis[axis].grid_axis, grid->rank);
+    return BERTH_OK;
+}

@@ -160,11 +160,11 @@ Test(descriptors, layouts_are_pinned)
     EXPECT_EQ(offsetof(berth_data_desc, user), 176);
     EXPECT_EQ(offsetof(berth_context_desc, streams), 48);
     EXPECT_EQ(offsetof(berth_machine_desc, sim_threads), 24);
-    EXPECT_EQ(offsetof(berth_counters, peak_device_bytes), 136);
+    EXPECT_EQ(offsetof(berth_counters, peak_device_bytes), 128);
     EXPECT_EQ(sizeof(berth_grid_shape), 20);
     EXPECT_EQ(sizeof(berth_partition), 144);
     EXPECT_EQ(sizeof(berth_reach), 72);
-    EXPECT_EQ(sizeof(berth_member), 280);
+    EXPECT_EQ(sizeof(berth_member), 296);
     rig_close(&rig);
 }
 
