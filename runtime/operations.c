@@ -12,6 +12,9 @@ berth_status operation_describe(const berth_operation_desc *desc, size_t desc_si
 {
     berth_operation_desc full;
     TRY(descriptor_read(&full, sizeof full, desc, desc_size, "berth_operation_desc"));
+    if (full.on.kind == BERTH_EXEC_GRID)
+        return FAIL(BERTH_ERROR_INVALID,
+                    "a copy, a fill or file I/O is one task, so it cannot be `on` a grid");
     task->on = full.on;
     task->group = full.group;
     task->priority = full.priority;

@@ -128,22 +128,17 @@ static berth_status launch_members(struct op *const *ops, uint32_t count)
     return BERTH_OK;
 }
 
-static void launch_group(struct scheduler *scheduler, struct communicator *communicator,
-                         struct op *const *ops)
+static void launch_group(struct scheduler *scheduler, struct op *const *ops, uint32_t count)
 {
     berth_status status = nccl_group_start(scheduler->machine);
     if (status != BERTH_OK) {
         ops[0]->launch.failure = task_failure_new(ops[0]->launch.task, status);
         return;
     }
-    status = launch_members(ops, communicator->grid->count);
-    if (status != BERTH_OK)
+    if (launch_members(ops, count) != BERTH_OK)
         issue_declare_fault(scheduler);
-    berth_status ended = nccl_group_end(scheduler->machine);
-    if (ended != BERTH_OK)
+    if (nccl_group_end(scheduler->machine) != BERTH_OK)
         issue_declare_fault(scheduler);
-    if (status != BERTH_OK || ended != BERTH_OK)
-        communicator_end(communicator, true);
 }
 
 static void launch(struct scheduler *scheduler, struct team *team)
@@ -152,10 +147,12 @@ static void launch(struct scheduler *scheduler, struct team *team)
     uint32_t count = 0;
     EACH_IN_LOCKSTEP(member, team->first)
         ops[count++] = next_op(&scheduler->gpus[member->device]);
+    scheduler->collectives_launching++;
     scheduler_unlock(scheduler);
     if (!scheduler->fault)
-        launch_group(scheduler, team->communicator, ops);
+        launch_group(scheduler, ops, count);
     scheduler_lock(scheduler);
+    scheduler->collectives_launching--;
 
     struct failure *first_failure = ops[0]->launch.failure;
     for (uint32_t rank = 1; first_failure && rank < count; rank++)
@@ -179,5 +176,16 @@ bool collective_arrive(struct gpu *gpu)
         return false;
     team->launching = true;
     launch(gpu->scheduler, team);
+    return true;
+}
+
+bool collectives_abort(struct scheduler *scheduler)
+{
+    if (scheduler->collectives_aborted || scheduler->collectives_launching)
+        return false;
+    scheduler->collectives_aborted = true;
+    scheduler_unlock(scheduler);
+    communicators_abort(&scheduler->communicators);
+    scheduler_lock(scheduler);
     return true;
 }

@@ -20,4 +20,8 @@ static inline bool op_is_collective(const struct op *op)
  * those of the other members, it launches that, letting go of the lock, and returns true. */
 bool collective_arrive(struct gpu *gpu);
 
+/* After a fault some member may never come, so the rest are freed, once. Returns whether that was
+ * done now, with the lock let go. */
+bool collectives_abort(struct scheduler *scheduler);
+
 #endif

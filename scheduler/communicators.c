@@ -36,17 +36,23 @@ berth_status communicator_for(struct communicators *communicators, const struct 
     return status;
 }
 
-void communicator_end(struct communicator *communicator, bool abort)
+void communicators_abort(struct communicators *communicators)
 {
-    if (!atomic_exchange(&communicator->ended, true))
-        nccl_disconnect(communicator->grid, communicator->ranks, abort);
+    lock_take(&communicators->lock);
+    QUEUE_EACH(communicator, &communicators->all, struct communicator, node) {
+        if (!communicator->aborted)
+            nccl_disconnect(communicator->grid, communicator->ranks, true);
+        communicator->aborted = true;
+    }
+    lock_drop(&communicators->lock);
 }
 
-void communicators_destroy(struct communicators *communicators, bool abort)
+void communicators_destroy(struct communicators *communicators)
 {
     for (struct communicator *communicator;
          (communicator = QUEUE_POP(&communicators->all, struct communicator, node));) {
-        communicator_end(communicator, abort);
+        if (!communicator->aborted)
+            nccl_disconnect(communicator->grid, communicator->ranks, false);
         free(communicator);
     }
 }

@@ -8,7 +8,7 @@
 struct communicator {
     struct node node;
     const struct grid *grid;
-    atomic_bool ended;
+    bool aborted;
     void *ranks[];
 };
 
@@ -22,8 +22,8 @@ struct communicators {
 berth_status communicator_for(struct communicators *communicators, const struct grid *grid,
                               struct communicator **communicator);
 
-/* Aborting ends the work that waits for a rank which will never come. */
-void communicator_end(struct communicator *communicator, bool abort);
-void communicators_destroy(struct communicators *communicators, bool abort);
+/* Ends the work that waits for a rank which will never come. Nothing may launch on them again. */
+void communicators_abort(struct communicators *communicators);
+void communicators_destroy(struct communicators *communicators);
 
 #endif

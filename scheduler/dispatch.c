@@ -2,6 +2,7 @@
 
 #include "scheduler/chores.h"
 #include "scheduler/coherence.h"
+#include "scheduler/collective.h"
 #include "scheduler/enclave.h"
 #include "scheduler/issue.h"
 #include "scheduler/placement.h"
@@ -148,6 +149,8 @@ bool dispatch_step(struct gpu *gpu)
         gpu->launched_since_poll = 0;
         progressed |= poll_streams(gpu);
     }
+    if (scheduler->fault)
+        progressed |= collectives_abort(scheduler);
     if (!planned && !gpu->in_flight)
         gpu->pace.burst = 0;
     gpu->dispatcher.taken = false;

@@ -118,19 +118,33 @@ struct request {
     bool refused; /* by the resource, and nothing has been freed since */
 };
 
-static berth_status give_up(struct scheduler *scheduler, const struct job *job,
-                            const struct request *request, struct memory *memory)
+/* BERTH_NOT_READY, with the obstacle set, if others hold room for now on one of the devices. */
+static berth_status await_claims(struct scheduler *scheduler, const struct job *job,
+                                 uint64_t devices)
 {
-    uint64_t bytes = request->sort.bytes;
-    if (is_device_memory(memory->id)) {
-        int device = memory_device(memory->id);
-        bytes = sort_charge(&request->sort, (uint64_t)device);
-        if (job->type != JOB_PREFETCH &&
-            memory->claimants.claims > residency_claims(task_of(job), device)) {
+    EACH_BIT(device, job->type == JOB_PREFETCH ? 0 : devices) {
+        struct memory *memory = scheduler_device_memory(scheduler, device);
+        if (memory->claimants.claims > residency_claims(task_of(job), (int)device)) {
             scheduler->obstacle = (struct obstacle){.memory = memory};
             return BERTH_NOT_READY;
         }
     }
+    return BERTH_OK;
+}
+
+static berth_status give_up(struct scheduler *scheduler, const struct job *job,
+                            const struct request *request, const struct memory *memory)
+{
+    bool on_device = is_device_memory(memory->id);
+    uint64_t devices = on_device ? BIT(memory_device(memory->id)) : request->sort.devices;
+    uint64_t bytes =
+        on_device ? sort_charge(&request->sort, lowest_bit(devices)) : request->sort.bytes;
+    TRY(await_claims(scheduler, job, devices));
+    if (is_composite_memory(memory->id))
+        return FAIL(BERTH_ERROR_OUT_OF_MEMORY,
+                    "the members of the composite place have no room for %" PRIu64
+                    " more bytes, and hold nothing that this context can free",
+                    bytes);
     if (request->refused)
         return FAIL(BERTH_ERROR_OUT_OF_MEMORY,
                     "%s has no room for %" PRIu64 " more bytes; this context holds %" PRIu64
@@ -174,13 +188,7 @@ static berth_status allocate(struct scheduler *scheduler, struct request *reques
 static berth_status make_available(struct scheduler *scheduler, const struct job *job,
                                    struct request *request)
 {
-    /* The members of a task arrive together, and mapping is too slow for each to try. */
-    const struct sort *sort = &request->sort;
-    if (sort->composite && sort->devices && memory_has_on_order(sort)) {
-        scheduler->obstacle = (struct obstacle){
-            .memory = scheduler_device_memory(scheduler, lowest_bit(sort->devices))};
-        return BERTH_NOT_READY;
-    }
+    TRY(memory_await_order(scheduler, &request->sort));
     struct memory *memory = bottleneck(scheduler, request);
     if (!memory)
         return allocate(scheduler, request);

@@ -206,6 +206,8 @@ berth_status memory_stock(struct scheduler *scheduler, const struct sort *sort)
     berth_status status = allocate(scheduler, sort, &address);
     scheduler_lock(scheduler);
     block->shelf->on_order--;
+    bool awaited = block->shelf->awaited;
+    block->shelf->awaited = false;
 
     if (status == BERTH_OK) {
         struct stream *stream = allocation_stream(scheduler, sort->id, sort->resource);
@@ -215,16 +217,19 @@ berth_status memory_stock(struct scheduler *scheduler, const struct sort *sort)
     } else {
         block_delete(scheduler, block);
     }
-    claims_withdraw(scheduler, sort->devices);
-    if (sort->composite)
-        claimants_note_room(scheduler, sort->devices);
+    (awaited ? claims_end : claims_withdraw)(scheduler, sort->devices);
     return status;
 }
 
-bool memory_has_on_order(const struct sort *sort)
+berth_status memory_await_order(struct scheduler *scheduler, const struct sort *sort)
 {
-    const struct shelf *shelf = find_shelf(sort);
-    return shelf && shelf->on_order;
+    struct shelf *shelf = sort->composite && sort->devices ? find_shelf(sort) : NULL;
+    if (!shelf || !shelf->on_order)
+        return BERTH_OK;
+    shelf->awaited = true;
+    scheduler->obstacle =
+        (struct obstacle){.memory = scheduler_device_memory(scheduler, lowest_bit(sort->devices))};
+    return BERTH_NOT_READY;
 }
 
 struct shelf *memory_surplus(const struct scheduler *scheduler, const struct memory *memory)

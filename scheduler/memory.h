@@ -30,6 +30,7 @@ struct shelf {
     uint64_t blocks; /* in use or cached */
     uint64_t cached_blocks;
     uint64_t on_order; /* being allocated */
+    bool awaited;      /* by a task among the starved */
     struct list cached;
 };
 
@@ -77,8 +78,9 @@ void memory_put(struct instance *block, struct stamp uses);
 /* Allocates a block into the cache, letting go of the lock meanwhile. */
 berth_status memory_stock(struct scheduler *scheduler, const struct sort *sort);
 
-/* Whether some thread is doing that now. */
-bool memory_has_on_order(const struct sort *sort);
+/* BERTH_NOT_READY, with the obstacle set, if another thread is doing that for such a composite. The
+ * members of a task arrive together, and mapping is too slow for each to try. */
+berth_status memory_await_order(struct scheduler *scheduler, const struct sort *sort);
 
 /* A shelf of cached blocks that take room in the memory, or null. */
 struct shelf *memory_surplus(const struct scheduler *scheduler, const struct memory *memory);

@@ -147,7 +147,9 @@ void scheduler_destroy(struct scheduler *scheduler)
         device_threads_stop(&scheduler->gpus[device]);
     EACH_BIT(device, scheduler->devices)
         gpu_quiesce(&scheduler->gpus[device]);
-    communicators_destroy(&scheduler->communicators, scheduler->fault != NULL);
+    if (scheduler->fault)
+        communicators_abort(&scheduler->communicators);
+    communicators_destroy(&scheduler->communicators);
 
     scheduler_lock(scheduler);
     if (scheduler->workers.all)

@@ -95,6 +95,8 @@ struct scheduler {
     struct memory composites;
     struct annexes annexes;
     struct communicators communicators;
+    unsigned collectives_launching;
+    bool collectives_aborted;
     struct status_words status_words;
     struct workers workers;
     struct io_threads io;

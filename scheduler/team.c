@@ -18,6 +18,8 @@ void team_follow(struct team *team, const struct replica *replica, bool writing)
     bool as_left = team->begun && stamp_equal(replica->written, team->after);
     if (!as_left)
         team->before = stamp_join(team->before, writing ? replica_uses(replica) : replica->written);
+    else if (writing) /* an eviction that is half done may be copying it out */
+        team->before = stamp_join(team->before, replica->read[1]);
 }
 
 void task_share(const berth_task *task, uint32_t dep, berth_share *share)

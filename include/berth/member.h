@@ -50,10 +50,11 @@ BERTH_API berth_share berth_task_share(const berth_task *task, size_t dep);
  *
  * All the members get their data before any starts, and if one is skipped then all are. Their
  * bodies are called within one NCCL group, so a collective is enqueued only once they have all
- * returned: it should be the last thing that a body does. Collective tasks reach every device in
- * the same order. A body that fails after another has succeeded leaves that one waiting, so it puts
- * an end to the context. In the simulator the handle is a token, and the `cpu` bodies run one after
- * another once all the members have arrived. */
+ * returned: it should be the last thing that a body does. The collective tasks of a context reach
+ * every device in the same order. A body must not fail once it has called NCCL. One that fails
+ * after another has succeeded leaves that one waiting, so it puts an end to the context. In the
+ * simulator the handle is a token, and the `cpu` bodies run one after another once all the members
+ * have arrived. */
 BERTH_API void *berth_task_communicator(const berth_task *task);
 
 #endif

@@ -14,6 +14,7 @@ context_places = files(
   'roll.c',
   'routing.c',
   'setbacks.c',
+  'shortage.c',
 )
 if have_nvcc
   context_places += nvcc_object.process('sweep_kernels.cu', extra_args: '-std=c++17')

@@ -203,3 +203,13 @@ TEST(a_grid_with_a_callers_stream_is_refused_where_it_could_not_block, ON_GPUS)
     settle(rig);
     EXPECT_EQ(rig_counters(rig).tasks_on_device, 2);
 }
+
+TEST(a_fill_or_a_copy_cannot_be_on_a_grid, ON_H100X1 | ON_NONE)
+{
+    uint32_t seven = 7;
+    berth_data *x = new_array(rig, "x");
+    berth_operation_desc desc = {.on = row_of(rig, 4)};
+    EXPECT_ERROR(berth_data_fill(x, BERTH_CONST_VIEW(seven), &desc), BERTH_ERROR_INVALID, "grid");
+    EXPECT_ERROR(berth_data_copy(new_array(rig, "y"), x, &desc), BERTH_ERROR_INVALID, "grid");
+    EXPECT_EQ(rig_counters(rig).tasks_submitted, 0);
+}
