@@ -42,6 +42,18 @@ TEST(composites_built_alike_are_equal, ON_H100X8)
                  "`tile`");
 }
 
+TEST(a_composite_names_only_axes_of_its_grid_unless_that_is_of_one, ON_H100X8)
+{
+    berth_partition second = {.axis = {{BERTH_BLOCKED, 1}}};
+    berth_exec grid = GRID_OF(rig, DEVICE(0), DEVICE(1));
+    berth_place place;
+    EXPECT_ERROR(berth_place_composite(rig->machine, grid, &second, &place), BERTH_ERROR_INVALID,
+                 "grid axis 1", "has 1");
+    EXPECT_OK(berth_grid_reshape(grid, (berth_grid_shape){2, {2, 1}}, &grid));
+    EXPECT_OK(berth_place_composite(rig->machine, grid, &second, &place));
+    EXPECT_OK(berth_place_composite(rig->machine, DEVICE(0), &second, &place));
+}
+
 /* On mixedx3, device 0 does reach device 1. */
 TEST(members_out_of_reach_are_named, ON_PCIEX4 | ON_MIXEDX3)
 {

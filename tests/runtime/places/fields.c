@@ -94,7 +94,7 @@ berth_status submit_pass(struct rig *rig, struct pass pass)
     berth_status status = (pass.submit ? pass.submit : berth_task_submit)(
         rig->context, BERTH_TASK(.kind = &kind, .on = pass.on, BERTH_ARGS(sweep), .deps = deps,
                                  .dep_count = pass.from ? 2 : 1, .cost.seconds = pass.seconds,
-                                 .group = pass.group));
+                                 .group = pass.group, .partition = pass.partition));
     if (status == BERTH_OK)
         sweep_model(sweep, &pass);
     return status;

@@ -33,6 +33,7 @@ struct pass {
     const struct field *to, *from;
     berth_place to_at, from_at;
     const berth_reach *to_reach, *from_reach;
+    const berth_partition *partition;
     bool overwrites; /* sets it to one instead */
     berth_group *group;
     double seconds;

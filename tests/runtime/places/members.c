@@ -2,15 +2,6 @@
 #include "tests/fixtures/kernels.h"
 #include "tests/runtime/places/roll.h"
 
-static void expect_range(berth_range range, uint64_t begin, uint64_t end)
-{
-    EXPECT_EQ(berth_range_count(range), end - begin);
-    if (begin < end) {
-        EXPECT_EQ(range.begin, begin);
-        EXPECT_EQ(range.end, end);
-    }
-}
-
 TEST(the_body_runs_once_for_each_member_at_its_position, ON_EVERY_MACHINE)
 {
     struct roll *roll = new_roll(rig);
@@ -23,6 +14,8 @@ TEST(the_body_runs_once_for_each_member_at_its_position, ON_EVERY_MACHINE)
         EXPECT_EQ(answer->member.position[0], i % 2);
         EXPECT_EQ(answer->member.position[1], i / 2);
         EXPECT_EQ(answer->member.position[2] + answer->member.position[3], 0);
+        for (int axis = 0; axis < BERTH_GRID_AXES; axis++)
+            EXPECT_EQ(answer->member.extent[axis], axis < 2 ? 2 + axis : 1);
         EXPECT(answer->device == device_in_row(rig, i));
         EXPECT_EQ(answer->stream != NULL, rig->devices > 0);
         EXPECT(!answer->communicator);
@@ -38,6 +31,8 @@ TEST(a_task_on_no_grid_is_its_own_only_member, ON_ANY)
     const struct answer *answer =
         read_everywhere(rig, &field, rig_first_exec(rig), berth_place_affine())->answers;
     EXPECT_EQ(answer->member.count, 1);
+    for (int axis = 0; axis < BERTH_GRID_AXES; axis++)
+        EXPECT_EQ(answer->member.extent[axis], 1);
     expect_range(answer->member.share.axis[0], 0, field.width);
     expect_range(answer->member.share.axis[1], 0, field.height);
 }
@@ -89,12 +84,14 @@ TEST(a_member_is_told_of_its_composite_datum_before_the_one_it_writes, ON_COMPOS
     berth_dep read = berth_read(wrap_array(rig, MEMORY_PINNED, 0).data);
     struct roll *plain = new_roll(rig), *composite = new_roll(rig);
     CALL_ROLL(rig, plain, .on = grid, BERTH_DEPS(read, written));
-    CALL_ROLL(rig, composite, .on = grid,
-              BERTH_DEPS(written, berth_at(read, composite_over(rig, grid, &dealt))));
+    CALL_ROLL(
+        rig, composite, .on = grid,
+        BERTH_DEPS(berth_at(written, HOST), berth_at(read, composite_over(rig, grid, &dealt))));
     settle(rig);
     for (uint64_t i = 0; i < 4; i++) {
         expect_range(plain->answers[i].member.share.axis[0], 2 * i, 2 * i + 2);
-        expect_range(composite->answers[i].shares[0].axis[0], 2 * i, 2 * i + 2);
+        EXPECT_EQ(composite->answers[i].shares[0].axis[0].begin, i);
+        EXPECT_EQ(berth_range_count(composite->answers[i].shares[0].axis[0]), 2);
         berth_range own = composite->answers[i].member.share.axis[0];
         EXPECT_EQ(own.begin, i);
         EXPECT_EQ(own.step, 4);

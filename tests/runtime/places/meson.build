@@ -14,6 +14,7 @@ context_places = files(
   'roll.c',
   'routing.c',
   'setbacks.c',
+  'shares.c',
   'shortage.c',
 )
 if have_nvcc

@@ -99,6 +99,15 @@ uint32_t roll_later_than(const struct roll *roll, double time)
     return late;
 }
 
+void expect_range(berth_range range, uint64_t begin, uint64_t end)
+{
+    EXPECT_EQ(berth_range_count(range), end - begin);
+    if (begin < end) {
+        EXPECT_EQ(range.begin, begin);
+        EXPECT_EQ(range.end, end);
+    }
+}
+
 const struct roll *read_everywhere(struct rig *rig, const struct field *field, berth_exec on,
                                    berth_place at)
 {

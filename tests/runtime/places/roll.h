@@ -39,6 +39,9 @@ uint32_t roll_present(const struct roll *roll);
 /* A bit for each member that ran after the given time, which means something in virtual time. */
 uint32_t roll_later_than(const struct roll *roll, double time);
 
+/* The range is unbroken, and has those ends unless it is empty. */
+void expect_range(berth_range range, uint64_t begin, uint64_t end);
+
 /* Every member reads all of the field at the place, and must find its model. Waits for them. */
 const struct roll *read_everywhere(struct rig *rig, const struct field *field, berth_exec on,
                                    berth_place at);

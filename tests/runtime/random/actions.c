@@ -15,9 +15,9 @@ static void draw_halo(struct program *program, struct access *access, uint32_t l
 }
 
 /* Decides what each member of a grid touches, and what Berth is told of that. */
-static void share_out(struct program *program, struct access *access)
+static void share_out(struct program *program, const berth_partition *partition,
+                      struct access *access)
 {
-    const berth_partition *partition = &access->spot.partition;
     bool whole_array = access->box.rank == 0 && !is_token(access->datum);
     bool writes = access->mode & BERTH_WRITE;
     access->has_reach = whole_array && !one_in(program, 3);
@@ -30,7 +30,8 @@ static void share_out(struct program *program, struct access *access)
     }
     access->joint = writes && !access->confined;
 
-    bool by_share = whole_array && !partition->owner && (access->has_reach || one_in(program, 2));
+    bool by_share =
+        !is_token(access->datum) && !partition->owner && (access->has_reach || one_in(program, 2));
     access->approach.portion = by_share ? PORTION_SHARE : writes ? PORTION_DEALT : PORTION_ALL;
     if (access->confined) {
         for (int axis = 0; axis < WORK_AXES; axis++)
@@ -46,7 +47,8 @@ static bool is_accepted(const struct program *program, const struct crew *crew,
            (!access->joint || crew_may_write_jointly(crew, access));
 }
 
-static bool draw_access(struct program *program, const struct crew *crew, struct access *access)
+static bool draw_access(struct program *program, const struct crew *crew,
+                        const struct action *action, struct access *access)
 {
     struct access plain = {access->datum, .spot.device = HOST,
                            .box = draw_box(program, access->datum)};
@@ -56,7 +58,7 @@ static bool draw_access(struct program *program, const struct crew *crew, struct
         if (tries > 0 && !draw_spot(program, access->datum, crew, &access->spot))
             continue;
         if (crew->count > 1)
-            share_out(program, access);
+            share_out(program, access_partition(action, access), access);
         if (is_accepted(program, crew, access))
             return true;
     }
@@ -93,6 +95,27 @@ static bool share_instance(const struct access *a, const struct access *b)
     return a->datum == b->datum && (plain || berth_place_equal(a->spot.place, b->spot.place));
 }
 
+/* Fails if that would undo what was drawn for an access under the default partition. */
+static bool adopt_partition(struct action *action, const berth_partition *partition)
+{
+    for (unsigned i = 0; i < action->access_count; i++) {
+        const struct access *access = &action->accesses[i];
+        bool undone = (access->confined && !gives_boxes(partition)) ||
+                      (access->approach.portion == PORTION_SHARE && partition->owner);
+        if (undone && partition_fits(partition, access->datum))
+            return false;
+    }
+    action->partition = *partition;
+    return true;
+}
+
+static void offer_partition(struct program *program, struct action *action)
+{
+    berth_partition partition = draw_partition(program, &action->grid->shape);
+    if (action->partition_source == PARTITION_DEFAULT && adopt_partition(action, &partition))
+        action->partition_source = PARTITION_GIVEN;
+}
+
 /* Adds the access, unless the task would then be refused. `room` is what is left of the budget. */
 static void offer_access(struct action *action, struct access access, uint64_t *room)
 {
@@ -105,6 +128,12 @@ static void offer_access(struct action *action, struct access access, uint64_t *
     }
     if (bytes > *room)
         return;
+    if (action->grid && action->partition_source == PARTITION_DEFAULT &&
+        access.spot.kind == AT_COMPOSITE && !is_token(access.datum)) {
+        if (!adopt_partition(action, &access.spot.partition))
+            return;
+        action->partition_source = PARTITION_INHERITED;
+    }
     *room -= bytes;
     access.approach.last_word = access.datum->last_word;
     action->job.approaches[action->access_count] = access.approach;
@@ -157,11 +186,13 @@ struct action draw_action(struct program *program, const struct crew *crew,
     uint64_t room = program->task_room - instance_bytes(action.job.scratch_bytes);
     if (first)
         offer_access(&action, *first, &room);
+    if (action.grid && one_in(program, 3))
+        offer_partition(program, &action);
     unsigned offers = more == 0 || one_in(program, 30) ? 0 : 1 + draw(program, more);
     for (; offers > 0; offers--) {
         struct access access = {.datum = draw_datum(program)};
-        if (access.datum &&
-            (repeat_joint_access(program, &action, &access) || draw_access(program, crew, &access)))
+        if (access.datum && (repeat_joint_access(program, &action, &access) ||
+                             draw_access(program, crew, &action, &access)))
             offer_access(&action, access, &room);
     }
     return action;

@@ -62,9 +62,12 @@ bool is_written(const struct access *access)
 
 berth_share access_share(const struct action *action, const struct access *access, uint32_t member)
 {
+    berth_shape shape = datum_packed_shape(access->datum);
+    for (unsigned axis = 0; axis < access->box.rank; axis++)
+        shape.extent[axis] = access->box.extent[axis];
     berth_share share;
-    EXPECT_OK(berth_partition_share(&access->spot.partition, datum_packed_shape(access->datum),
-                                    action->grid->shape, member, &share));
+    EXPECT_OK(berth_partition_share(access_partition(action, access), shape, action->grid->shape,
+                                    member, &share));
     return share;
 }
 

@@ -117,6 +117,10 @@ void narrate_action(const struct program *program, const char *verb, berth_exec 
     for (unsigned i = 0; i < action->access_count; i++)
         print_access(program, &action->accesses[i]);
 
+    if (action->partition_source == PARTITION_GIVEN) {
+        fputs(", partition", stdout);
+        print_partition(&action->partition);
+    }
     const struct job *job = &action->job;
     if (job->scratch_bytes > 0)
         printf(", scratch %u", job->scratch_bytes);

@@ -100,6 +100,12 @@ struct action {
     unsigned access_count;
     unsigned group;
     const struct crew *grid; /* or null */
+    enum {
+        PARTITION_DEFAULT,
+        PARTITION_GIVEN,
+        PARTITION_INHERITED /* from the first composite */
+    } partition_source;
+    berth_partition partition; /* of the data that have none of their own */
     bool collective;
     bool cancelled;
 };
@@ -180,6 +186,7 @@ bool runners_share_memory(const struct runner *a, const struct runner *b);
 bool crew_suits_collectives(const struct program *program, const struct crew *crew);
 
 /* spots.c: data places */
+berth_partition draw_partition(struct program *program, const berth_grid_shape *grid);
 void draw_composites(struct program *program, struct crew *grid);
 bool draw_spot(struct program *program, const struct datum *datum, const struct crew *favourite,
                struct spot *spot);
@@ -191,6 +198,9 @@ bool crew_may_name(const struct program *program, const struct crew *crew,
                    const struct access *access);
 bool crew_may_write_jointly(const struct crew *crew, const struct access *access);
 bool gives_boxes(const berth_partition *partition);
+bool partition_fits(const berth_partition *partition, const struct datum *datum);
+bool follows_task_partition(const struct action *action, const struct access *access);
+const berth_partition *access_partition(const struct action *action, const struct access *access);
 uint64_t instance_bytes(uint64_t bytes);
 
 /* Where the blocks of a datum at a composite place lie. */

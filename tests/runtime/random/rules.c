@@ -22,6 +22,25 @@ bool gives_boxes(const berth_partition *partition)
     return !partition->owner;
 }
 
+bool partition_fits(const berth_partition *partition, const struct datum *datum)
+{
+    for (unsigned axis = datum->rank; axis < WORK_AXES; axis++)
+        if (partition->axis[axis].rule != BERTH_WHOLE)
+            return false;
+    return true;
+}
+
+bool follows_task_partition(const struct action *action, const struct access *access)
+{
+    return access->spot.kind != AT_COMPOSITE && partition_fits(&action->partition, access->datum);
+}
+
+/* A spot that is not composite has the default partition. */
+const berth_partition *access_partition(const struct action *action, const struct access *access)
+{
+    return follows_task_partition(action, access) ? &action->partition : &access->spot.partition;
+}
+
 struct layout composite_layout(const struct spot *composite, const struct datum *datum)
 {
     struct layout layout = {0};

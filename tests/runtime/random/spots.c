@@ -21,7 +21,7 @@ static berth_axis_rule draw_rule(struct program *program, uint32_t grid_axis)
     return rule;
 }
 
-static berth_partition draw_partition(struct program *program, const berth_grid_shape *grid)
+berth_partition draw_partition(struct program *program, const berth_grid_shape *grid)
 {
     berth_partition partition = {0};
     if (one_in(program, 4))
@@ -55,10 +55,7 @@ static bool pick_composite(struct program *program, const struct crew *grid,
     if (grid->composite_count == 0)
         return false;
     *spot = grid->composites[draw(program, grid->composite_count)];
-    for (unsigned axis = datum->rank; axis < WORK_AXES; axis++)
-        if (spot->partition.axis[axis].rule != BERTH_WHOLE)
-            return false;
-    return true;
+    return partition_fits(&spot->partition, datum);
 }
 
 static bool draw_replicated(struct program *program, const struct crew *grid, struct spot *spot)

@@ -62,6 +62,19 @@ static void tally_grid_access(struct program *program, const struct access *acce
     note_if(program, TRAIT_PERIODIC_HALO, has_halo && access->approach.periodic & 1);
 }
 
+static void tally_share(struct program *program, const struct action *action,
+                        const struct access *access)
+{
+    if (access->approach.portion != PORTION_SHARE)
+        return;
+    bool follows =
+        follows_task_partition(action, access) && action->partition.axis[0].rule != BERTH_WHOLE;
+    note_if(program, TRAIT_GIVEN_PARTITION, follows && action->partition_source == PARTITION_GIVEN);
+    note_if(program, TRAIT_INHERITED_PARTITION,
+            follows && action->partition_source == PARTITION_INHERITED);
+    note_if(program, TRAIT_SHARED_BOX, access->box.rank > 0);
+}
+
 static void tally_grid(struct program *program, const struct action *action)
 {
     const struct crew *grid = action->grid;
@@ -70,8 +83,10 @@ static void tally_grid(struct program *program, const struct action *action)
     for (uint32_t member = 1; member < grid->count; member++)
         note_if(program, TRAIT_REPEATED_MEMBER,
                 berth_exec_equal(grid->runners[0].exec, grid->runners[member].exec));
-    for (unsigned i = 0; i < action->access_count; i++)
+    for (unsigned i = 0; i < action->access_count; i++) {
         tally_grid_access(program, &action->accesses[i]);
+        tally_share(program, action, &action->accesses[i]);
+    }
     note_if(program, TRAIT_GRID_SCRATCH, job->scratch_bytes > 0);
     note_if(program, TRAIT_GRID_KERNEL, job->sharing == SHARING_BY_MEMBER);
     note_if(program, TRAIT_MEMBER_FAILS, job->outcome != BERTH_OK);

@@ -33,6 +33,8 @@ static void draw_task(struct program *program, const struct crew *crew, struct a
                             .scratch_bytes = action->job.scratch_bytes,
                             .cost.seconds = action->job.seconds,
                             .group = program->groups[action->group]};
+    if (action->partition_source == PARTITION_GIVEN)
+        desc.partition = &action->partition;
     if (action->job.word != 0 || one_in(program, 8))
         task->kind.status_word = BERTH_ON;
     if (action->collective)
