@@ -81,6 +81,42 @@ TEST(a_lease_that_conflicts_with_ones_own_is_refused_by_name, ON_ALL)
     EXPECT_VALUE(x, 1);
 }
 
+struct latecomer {
+    struct rig *rig;
+    berth_data *from, *to;
+    bool *submitted;
+};
+
+static berth_status submit_a_copy(berth_task *task)
+{
+    const struct latecomer *copy = berth_task_args(task);
+    ADD(copy->rig, 0, BERTH_DEPS(berth_read(copy->from), berth_write(copy->to)));
+    *copy->submitted = true;
+    return BERTH_OK;
+}
+
+/* Under seed 0 the body runs during the acquire, so the copy is queued behind the lease. */
+TEST(a_refused_lease_lets_no_task_overtake_the_writer_before_it, ON_STEPPED)
+{
+    static const berth_kind kind = {.name = "submitter", .cpu = submit_a_copy};
+    rig_reset(rig, 0);
+    RIG_START(rig, 0);
+    berth_data *x = wrap_array(rig, MEMORY_PINNED, 1).data;
+    bool submitted = false;
+    struct latecomer copy = {rig, x, new_array(rig, "copy"), &submitted};
+    struct gate gate = gate_shut(rig);
+    ADD(rig, 1, BERTH_DEPS(berth_read(gate.token), berth_update(x)));
+    EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &kind, .on = berth_exec_host(), BERTH_ARGS(copy)));
+    berth_lease *lease;
+    EXPECT(!submitted);
+    EXPECT_STATUS(berth_data_acquire(x, berth_place_host(), BERTH_UPDATE, &lease),
+                  BERTH_ERROR_DEADLOCK);
+    EXPECT(submitted);
+    EXPECT_STATUS(berth_data_wait(copy.to), BERTH_ERROR_DEADLOCK);
+    gate_open(gate);
+    EXPECT_VALUE(copy.to, 2);
+}
+
 TEST(a_lease_or_open_task_that_nothing_needs_holds_up_only_destruction, ON_ALL)
 {
     berth_lease *lease = acquire(wrap_array(rig, MEMORY_PAGEABLE, 0).data, BERTH_UPDATE);
