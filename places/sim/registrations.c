@@ -57,7 +57,8 @@ static CUresult get_device_pointer(CUdeviceptr *alias, void *memory, unsigned fl
     const struct block *block = sim_block_at(sim, (uintptr_t)memory);
     if (flags != 0 || !sim_is_pinned(block) || block->freed)
         return CUDA_ERROR_INVALID_VALUE;
-    *alias = (uintptr_t)memory;
+    /* As on an H100, the offset into a mapping is lost. */
+    *alias = block->kind == BLOCK_MAPPED_HOST ? block->range.begin : (uintptr_t)memory;
     return CUDA_SUCCESS;
 }
 

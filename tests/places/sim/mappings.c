@@ -109,6 +109,14 @@ Test(mappings, memory_keeps_its_bytes_and_its_charge_until_released_and_unmapped
     FOUND("stale handle", "cuMemRelease");
 }
 
+Test(mappings, the_device_pointer_of_an_address_in_a_host_mapping_is_its_start)
+{
+    char *base = pair(HOST, HOST, GRAIN);
+    CUdeviceptr alias = 0;
+    MUST(MemHostGetDevicePointer, &alias, base + GRAIN + 100, 0);
+    cr_assert_eq(alias, address(base + GRAIN));
+}
+
 Test(mappings, sizes_and_addresses_keep_to_the_granularity)
 {
     CUmemGenericAllocationHandle handle;
