@@ -65,8 +65,8 @@ berth_status resource_standard(berth_machine *machine, berth_place place, berth_
     if (place.kind != BERTH_PLACE_HOST && place.kind != BERTH_PLACE_MANAGED &&
         place.kind != BERTH_PLACE_DEVICE)
         return FAIL(BERTH_ERROR_INVALID,
-                    "a resource lies in host, managed or device memory, not at a place of kind %d",
-                    (int)place.kind);
+                    "a resource lies in host, managed or device memory, not at %s",
+                    place_name(place).text);
     return berth_place_resource(machine, place, resource);
 }
 

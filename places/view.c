@@ -1,4 +1,5 @@
 /* Slicing views, and hints about the managed memory under them. */
+#include "places/algebra/kinds.h"
 #include "places/inspect.h"
 #include "places/pointer.h"
 #include "places/stream_order.h"
@@ -42,9 +43,8 @@ static berth_status locate(berth_machine *machine, berth_place place, CUmemLocat
         return BERTH_OK;
     }
     if (place.kind != BERTH_PLACE_DEVICE)
-        return FAIL(BERTH_ERROR_INVALID,
-                    "managed pages belong on the host or a device, not a place of kind %d",
-                    (int)place.kind);
+        return FAIL(BERTH_ERROR_INVALID, "managed pages belong on the host or a device, not %s",
+                    place_name(place).text);
     TRY(machine_check_device(machine, place.device));
     *location = device_location(&machine->devices[place.device]);
     return BERTH_OK;

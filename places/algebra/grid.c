@@ -6,6 +6,7 @@
 
 #include <berth/grid.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,6 +58,16 @@ berth_status roster_finish(struct roster *roster, berth_status status, berth_mac
     return status;
 }
 
+static struct name extents_name(const berth_grid_shape *shape)
+{
+    struct name name = {"none"};
+    size_t length = 0;
+    for (uint32_t axis = 0; axis < shape->rank; axis++)
+        length += (size_t)snprintf(name.text + length, sizeof name.text - length, "%s%u",
+                                   axis ? " x " : "", shape->extent[axis]);
+    return name;
+}
+
 static berth_status check_shape(const berth_grid_shape *shape, size_t count)
 {
     if (shape->rank > BERTH_GRID_AXES)
@@ -73,8 +84,9 @@ static berth_status check_shape(const berth_grid_shape *shape, size_t count)
             product = min_u64(product * shape->extent[axis], UINT32_MAX);
     }
     if (product != count)
-        return FAIL(BERTH_ERROR_INVALID, "the grid's extents do not multiply to its %zu member(s)",
-                    count);
+        return FAIL(BERTH_ERROR_INVALID,
+                    "the grid's extents (%s) do not multiply to its %zu member(s)",
+                    extents_name(shape).text, count);
     return BERTH_OK;
 }
 

@@ -67,12 +67,9 @@ static berth_status await_stream(berth_place place, const berth_resource *resour
     return status;
 }
 
-berth_status berth_place_deallocate(berth_machine *machine, berth_place place, void *address,
-                                    uint64_t bytes, berth_stream stream)
+static berth_status deallocate(berth_machine *machine, berth_place place, void *address,
+                               uint64_t bytes, berth_stream stream)
 {
-    TRY(check_place(&machine, place));
-    if (!address)
-        return BERTH_OK;
     if (place.kind == BERTH_PLACE_COMPOSITE)
         return mapped_free(place.detail, address, bytes, stream);
     berth_resource *resource;
@@ -84,6 +81,19 @@ berth_status berth_place_deallocate(berth_machine *machine, berth_place place, v
         return waited;
     TRY(berth_resource_deallocate(resource, address, bytes, 0));
     return waited;
+}
+
+berth_status berth_place_deallocate(berth_machine *machine, berth_place place, void *address,
+                                    uint64_t bytes, berth_stream stream)
+{
+    TRY(check_place(&machine, place));
+    if (!address)
+        return BERTH_OK;
+    berth_status status = deallocate(machine, place, address, bytes, stream);
+    if (status != BERTH_OK)
+        return FAIL(status, "deallocating %p at %s: %s", address, place_name(place).text,
+                    berth_last_error());
+    return BERTH_OK;
 }
 
 berth_status berth_place_mem_create(berth_machine *machine, berth_place place, uint64_t bytes,

@@ -82,7 +82,7 @@ berth_status place_check_machine(const berth_machine *machine, berth_place place
     case BERTH_PLACE_USER:
         return check_owner(machine, ((const berth_resource *)place.detail)->machine, "place");
     case BERTH_PLACE_INVALID:
-        return FAIL(BERTH_ERROR_INVALID, "the place is invalid (its kind is %d)", (int)place.kind);
+        return FAIL(BERTH_ERROR_INVALID, "the invalid place cannot be used");
     default:
         return BERTH_OK;
     }

@@ -1,4 +1,5 @@
 /* Green contexts and locality domains as sites and places. */
+#include "places/algebra/kinds.h"
 #include "places/sites/registry.h"
 
 #include <berth/green.h>
@@ -137,8 +138,8 @@ berth_status berth_exec_sm_count(berth_machine *machine, berth_exec exec, uint32
     if (exec.kind != BERTH_EXEC_DEVICE && exec.kind != BERTH_EXEC_GREEN &&
         exec.kind != BERTH_EXEC_DOMAIN)
         return FAIL(BERTH_ERROR_INVALID,
-                    "only a device, a green context or a domain has SMs, not a place of kind %d",
-                    (int)exec.kind);
+                    "only a device, a green context or a domain has SMs, not %s",
+                    exec_name(exec).text);
     struct device *device;
     TRY(find_device(machine, exec.device, &device));
     const struct site *site = NULL;

@@ -71,7 +71,7 @@ TEST(any_other_place_is_a_grid_of_one, ON_NONE)
     const berth_exec lone = berth_exec_host();
     const uint32_t zero = 0;
     const uint32_t two = 2;
-    berth_exec results[4] = {0};
+    berth_exec results[5] = {0};
     EXPECT_EQ(berth_grid_size(lone), 1);
     expect_shape(lone, GRID_SHAPE(1));
     EXPECT_EXEC(member_of(lone, 0), lone);
@@ -79,9 +79,12 @@ TEST(any_other_place_is_a_grid_of_one, ON_NONE)
     EXPECT_OK(berth_grid_collapse(lone, 0, 0, &results[1]));
     EXPECT_OK(berth_grid_stride(lone, &two, &zero, &results[2]));
     EXPECT_OK(berth_grid_tile(lone, &two, &zero, &results[3]));
+    EXPECT_OK(berth_grid_collapse(results[0], 1, 2, &results[4]));
     for (size_t i = 0; i < COUNT_OF(results); i++)
         EXPECT_EXEC(results[i], lone);
     EXPECT_INVALID(berth_grid_member(lone, 1, results), "no member 1");
+    EXPECT_INVALID(berth_grid_collapse(lone, 1, 0, results), "no axes 1 to 0");
+    EXPECT_INVALID(berth_grid_collapse(lone, 0, BERTH_GRID_AXES, results), "no axes 0 to 4");
     EXPECT_INVALID(berth_grid_reshape(lone, GRID_SHAPE(2), results), "multiply");
 }
 
@@ -97,8 +100,8 @@ TEST(a_shape_must_fit_its_members, ON_NONE)
     } cases[] = {
         {0, {0}, "empty"},
         {2, {2, {2, 0}}, "extent zero"},
-        {6, {2, {2, 2}}, "multiply to its 6"},
-        {2, {0}, "multiply to its 2"},
+        {6, {2, {2, 2}}, "(2 x 2) do not multiply to its 6"},
+        {2, {0}, "(none) do not multiply to its 2"},
         {2, {2, {2, 0x80000001}}, "multiply"}, /* 2 in 32 bits */
         {4, {4, {4, 0xffffffff, 0xffffffff, 0x80000001}}, "multiply"},
         {1, {5, {1, 1, 1, 1}}, "rank is 5"},

@@ -1,7 +1,9 @@
 /* Raw memory at a place. */
+#include "places/algebra/kinds.h"
 #include "places/machine.h"
 #include "tests/places/algebra/specimens.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -200,7 +202,10 @@ TEST(a_composite_takes_a_shape_and_knows_its_allocations, (ON_SAMPLE & ~ON_MIXED
     EXPECT_INVALID(berth_place_deallocate(machine, other, arrays[0], 4 * MIB, NULL), why);
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         EXPECT_OK(berth_place_deallocate(machine, place, arrays[i], 4 * MIB + i, NULL));
-    EXPECT_INVALID(berth_place_deallocate(machine, place, arrays[0], 4 * MIB, NULL), why);
+    char subject[64];
+    snprintf(subject, sizeof subject, "deallocating %p at ", (void *)arrays[0]);
+    EXPECT_ERROR(berth_place_deallocate(machine, place, arrays[0], 4 * MIB, NULL),
+                 BERTH_ERROR_INVALID, subject, place_name(place).text, why);
     EXPECT(!context_now(rig));
 }
 
@@ -311,11 +316,13 @@ TEST(what_needs_plain_memory_refuses_the_other_kinds, ON_H100X1)
     berth_resource *resource;
     for (berth_place_kind kind = BERTH_PLACE_GREEN; kind <= BERTH_PLACE_INVALID; kind++) {
         desc.place = specimens.of[kind];
-        EXPECT_INVALID(berth_resource_create(&desc, &resource), "host, managed or device");
+        EXPECT_ERROR(berth_resource_create(&desc, &resource), BERTH_ERROR_INVALID,
+                     "host, managed or device", place_name(desc.place).text);
         EXPECT_INVALID(
             berth_resource_create_in_cuda_context(rig->machine, specimens.context, kind, &resource),
             "host, managed or device");
-        EXPECT_INVALID(berth_view_prefetch(rig->machine, managed, desc.place), "host or a device");
+        EXPECT_ERROR(berth_view_prefetch(rig->machine, managed, desc.place), BERTH_ERROR_INVALID,
+                     "host or a device", place_name(desc.place).text);
     }
     berth_resource_info info;
     desc.place = berth_place_host_node(0);

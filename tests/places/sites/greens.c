@@ -75,7 +75,8 @@ TEST(bad_requests_for_green_contexts_are_refused, ON_H100X1)
     EXPECT_ERROR(berth_exec_green(machine, 1, 8, 0, &exec), BERTH_ERROR_NO_DEVICE, "device 1");
     EXPECT_ERROR(berth_place_green(machine, 0, 8, 0, NULL), BERTH_ERROR_INVALID, "`place`");
     EXPECT_EQ(exec.kind, BERTH_EXEC_HOST);
-    EXPECT_ERROR(berth_exec_sm_count(machine, exec, &count), BERTH_ERROR_INVALID, "has SMs");
+    EXPECT_ERROR(berth_exec_sm_count(machine, exec, &count), BERTH_ERROR_INVALID,
+                 "has SMs, not the host");
 
     berth_machine *other;
     berth_machine_desc desc = backend_describe(rig->backend);
