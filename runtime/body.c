@@ -1,6 +1,7 @@
 /* What a body can ask of its task. */
 #include "scheduler/body.h"
 
+#include "scheduler/share.h"
 #include "scheduler/team.h"
 
 #include <inttypes.h>

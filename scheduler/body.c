@@ -3,6 +3,7 @@
 #include "places/topology/fabric.h"
 #include "scheduler/communicators.h"
 #include "scheduler/memory.h"
+#include "scheduler/share.h"
 #include "scheduler/team.h"
 #include "support/heap.h"
 

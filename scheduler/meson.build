@@ -34,6 +34,7 @@ sources += files(
   'retire.c',
   'route.c',
   'scheduler.c',
+  'share.c',
   'spoil.c',
   'status_words.c',
   'stepper.c',

@@ -20,8 +20,7 @@ struct team {
     struct stamp before; /* what joint accesses must follow */
     struct stamp after;  /* the members that have been planned */
 
-    /* The writers of its inputs that were in doubt as it began; for a collective, also one by one.
-     */
+    /* The writers of its inputs that were in doubt as it began. Only a collective lists them. */
     struct stamp doubts;
     struct doubted_writer *doubted;
 
@@ -87,15 +86,5 @@ void team_catch_up(berth_task *task);
 
 /* Adds to the team's `before` what a joint access to the replica must follow. */
 void team_follow(struct team *team, const struct replica *replica, bool writing);
-
-static inline void share_clear(berth_share *share)
-{
-    for (unsigned axis = 0; axis < BERTH_MAX_RANK; axis++)
-        share->axis[axis] = (berth_range){.run = 1, .step = 1};
-}
-
-/* The contracts of these are in berth/member.h. */
-void task_share(const berth_task *task, uint32_t dep, berth_share *share);
-void task_describe_member(const berth_task *task, berth_member *member);
 
 #endif
