@@ -204,7 +204,7 @@ def test_broadcast_on_presets(stage: Stage) -> None:
         assert ODD_BYTES / 45e9 < got["one_upload_seconds"] < 1.5 * ODD_BYTES / 45e9, got
         assert got["flat_seconds"] < max(1.1, devices / 2) * got["one_upload_seconds"], got
     text, _ = stage.run("broadcast --bytes=100")
-    assert text.count("(simulated)") == 3, text
+    assert text.count("(simulated)") == 4, text
 
 
 def test_broadcast_on_dgx2(stage: Stage) -> None:
