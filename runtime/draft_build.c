@@ -100,7 +100,7 @@ static void fill_accesses(const struct draft *draft, berth_task *task, struct sp
         *access = (struct access){.data = data,
                                   .index = index & (MOST_DEPS - 1),
                                   .mode = dep->mode & BERTH_UPDATE,
-                                  .declared_write = dep->mode != BERTH_READ};
+                                  .gates = dep->mode != BERTH_READ};
         draft_resolve(draft, dep, &access->memory);
 
         enum box_size size = dep->box ? box_to_spans(data, dep->box, spans) : BOX_WHOLE;

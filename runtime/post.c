@@ -62,8 +62,10 @@ berth_task *post_new_chore(berth_data *data, enum job_type type, berth_mode mode
 {
     berth_task *task = post_new_chore_with(data, type, memory, sizeof(struct access));
     if (task)
-        task->accesses[task->access_count++] =
-            (struct access){.data = data, .memory = memory, .mode = mode & BERTH_UPDATE};
+        task->accesses[task->access_count++] = (struct access){.data = data,
+                                                               .memory = memory,
+                                                               .mode = mode & BERTH_UPDATE,
+                                                               .gates = mode != BERTH_READ};
     return task;
 }
 

@@ -103,7 +103,7 @@ struct berth_data {
 
     /* Guarded by the scheduler's lock. */
     struct list accesses;
-    uint32_t writers;  /* among those, and gates */
+    uint32_t gates;    /* among those */
     uint32_t unissued; /* accesses of tasks not yet issued; those with an empty box too */
     uint32_t users;    /* accesses of tasks that have not retired */
     uint8_t stage;     /* an enum datum_stage */

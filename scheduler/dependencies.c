@@ -7,11 +7,6 @@ static struct access *access_of(const struct link *link)
     return CONTAINER(link, struct access, link);
 }
 
-static bool blocks_readers(const struct access *access)
-{
-    return access_writes(access) || access->gates;
-}
-
 static bool are_teamed(const struct access *a, const struct access *b)
 {
     return a->joint && b->joint && task_team(access_task(a)) == task_team(access_task(b));
@@ -19,9 +14,8 @@ static bool are_teamed(const struct access *a, const struct access *b)
 
 static bool conflict(const struct access *earlier, const struct access *later)
 {
-    return (blocks_readers(earlier) || access_writes(later)) &&
-           access_task(earlier) != access_task(later) && !are_teamed(earlier, later) &&
-           boxes_overlap(later->data, earlier->box, later->box);
+    return (earlier->gates || access_writes(later)) && access_task(earlier) != access_task(later) &&
+           !are_teamed(earlier, later) && boxes_overlap(later->data, earlier->box, later->box);
 }
 
 static void follow(struct access *access, struct access *leader)
@@ -38,7 +32,7 @@ static void follow(struct access *access, struct access *leader)
 static void find_leader(struct access *access, struct access *earlier)
 {
     access->blocked = false;
-    if (!access_writes(access) && access->data->writers == 0)
+    if (!access_writes(access) && access->data->gates == 0)
         return;
     while (earlier && !conflict(earlier, access))
         earlier = access_of(earlier->link.previous);
@@ -50,7 +44,7 @@ static void find_leader(struct access *access, struct access *earlier)
  * long run of them. */
 static bool join_reader(struct access *access, struct access *previous)
 {
-    if (access_writes(access) || blocks_readers(previous) || previous->box || access->box ||
+    if (access_writes(access) || previous->gates || previous->box || access->box ||
         previous->joint || access_task(previous)->repeats)
         return false;
     access->blocked = previous->blocked;
@@ -67,7 +61,7 @@ bool dependencies_enter(berth_task *task)
         berth_data *data = access->data;
         struct access *previous = access_of(data->accesses.last);
         list_append(&data->accesses, &access->link);
-        data->writers += blocks_readers(access);
+        data->gates += access->gates;
         if (!previous)
             continue;
         if (access_task(previous) == task)
@@ -104,9 +98,8 @@ void dependencies_unfollow(berth_task *task)
  * could. Then it need not look, which may be a long way past accesses to other boxes. */
 static bool shields(const struct access *leader, const struct access *follower)
 {
-    const berth_task *task = access_task(leader);
-    return access_writes(leader) && !leader->joint && !task->abandoned &&
-           box_covers(leader->data, leader->box, follower->box);
+    return follower->box && access_writes(leader) && !leader->joint &&
+           !access_task(leader)->abandoned && box_covers(leader->data, leader->box, follower->box);
 }
 
 void dependencies_leave(berth_task *task, struct queue *ready)
@@ -114,7 +107,7 @@ void dependencies_leave(berth_task *task, struct queue *ready)
     EACH_ACCESS(access, task) {
         struct access *earlier = access_of(access->link.previous);
         list_remove(&access->data->accesses, &access->link);
-        access->data->writers -= blocks_readers(access);
+        access->data->gates -= access->gates;
 
         struct access *last = access->followers;
         struct access *next = last ? last->next_follower : NULL;

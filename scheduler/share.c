@@ -23,7 +23,7 @@ static uint32_t leading_dep(const berth_task *task)
     unsigned best = 0;
     for (uint32_t dep = 0; dep < task_dep_count(task); dep++) {
         const struct access *access = &task->accesses[dep];
-        unsigned rank = member && member->first_composite == dep ? 3U : 1U + access->declared_write;
+        unsigned rank = member && member->first_composite == dep ? 3U : 1U + access->gates;
         if (!access->data->token && rank > best) {
             leader = dep;
             best = rank;

@@ -27,10 +27,9 @@ struct access {
     /* None of these changes while the task's body may run. */
     uint32_t index : 24;
     uint32_t mode : 2;        /* zero if its box is empty, and then it takes no part in anything */
-    uint32_t gates : 1;       /* it only reads, but later readers follow it */
+    uint32_t gates : 1;       /* later readers follow it: it writes, or is a broadcast */
     uint32_t joint : 1;       /* its task's team shares the datum out */
     uint32_t shows_whole : 1; /* the box is Berth's doing, so the body is shown the whole datum */
-    uint32_t declared_write : 1; /* even if its box is empty */
     uint32_t blocked : 1;
     uint32_t pinned : 1;
 };
