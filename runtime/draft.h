@@ -24,7 +24,7 @@ struct draft {
     const struct site *site;
     memory_id foreign_memory; /* that of its site, if that is a caller's context; else NO_MEMORY */
     berth_place affine;       /* the affine place itself, unless the device does not say it all */
-    uint64_t reaching;        /* the devices that can reach all the places that it names */
+    uint64_t reaching;        /* the devices that it may run on, and that reach all that it names */
     bool on_callers_stream;
     size_t span_count; /* of all its boxes */
     bool has_lengths, has_replicas;

@@ -170,7 +170,6 @@ static berth_status check_deps(struct draft *draft, struct tally *tally)
 static berth_status check_work(struct draft *draft)
 {
     draft->body = NULL;
-    draft->reaching = draft->context->scheduler.devices;
     draft->span_count = 0;
     draft->has_lengths = draft->has_replicas = false;
     if (draft->type == JOB_COMPUTE)

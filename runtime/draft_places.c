@@ -6,6 +6,7 @@
 static void seat_plainly(struct draft *draft, int device)
 {
     draft->device = device;
+    draft->reaching = device >= 0 ? BIT(device) : draft->context->scheduler.devices;
     draft->node = NO_NODE;
     draft->site = NULL;
     draft->foreign_memory = NO_MEMORY;
@@ -94,7 +95,7 @@ static bool has_own_replica(struct draft *draft, const struct grid *grid)
     if (draft->foreign_memory != NO_MEMORY)
         return has_seat_in(grid, draft->site);
     draft->reaching &= grid_replica_devices(grid);
-    return draft->reaching & (draft->device == ON_ANY_DEVICE ? UINT64_MAX : BIT(draft->device));
+    return draft->reaching;
 }
 
 static berth_status check_replicated(struct draft *draft, const berth_dep *dep)
@@ -117,12 +118,12 @@ static berth_status check_replicated(struct draft *draft, const berth_dep *dep)
 static berth_status check_device_reaches(struct draft *draft, memory_id memory)
 {
     draft->reaching &= route_reached_by(&draft->context->scheduler, memory);
-    if (draft->device == ON_ANY_DEVICE && !draft->reaching)
+    if (draft->reaching)
+        return BERTH_OK;
+    if (draft->device == ON_ANY_DEVICE)
         return FAIL(BERTH_ERROR_UNSUPPORTED,
                     "no device has peer access to %s and to the devices named before it",
                     memory_name(memory));
-    if (draft->device == ON_ANY_DEVICE || (draft->reaching & BIT(draft->device)))
-        return BERTH_OK;
     if (is_composite_memory(memory))
         return FAIL(BERTH_ERROR_UNSUPPORTED,
                     "it runs on device %d, which is not a member of the composite place",

@@ -50,13 +50,15 @@ static berth_status start_each(struct scheduler *scheduler, berth_task **member,
 /* The most that planning can take, since it must not fail once it has begun. */
 static berth_status reserve_for_all(struct scheduler *scheduler, const berth_task *any)
 {
+    size_t members = 0;
     size_t streams = (size_t)scheduler->machine->device_count * LANES;
-    size_t members = task_member(any)->grid->count;
     size_t regions = 0;
-    EACH_IN_LOCKSTEP(member, any)
+    EACH_IN_LOCKSTEP(member, any) {
+        members++;
         EACH_ACCESS(access, member)
             EACH_REGION_IN(region, access->data, access->box)
                 regions++;
+    }
     size_t markers = 2 * streams + 2 * members;
     TRY(streams_reserve(scheduler, markers + members * (streams + 1) + regions, markers));
     return pool_reserve(&scheduler->doubted_writers, 2 * regions) ? BERTH_OK
@@ -113,56 +115,62 @@ static berth_status launch_member(struct op *op)
     return status;
 }
 
-/* Stops at a member that fails. That is a failure of the whole only if it is not the first. */
-static berth_status launch_members(struct op *const *ops, uint32_t count)
+/* Stops at a member that fails. If that is the first, its failure is returned, and nothing has been
+ * launched. Any other leaves the earlier ones waiting, which is a fault. */
+static struct failure *launch_members(struct scheduler *scheduler, struct op *const *ops,
+                                      uint32_t count)
 {
     for (uint32_t rank = 0; rank < count; rank++) {
-        TRY(launch_member(ops[rank]));
-        const struct failure *failure = ops[rank]->launch.failure;
-        if (failure && rank == 0)
+        berth_status status = launch_member(ops[rank]);
+        struct failure *failure = ops[rank]->launch.failure;
+        if (status == BERTH_OK && failure && rank == 0) {
+            ops[rank]->launch.failure = NULL;
+            return failure;
+        }
+        if (status == BERTH_OK && failure)
+            set_message("%s, which left the rest of its collective waiting", failure->message);
+        if (status != BERTH_OK || failure) {
+            issue_declare_fault(scheduler);
             break;
-        if (failure)
-            return FAIL(failure->status, "%s, which left the rest of its collective waiting",
-                        failure->message);
+        }
     }
-    return BERTH_OK;
+    return NULL;
 }
 
-static void launch_group(struct scheduler *scheduler, struct op *const *ops, uint32_t count)
+/* Returns the failure that all the members share, or null. */
+static struct failure *launch_group(struct scheduler *scheduler, const struct team *team,
+                                    struct op *const *ops, uint32_t count)
 {
     berth_status status = nccl_group_start(scheduler->machine);
-    if (status != BERTH_OK) {
-        ops[0]->launch.failure = task_failure_new(ops[0]->launch.task, status);
-        return;
-    }
-    if (launch_members(ops, count) != BERTH_OK)
-        issue_declare_fault(scheduler);
+    if (status != BERTH_OK)
+        return task_failure_new(team->first, status);
+    struct failure *failure = launch_members(scheduler, ops, count);
     if (nccl_group_end(scheduler->machine) != BERTH_OK)
         issue_declare_fault(scheduler);
+    return failure;
 }
 
-static void launch(struct scheduler *scheduler, struct team *team)
+static void launch(struct scheduler *scheduler, const struct team *team)
 {
-    struct op *ops[MAX_DEVICES] = {0};
+    struct op *ops[MAX_DEVICES];
     uint32_t count = 0;
     EACH_IN_LOCKSTEP(member, team->first)
         ops[count++] = next_op(&scheduler->gpus[member->device]);
     scheduler->collectives_launching++;
     scheduler_unlock(scheduler);
-    if (!scheduler->fault)
-        launch_group(scheduler, ops, count);
+    struct failure *shared = scheduler->fault ? NULL : launch_group(scheduler, team, ops, count);
     scheduler_lock(scheduler);
     scheduler->collectives_launching--;
 
-    struct failure *first_failure = ops[0]->launch.failure;
-    for (uint32_t rank = 1; first_failure && rank < count; rank++)
-        ops[rank]->launch.failure = failure_share(first_failure);
     for (uint32_t rank = 0; rank < count; rank++) {
         struct gpu *gpu = ops[rank]->stream->gpu;
+        if (shared)
+            ops[rank]->launch.failure = failure_share(shared);
         queue_pop(&gpu->dispatcher.outbox);
         issue_note_done(gpu, ops[rank]);
         role_call(&gpu->dispatcher);
     }
+    failure_drop(shared);
 }
 
 bool collective_arrive(struct gpu *gpu)
