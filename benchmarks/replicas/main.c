@@ -52,11 +52,11 @@ static void report_times(report *out, const trial *job, const berth_results *ber
     bound limit = job->bytes >= USUAL_BYTES ? AT_MOST : NO_TARGET;
     report_ratio(out, "berth", &berth->time, "one_upload", &peers->one_upload,
                  (target){large_node ? limit : NO_TARGET, 0.5});
-    report_ratio(out, "berth", &berth->time, "flat", &peers->flat, (target){NO_TARGET, 0});
+    report_ratio(out, "berth", &berth->time, "flat", &peers->flat, (target){limit, 1});
     /* The read also runs a task on each device, which the flat loop does not. */
     report_against(out, "(berth-second_read)/flat",
                    (berth->time.median - berth->second_read.median) / peers->flat.median,
-                   (target){limit, 1});
+                   (target){NO_TARGET, 0});
     report_ratio(out, "berth", &berth->time, "nccl", &peers->nccl, (target){NO_TARGET, 0});
 }
 
