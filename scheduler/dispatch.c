@@ -5,7 +5,7 @@
 #include "scheduler/collective.h"
 #include "scheduler/enclave.h"
 #include "scheduler/issue.h"
-#include "scheduler/placement.h"
+#include "scheduler/lanes.h"
 #include "scheduler/prepare.h"
 #include "scheduler/residency.h"
 #include "scheduler/retire.h"
@@ -59,7 +59,7 @@ static struct venue *venue_for(const berth_task *task, struct stream *stream)
 void dispatch_plan_launch(struct gpu *gpu, berth_task *task, bool brief)
 {
     struct scheduler *scheduler = gpu->scheduler;
-    struct stream *stream = placement_stream(gpu, task, brief);
+    struct stream *stream = lane_for_task(gpu, task, brief);
     /* With no markers around it, whatever waits for a neighbour would wait for this task too.
      * Among brief tasks that costs less than the markers would. */
     if (!brief && (gpu->unmarked_lanes & BIT(stream->lane)))

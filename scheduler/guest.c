@@ -1,8 +1,8 @@
 #include "scheduler/guest.h"
 
 #include "scheduler/issue.h"
+#include "scheduler/lanes.h"
 #include "scheduler/lifecycle.h"
-#include "scheduler/placement.h"
 #include "scheduler/spoil.h"
 #include "scheduler/waiter.h"
 
@@ -64,7 +64,7 @@ struct stamp guest_stamp(struct gpu *gpu, CUstream stream, struct op *wait)
         spoil_everything(scheduler);
 
     wait->marker->issued = true;
-    struct stream *follower = placement_guest_stream(gpu);
+    struct stream *follower = lane_for_guest(gpu);
     stream_enqueue(follower, wait);
     return stream_tick(scheduler, follower);
 }

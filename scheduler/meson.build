@@ -22,6 +22,7 @@ sources += files(
   'io_threads.c',
   'issue.c',
   'job.c',
+  'lanes.c',
   'legs.c',
   'lifecycle.c',
   'memory.c',

@@ -1,16 +1,10 @@
 #include "scheduler/placement.h"
 
-#include "scheduler/enclave.h"
 #include "scheduler/regions.h"
 #include "scheduler/route.h"
 #include "scheduler/scheduler.h"
-#include "scheduler/team.h"
 
 static const double UNHINTED_SECONDS = 20e-6;
-
-enum {
-    SPREAD_BURST = 128
-};
 
 double placement_weight(const berth_task *task)
 {
@@ -68,70 +62,6 @@ int placement_device(const struct scheduler *scheduler, const berth_task *task)
         if (start[device] < start[best])
             best = device;
     return (int)best;
-}
-
-static uint64_t lanes_for(const struct gpu *gpu, const berth_task *task)
-{
-    /* Two collectives that overlapped on one device could each hold up the other for ever. */
-    if (task_collective(task))
-        return BIT(0);
-    if (task->extras && task->extras->enclave)
-        return enclave_lanes(gpu, task->extras->enclave);
-    return BIT(gpu->scheduler->compute_lanes) - 1;
-}
-
-static struct stream *least_loaded(struct gpu *gpu, uint64_t lanes)
-{
-    struct stream *best =
-        &gpu->streams[lanes & BIT(gpu->next_lane) ? gpu->next_lane : lowest_bit(lanes)];
-    EACH_BIT(lane, lanes)
-        if (best->in_flight.first && gpu->streams[lane].load < best->load)
-            best = &gpu->streams[lane];
-    return best;
-}
-
-struct stream *placement_stream(struct gpu *gpu, const berth_task *task, bool brief)
-{
-    /* Among the streams of its predecessors: the first, the one that a predecessor ends, and the
-     * one with the least to do. */
-    struct stream *first = NULL;
-    struct stream *continued = NULL;
-    struct stream *lightest = NULL;
-    uint64_t lanes = lanes_for(gpu, task);
-    for (struct stream *stream = gpu->scheduler->needs; stream; stream = stream->next_needed) {
-        if (stream->gpu != gpu || !(lanes & BIT(stream->lane)))
-            continue;
-        if (!first || stream->lane < first->lane)
-            first = stream;
-        if (stream->needed == stream->planned && (!continued || stream->needed > continued->needed))
-            continued = stream;
-        if (!lightest || stream->load < lightest->load)
-            lightest = stream;
-    }
-    /* Brief tasks thus gather in one stream, where they need no waits. The start of a burst is
-     * still spread out, in case these tasks are not as brief as their kind used to be. */
-    if (brief && (first || gpu->pace.burst > SPREAD_BURST))
-        return first ? first : &gpu->streams[lowest_bit(lanes)];
-    if (continued)
-        return continued;
-
-    struct stream *best = least_loaded(gpu, lanes);
-    if (lightest && lightest->load < best->load + placement_weight(task))
-        return lightest;
-    gpu->next_lane = (best->lane + 1) % gpu->scheduler->compute_lanes;
-    return best;
-}
-
-struct stream *placement_guest_stream(struct gpu *gpu)
-{
-    struct stream *oldest = &gpu->streams[LANE_GUEST];
-    for (struct stream *stream = oldest; stream < &gpu->streams[LANE_MOVER]; stream++) {
-        if (stream->reached == stream->planned)
-            return stream;
-        if (stream->planned < oldest->planned)
-            oldest = stream;
-    }
-    return oldest;
 }
 
 static bool some_gpu_is_open(const struct scheduler *scheduler)

@@ -1,4 +1,4 @@
-/* Policies: which device, which stream and which memory. They make no driver call. */
+/* Policies: which device and which memory. They make no driver call. */
 #ifndef BERTH_SCHEDULER_PLACEMENT_H
 #define BERTH_SCHEDULER_PLACEMENT_H
 
@@ -8,10 +8,6 @@
 double placement_weight(const berth_task *task);
 
 int placement_device(const struct scheduler *scheduler, const berth_task *task);
-
-/* Goes by the needs, which must be the task's. */
-struct stream *placement_stream(struct gpu *gpu, const berth_task *task, bool brief);
-struct stream *placement_guest_stream(struct gpu *gpu);
 
 /* Resolves MEMORY_OF_TASK and MEMORY_OF_HOST. */
 memory_id placement_memory(const struct scheduler *scheduler, const berth_task *task,
