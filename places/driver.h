@@ -28,7 +28,9 @@
     X(CtxGetCurrent, 4000)                \
     X(CtxGetDevice, 2000)                 \
     X(CtxEnablePeerAccess, 4000)          \
+    X(CtxGetStreamPriorityRange, 5050)    \
     X(StreamCreate, 2000)                 \
+    X(StreamCreateWithPriority, 5050)     \
     X(StreamDestroy, 4000)                \
     X(StreamGetCtx, 9020)                 \
     X(StreamIsCapturing, 10000)           \
@@ -39,6 +41,7 @@
     X(EventRecord, 2000)                  \
     X(EventQuery, 2000)                   \
     X(EventSynchronize, 2000)             \
+    X(EventElapsedTime, 2000)             \
     X(MemAlloc, 3020)                     \
     X(MemAllocManaged, 6000)              \
     X(MemFree, 3020)                      \

@@ -4,6 +4,14 @@
 
 #include <berth/sim.h>
 
+#define LONGEST_STALL 1e6
+
+/* The parts of a split GPU share its fate. */
+static int gpu_of(const berth_machine *machine, int device)
+{
+    return machine->devices[device].handle;
+}
+
 static berth_status find_simulator(berth_machine **machine)
 {
     TRY(machine_or_default(machine));
@@ -43,6 +51,17 @@ berth_status berth_sim_fault_device(berth_machine *machine, int device)
 {
     TRY(find_simulator(&machine));
     TRY(machine_check_device(machine, device));
-    sim_fault_device(machine->driver, device);
+    sim_fault_device(machine->driver, gpu_of(machine, device));
+    return BERTH_OK;
+}
+
+berth_status berth_sim_stall_device(berth_machine *machine, int device, double seconds)
+{
+    TRY(find_simulator(&machine));
+    TRY(machine_check_device(machine, device));
+    if (!(seconds >= 0 && seconds <= LONGEST_STALL))
+        return FAIL(BERTH_ERROR_INVALID, "a stall lasts from 0 to %g seconds, not %g",
+                    LONGEST_STALL, seconds);
+    sim_stall_device(machine->driver, gpu_of(machine, device), seconds);
     return BERTH_OK;
 }

@@ -23,4 +23,8 @@ BERTH_API bool berth_sim_failure_pending(berth_machine *machine);
 /* The device's next kernel faults, as on an illegal address: a sticky error. */
 BERTH_API berth_status berth_sim_fault_device(berth_machine *machine, int device);
 
+/* As the device's next kernel is about to start, all its kernels stand still for so long, once.
+ * Copies go on. */
+BERTH_API berth_status berth_sim_stall_device(berth_machine *machine, int device, double seconds);
+
 #endif

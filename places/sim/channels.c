@@ -53,18 +53,42 @@ double sim_time_alone(const struct operation *operation)
     return operation->work / rate;
 }
 
-static struct list gather_claimants(struct sim *sim)
+static bool is_kernel(const struct stream *stream)
 {
-    struct list claimants = {0};
+    return sim_head(stream)->kind == OPERATION_TWIN;
+}
+
+static int priority_of(const struct stream *stream)
+{
+    return is_kernel(stream) ? stream->priority : 0;
+}
+
+/* Takes back every share, and counts the work that was done with it. */
+static void settle(struct sim *sim)
+{
     LIST_EACH(each, &sim->busy, struct stream, busy) {
         if (each->phase != PHASE_RUNNING)
             continue;
+        double done = each->rate * fmax(sim->device_time - each->counted_at, 0);
+        each->work_left = each->device->faulted ? 0 : fmax(each->work_left - done, 0);
+        bool may_stall = is_kernel(each) && !each->device->faulted;
+        each->counted_at = fmax(sim->device_time, may_stall ? each->device->resumes : 0);
+        const struct route *route = &sim_head(each)->route;
+        for (size_t i = 0; i < length(route); i++)
+            route->channels[i]->spare = route->channels[i]->capacity;
+    }
+}
+
+static struct list gather_claimants(struct sim *sim, int priority)
+{
+    struct list claimants = {0};
+    LIST_EACH(each, &sim->busy, struct stream, busy) {
+        if (each->phase != PHASE_RUNNING || priority_of(each) != priority)
+            continue;
         list_append(&claimants, &each->claimant);
         const struct route *route = &sim_head(each)->route;
-        for (size_t i = 0; i < length(route); i++) {
-            route->channels[i]->spare = route->channels[i]->capacity;
+        for (size_t i = 0; i < length(route); i++)
             route->channels[i]->claimants++;
-        }
     }
     return claimants;
 }
@@ -78,27 +102,43 @@ static double fair_share(const struct stream *stream)
     return share;
 }
 
-static void grant_share(struct sim *sim, struct stream *stream)
+static void grant_share(struct stream *stream)
 {
-    double rate = fair_share(stream);
+    stream->rate = fmax(fair_share(stream), 0);
     const struct route *route = &sim_head(stream)->route;
     for (size_t i = 0; i < length(route); i++) {
-        route->channels[i]->spare -= rate;
+        route->channels[i]->spare -= stream->rate;
         route->channels[i]->claimants--;
     }
-    stream->due = sim->device_time + (stream->due - sim->device_time) * (stream->rate / rate);
-    stream->rate = rate;
+    stream->due = stream->counted_at;
+    if (stream->work_left > 0)
+        stream->due += stream->rate > 0 ? stream->work_left / stream->rate : INFINITY;
 }
 
 /* The most constrained goes first, so that what it cannot use is left for the others. */
-void sim_channels_divide(struct sim *sim)
+static void divide_among(struct list claimants)
 {
-    for (struct list claimants = gather_claimants(sim); claimants.first;) {
+    while (claimants.first) {
         struct stream *poorest = CONTAINER(claimants.first, struct stream, claimant);
         LIST_EACH(each, &claimants, struct stream, claimant)
             if (fair_share(each) < fair_share(poorest))
                 poorest = each;
         list_remove(&claimants, &poorest->claimant);
-        grant_share(sim, poorest);
+        grant_share(poorest);
     }
+}
+
+void sim_channels_divide(struct sim *sim)
+{
+    settle(sim);
+    for (int priority = SIM_HIGHEST_PRIORITY; priority <= 0; priority++)
+        divide_among(gather_claimants(sim, priority));
+}
+
+void sim_channels_run(struct sim *sim, struct stream *stream, double work)
+{
+    sim_set_phase(stream, PHASE_RUNNING, INFINITY);
+    stream->work_left = work;
+    stream->rate = 0;
+    sim_channels_divide(sim);
 }

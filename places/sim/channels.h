@@ -12,7 +12,11 @@ struct route sim_route(struct sim *sim, int from, int to, bool pageable);
 /* The seconds that the operation takes with its channels to itself. */
 double sim_time_alone(const struct operation *operation);
 
-/* Gives each running operation its max-min fair rate, and the due time that follows from it. */
+/* Sets the head of the stream running. */
+void sim_channels_run(struct sim *sim, struct stream *stream, double work);
+
+/* Gives each running operation its rate, and the due time that follows from it. Kernels are served
+ * in order of priority, and equals get max-min fair shares. */
 void sim_channels_divide(struct sim *sim);
 
 #endif

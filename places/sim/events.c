@@ -23,7 +23,6 @@ static CUresult find_event(struct sim *sim, const char *call, CUevent handle, st
 
 static CUresult create(CUevent *handle, unsigned flags)
 {
-    (void)flags;
     ENTER(CALL_ALLOCATION, COST_CALL);
     struct sim_device *device;
     CU_TRY(sim_need_healthy_context(sim, "cuEventCreate", &device));
@@ -33,7 +32,7 @@ static CUresult create(CUevent *handle, unsigned flags)
         free(event);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    *event = (struct event){.device = device};
+    *event = (struct event){.device = device, .timed = !(flags & CU_EVENT_DISABLE_TIMING)};
     *handle = added;
     return CUDA_SUCCESS;
 }
@@ -77,6 +76,13 @@ static CUresult record(CUevent handle, CUstream stream_handle)
     sim_check_launched(sim, stream);
     if (!sim_clock_widen(&event->clock, stream->clock.width))
         return CUDA_ERROR_OUT_OF_MEMORY;
+    if (event->timed) {
+        struct operation *stamp =
+            sim_operation_create((struct operation){.kind = OPERATION_STAMP, .stamped = handle});
+        if (!stamp)
+            return CUDA_ERROR_OUT_OF_MEMORY;
+        sim_enqueue(sim, stream, stamp);
+    }
     sim_clock_reset(&event->clock);
     sim_clock_join(&event->clock, &stream->clock);
     event->point = sim_stream_end(stream);
@@ -139,6 +145,33 @@ static CUresult synchronize(CUevent handle)
     return event->point.stream ? sim_synchronize(sim, event->point, &event->clock) : CUDA_SUCCESS;
 }
 
+static CUresult find_timed(struct sim *sim, CUevent handle, struct event **event)
+{
+    CU_TRY(find_event(sim, "cuEventElapsedTime", handle, event));
+    CU_TRY(sim_sticky_error((*event)->device));
+    if (!(*event)->timed || !(*event)->point.stream)
+        return REFUSE(sim, CUDA_ERROR_INVALID_HANDLE,
+                      "bad event: cuEventElapsedTime with one that %s",
+                      (*event)->timed ? "was never recorded" : "was made without timing");
+    return CUDA_SUCCESS;
+}
+
+static CUresult get_elapsed_time(float *milliseconds, CUevent start_handle, CUevent end_handle)
+{
+    ENTER(CALL_PLAIN, COST_QUERY);
+    struct event *start, *end;
+    CU_TRY(find_timed(sim, start_handle, &start));
+    CU_TRY(find_timed(sim, end_handle, &end));
+    if (start->device != end->device)
+        return REFUSE(sim, CUDA_ERROR_INVALID_HANDLE,
+                      "wrong context: cuEventElapsedTime with events of devices %d and %d",
+                      start->device->ordinal, end->device->ordinal);
+    if (!sim_reached(start->point) || !sim_reached(end->point))
+        return CUDA_ERROR_NOT_READY;
+    *milliseconds = (float)(1e3 * (end->time - start->time));
+    return CUDA_SUCCESS;
+}
+
 void sim_install_events(struct driver *driver)
 {
     driver->EventCreate = create;
@@ -147,4 +180,5 @@ void sim_install_events(struct driver *driver)
     driver->StreamWaitEvent = wait_in_stream;
     driver->EventQuery = query;
     driver->EventSynchronize = synchronize;
+    driver->EventElapsedTime = get_elapsed_time;
 }

@@ -196,14 +196,13 @@ static CUresult destroy(CUgreenCtx handle)
 
 static CUresult create_stream(CUstream *stream, CUgreenCtx handle, unsigned flags, int priority)
 {
-    (void)priority;
     ENTER(CALL_ALLOCATION, COST_CALL);
     struct sim_green *green;
     CU_TRY(find_green(sim, "cuGreenCtxStreamCreate", handle, &green));
     CU_TRY(sim_sticky_error(green->device));
     if (flags != CU_STREAM_NON_BLOCKING)
         return CUDA_ERROR_INVALID_VALUE;
-    return sim_create_stream(sim, green->device, green, false, stream);
+    return sim_create_stream(sim, green->device, green, false, priority, stream);
 }
 
 void sim_install_green(struct driver *driver)

@@ -22,7 +22,8 @@
 #define START_LATENCY 1.1e-6
 
 enum {
-    SIM_HOST = -1, /* in place of a device's ordinal */
+    SIM_HOST = -1,             /* in place of a device's ordinal */
+    SIM_HIGHEST_PRIORITY = -5, /* of a stream; the lowest is zero */
     SIM_QUEUE_DEPTH = 1020,
     SIM_MAX_PITCH = INT32_MAX
 };

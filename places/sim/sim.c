@@ -135,3 +135,9 @@ void sim_fault_device(struct driver *driver, int device)
         sim->devices[device].doomed = true;
     sim_recall_parts(sim, sim->now);
 }
+
+void sim_stall_device(struct driver *driver, int device, double seconds)
+{
+    LOCK(driver);
+    sim->devices[device].stall += seconds;
+}

@@ -20,5 +20,6 @@ void sim_fail_call(struct driver *driver, uint64_t nth);
 void sim_fail_allocation(struct driver *driver, uint64_t nth);
 bool sim_failure_pending(struct driver *driver);
 void sim_fault_device(struct driver *driver, int device);
+void sim_stall_device(struct driver *driver, int device, double seconds);
 
 #endif

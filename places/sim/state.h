@@ -48,6 +48,7 @@ struct stream {
     struct sim_device *device;
     struct sim_green *green; /* or null */
     uint32_t index;          /* in vector clocks */
+    int priority;            /* of its kernels; the smaller goes first */
     bool blocking;           /* forms a barrier with its device's legacy stream */
     bool destroyed;
     uint64_t group; /* of NCCL, that its last collective was launched in */
@@ -62,7 +63,8 @@ struct stream {
     struct link busy; /* while it has operations */
     enum phase phase;
     double due;  /* when the phase ends; infinite if that is up to others */
-    double rate; /* of work, while running */
+    double rate; /* of work, while running; zero while more urgent kernels fill the device */
+    double work_left, counted_at;
     struct link claimant;
 };
 
@@ -71,6 +73,8 @@ struct event {
     struct point point; /* of no stream until it is recorded */
     struct clock clock; /* what comes before the point */
     double patience;    /* how far the next poll moves the clock, in threaded mode */
+    bool timed;
+    double time; /* when the point was reached, if timed */
 };
 
 /* Also stands for its primary context, whose handle is its address. A created context is
@@ -85,6 +89,8 @@ struct sim_device {
     struct stream *legacy;
     bool doomed; /* its next kernel faults */
     bool faulted;
+    double stall;   /* that its next kernel begins with */
+    double resumes; /* when its last stall ends */
     int idle_engines;
     unsigned performing;
     struct channel processors, memory, up, down, host_link, peer_in, peer_out;

@@ -41,6 +41,7 @@ static struct stream *open_stream(struct sim *sim, struct sim_device *device, bo
     sim_clock_reset(&stream->clock);
     stream->device = device;
     stream->green = NULL;
+    stream->priority = 0;
     stream->blocking = blocking;
     stream->destroyed = false;
     return stream;
@@ -162,7 +163,7 @@ CUresult sim_synchronize(struct sim *sim, struct point point, const struct clock
 }
 
 CUresult sim_create_stream(struct sim *sim, struct sim_device *device, struct sim_green *green,
-                           bool blocking, CUstream *handle)
+                           bool blocking, int priority, CUstream *handle)
 {
     struct stream *stream = open_stream(sim, device, blocking);
     if (!stream)
@@ -173,11 +174,13 @@ CUresult sim_create_stream(struct sim *sim, struct sim_device *device, struct si
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
     stream->green = green;
+    if (priority < 0)
+        stream->priority = priority < SIM_HIGHEST_PRIORITY ? SIM_HIGHEST_PRIORITY : priority;
     *handle = added;
     return CUDA_SUCCESS;
 }
 
-static CUresult create(CUstream *handle, unsigned flags)
+static CUresult create_with_priority(CUstream *handle, unsigned flags, int priority)
 {
     ENTER(CALL_ALLOCATION, COST_CALL);
     struct sim_device *device;
@@ -185,7 +188,24 @@ static CUresult create(CUstream *handle, unsigned flags)
     if (flags > CU_STREAM_NON_BLOCKING)
         return CUDA_ERROR_INVALID_VALUE;
     return sim_create_stream(sim, device, sim_current_green(sim), flags != CU_STREAM_NON_BLOCKING,
-                             handle);
+                             priority, handle);
+}
+
+static CUresult create(CUstream *handle, unsigned flags)
+{
+    return create_with_priority(handle, flags, 0);
+}
+
+static CUresult get_priority_range(int *lowest, int *highest)
+{
+    ENTER(CALL_PLAIN, COST_CALL);
+    struct sim_device *device;
+    CU_TRY(sim_need_healthy_context(sim, "cuCtxGetStreamPriorityRange", &device));
+    if (lowest)
+        *lowest = 0;
+    if (highest)
+        *highest = SIM_HIGHEST_PRIORITY;
+    return CUDA_SUCCESS;
 }
 
 static CUresult destroy(CUstream handle)
@@ -258,7 +278,9 @@ static CUresult synchronize(CUstream handle)
 
 void sim_install_streams(struct driver *driver)
 {
+    driver->CtxGetStreamPriorityRange = get_priority_range;
     driver->StreamCreate = create;
+    driver->StreamCreateWithPriority = create_with_priority;
     driver->StreamDestroy = destroy;
     driver->StreamGetCtx = get_context;
     driver->StreamGetGreenCtx = get_green_context;

@@ -6,7 +6,7 @@
 
 /* `green` may be null. */
 CUresult sim_create_stream(struct sim *sim, struct sim_device *device, struct sim_green *green,
-                           bool blocking, CUstream *handle);
+                           bool blocking, int priority, CUstream *handle);
 
 /* Resolves a handle, the default streams' too. A stale one is a finding. */
 CUresult sim_find_stream(struct sim *sim, const char *call, CUstream handle,

@@ -71,7 +71,7 @@ struct point sim_enqueue(struct sim *sim, struct stream *stream, struct operatio
     operation->work *= 1 + STRETCH * sim_chance(sim);
     queue_push(&stream->operations, &operation->node);
     stream->enqueued++;
-    if (operation->kind != OPERATION_WAIT)
+    if (operation->kind != OPERATION_WAIT && operation->kind != OPERATION_STAMP)
         stream->last_work = stream->enqueued;
     if (sim_head(stream) == operation) {
         list_append(&sim->busy, &stream->busy);
@@ -116,7 +116,7 @@ static void fault(struct sim *sim, struct sim_device *device)
         if (stream->device != device)
             continue;
         sim_host_sees(sim, sim_stream_end(stream));
-        if (sim_head(stream) && isfinite(stream->due))
+        if (sim_head(stream) && (isfinite(stream->due) || stream->phase == PHASE_RUNNING))
             stream->due = sim->device_time;
     }
     sim_recall_parts(sim, sim->device_time);
@@ -158,20 +158,45 @@ void sim_perform(struct sim *sim, struct sim_device *device, const struct operat
     device->performing--;
 }
 
+/* The event may have been destroyed since, or recorded again. */
+static void stamp(struct sim *sim, const struct stream *stream)
+{
+    struct event *event = sim_handles_find(&sim->event_handles, sim_head(stream)->stamped);
+    if (event && event->point.stream == stream && event->point.count == stream->finished + 1)
+        event->time = sim->device_time;
+}
+
 static void complete(struct sim *sim, struct stream *stream)
 {
     const struct operation *operation = sim_head(stream);
     sim_set_phase(stream, PHASE_PERFORMING, INFINITY);
     if (operation->kind == OPERATION_FREE)
         sim_block_retire(sim, operation->freed);
+    else if (operation->kind == OPERATION_STAMP)
+        stamp(sim, stream);
     else if (operation->kind == OPERATION_TWIN || operation->kind == OPERATION_COPY)
         sim_perform(sim, stream->device, operation);
     finish_head(sim, stream);
 }
 
+/* Begins the stall that the device is owed, if any. */
+static bool is_stalled(struct sim *sim, struct sim_device *device)
+{
+    if (device->stall > 0) {
+        device->resumes = fmax(device->resumes, sim->device_time) + device->stall;
+        device->stall = 0;
+        sim_channels_divide(sim);
+    }
+    return device->resumes > sim->device_time && !device->faulted;
+}
+
 static void start(struct sim *sim, struct stream *stream)
 {
     const struct operation *operation = sim_head(stream);
+    if (operation->kind == OPERATION_TWIN && is_stalled(sim, stream->device)) {
+        sim_set_phase(stream, PHASE_STARTING, stream->device->resumes);
+        return;
+    }
     if (operation->part.rank) {
         sim_gather(sim, stream);
         return;
@@ -187,9 +212,7 @@ static void start(struct sim *sim, struct stream *stream)
         }
         stream->device->idle_engines--;
     }
-    sim_set_phase(stream, PHASE_RUNNING, sim->device_time + operation->work);
-    stream->rate = 1; /* so far, `due` only records the work that is left */
-    sim_channels_divide(sim);
+    sim_channels_run(sim, stream, operation->work);
 }
 
 static void stop(struct sim *sim, struct stream *stream)

@@ -8,6 +8,7 @@
 
 enum operation_kind {
     OPERATION_WAIT,
+    OPERATION_STAMP, /* gives a timed event its time */
     OPERATION_ALLOCATE,
     OPERATION_FREE,
     OPERATION_TWIN,
@@ -45,6 +46,7 @@ struct operation {
     struct route route;
     union {
         struct point awaited;
+        CUevent stamped;
         struct block *freed;
         struct twin twin; /* its `run` may be null */
         struct copy copy;

@@ -45,6 +45,11 @@ berth_resource *site_resource(const struct site *site);
  * Kernels in a green stream keep to its SMs while the primary context is current. */
 berth_status site_create_stream(struct device *device, const struct site *site, CUstream *stream);
 
+/* The same, at the highest priority: its kernels get the SMs that come free before other streams'
+ * do. That interrupts no running block, and does not hurry a copy. */
+berth_status site_create_urgent_stream(struct device *device, const struct site *site,
+                                       CUstream *stream);
+
 /* The n-th of the streams that the machine keeps there, made at first use. A context of the
  * caller's may end before the machine, so it is given those of its device instead. */
 berth_status site_kept_stream(struct device *device, const struct site *site, uint32_t nth,

@@ -12,7 +12,21 @@ struct kept_stream {
     CUstream stream;
 };
 
-static berth_status create_locked(struct device *device, const struct site *site, CUstream *stream)
+static CUresult create_in_context(struct driver *driver, CUgreenCtx green, bool urgent,
+                                  CUstream *stream)
+{
+    int lowest, priority = 0;
+    CUresult result =
+        urgent ? CU(driver, CtxGetStreamPriorityRange)(&lowest, &priority) : CUDA_SUCCESS;
+    if (result != CUDA_SUCCESS)
+        return result;
+    if (green)
+        return CU(driver, GreenCtxStreamCreate)(stream, green, CU_STREAM_NON_BLOCKING, priority);
+    return CU(driver, StreamCreateWithPriority)(stream, CU_STREAM_NON_BLOCKING, priority);
+}
+
+static berth_status create_locked(struct device *device, const struct site *site, bool urgent,
+                                  CUstream *stream)
 {
     struct driver *driver = device->driver;
     const struct group *part = device->machine->sites->parts[device->ordinal];
@@ -20,23 +34,32 @@ static berth_status create_locked(struct device *device, const struct site *site
         site = &part->site;
     TRY(context_enter(driver, site && site->foreign ? site->foreign : device->context));
     CUstream made = NULL;
-    CUresult result =
-        site && site->green
-            ? CU(driver, GreenCtxStreamCreate)(&made, site->green, CU_STREAM_NON_BLOCKING, 0)
-            : CU(driver, StreamCreate)(&made, CU_STREAM_NON_BLOCKING);
+    CUresult result = create_in_context(driver, site ? site->green : NULL, urgent, &made);
     context_leave(driver);
     TRY(device_check(device, result, "making a stream"));
     *stream = made;
     return BERTH_OK;
 }
 
-berth_status site_create_stream(struct device *device, const struct site *site, CUstream *stream)
+static berth_status create(struct device *device, const struct site *site, bool urgent,
+                           CUstream *stream)
 {
     TRY(device_start(device));
     lock_take(&device->machine->sites->lock);
-    berth_status status = create_locked(device, site, stream);
+    berth_status status = create_locked(device, site, urgent, stream);
     lock_drop(&device->machine->sites->lock);
     return status;
+}
+
+berth_status site_create_stream(struct device *device, const struct site *site, CUstream *stream)
+{
+    return create(device, site, false, stream);
+}
+
+berth_status site_create_urgent_stream(struct device *device, const struct site *site,
+                                       CUstream *stream)
+{
+    return create(device, site, true, stream);
 }
 
 static berth_status keep_locked(struct device *device, const struct site *site, uint32_t nth,
@@ -51,7 +74,7 @@ static berth_status keep_locked(struct device *device, const struct site *site, 
     struct kept_stream *kept = heap_allocate(sizeof *kept);
     if (!kept)
         return NO_HEAP("a stream");
-    berth_status status = create_locked(device, site, stream);
+    berth_status status = create_locked(device, site, false, stream);
     if (status != BERTH_OK) {
         free(kept);
         return status;

@@ -6,6 +6,7 @@ criterion_programs += {
     'green.c',
     'handles.c',
     'history.c',
+    'kernels.c',
     'mappings.c',
     'memory.c',
     'node.c',
