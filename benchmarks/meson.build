@@ -28,6 +28,26 @@ benchmark_programs = [
   ),
 ]
 
+# The tests run these workloads too.
+traffic = static_library(
+  'traffic',
+  'traffic/graph.c',
+  'traffic/model.c',
+  'traffic/run.c',
+  'traffic/workloads.c',
+  have_nvcc ? nvcc_object.process('traffic/mix.cu') : [],
+  dependencies: program_common_dep,
+  c_args: ['-Wconversion'] + (have_nvcc ? ['-DHAVE_KERNELS'] : []),
+)
+traffic_dep = declare_dependency(link_with: traffic, dependencies: [program_common_dep, cudart_dep])
+benchmark_programs += executable(
+  'out-of-core',
+  'traffic/main.c',
+  link_with: harness,
+  dependencies: traffic_dep,
+  c_args: '-Wconversion',
+)
+
 multi_gpu_targets = [
   executable(
     'broadcast',
