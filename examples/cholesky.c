@@ -17,11 +17,12 @@ enum {
 typedef struct request {
     const char *path;
     uint64_t size, tile;
-    bool json;
+    bool timing_only, json;
 } request;
 
 typedef struct outcome {
     char driver[16];
+    bool timing_only;
     uint64_t n, tile;
     double seconds;
     berth_counters counters;
@@ -35,6 +36,8 @@ static request parse_request(int argc, char **argv)
         {"size", "N", "order of the generated matrix (default 6144)", .count = &asked.size},
         {"tile", "NB", "rows of a tile (default 256 to 2048, to suit the matrix)",
          .count = &asked.tile},
+        {"timing-only", NULL, "predict the time on BERTH_SIM_MACHINE, and compute nothing",
+         .flag = &asked.timing_only},
         {0},
     };
     const command program = {
@@ -49,6 +52,8 @@ static request parse_request(int argc, char **argv)
     asked.json = command_parse(&program, argc, argv);
     if (asked.path && asked.size)
         command_refuse("--size is for the generated matrix, so it cannot go with a file");
+    if (asked.path && asked.timing_only)
+        command_refuse("--timing-only uses no values, so give it a --size and not a file");
     return asked;
 }
 
@@ -58,10 +63,7 @@ static bool make_matrix(berth_machine *machine, const request *asked, tiled_matr
     if (asked->path)
         return tiled_matrix_read(machine, asked->path, asked->tile, matrix, why);
     uint64_t n = asked->size ? asked->size : DEFAULT_SIZE;
-    if (!tiled_matrix_create(machine, n, asked->tile, matrix, why))
-        return false;
-    tiled_matrix_generate(matrix);
-    return true;
+    return tiled_matrix_create(machine, n, asked->tile, matrix, why);
 }
 
 static bool time_factorisation(tiled_matrix *matrix, outcome *result, failure *why)
@@ -79,6 +81,16 @@ static bool time_factorisation(tiled_matrix *matrix, outcome *result, failure *w
     return succeeded(berth_sim_check(machine), why) && factored && succeeded(destroyed, why);
 }
 
+static bool factor_and_check(tiled_matrix *matrix, outcome *result, failure *why)
+{
+    factor_check *check = NULL;
+    bool good = factor_check_create(matrix, &check, why) &&
+                time_factorisation(matrix, result, why) &&
+                factor_check_run(check, matrix, &result->quality, why);
+    factor_check_destroy(check);
+    return good;
+}
+
 static bool run(berth_machine *machine, const request *asked, outcome *result, failure *why)
 {
     berth_machine_info info;
@@ -86,14 +98,13 @@ static bool run(berth_machine *machine, const request *asked, outcome *result, f
     if (!succeeded(berth_machine_query(machine, &info), why) ||
         !make_matrix(machine, asked, &matrix, why))
         return false;
-    *result = (outcome){.n = matrix.n, .tile = matrix.tile};
+    *result = (outcome){.timing_only = info.timing_only, .n = matrix.n, .tile = matrix.tile};
     strncat(result->driver, info.driver, sizeof result->driver - 1);
 
-    factor_check *check = NULL;
-    bool good = factor_check_create(&matrix, &check, why) &&
-                time_factorisation(&matrix, result, why) &&
-                factor_check_run(check, &matrix, &result->quality, why);
-    factor_check_destroy(check);
+    if (!asked->path && !info.timing_only)
+        tiled_matrix_generate(&matrix);
+    bool good = info.timing_only ? time_factorisation(&matrix, result, why)
+                                 : factor_and_check(&matrix, result, why);
     tiled_matrix_destroy(&matrix);
     return good;
 }
@@ -105,6 +116,7 @@ static void print_outcome(const outcome *result, bool json)
     report out = report_begin(json);
     report_text(&out, "driver", result->driver);
     report_flag(&out, "simulated", simulated);
+    report_flag(&out, "timing_only", result->timing_only);
     report_count(&out, "devices", counters->devices_used);
     report_count(&out, "n", result->n);
     report_count(&out, "tile", result->tile);
@@ -112,8 +124,10 @@ static void print_outcome(const outcome *result, bool json)
     report_count(&out, "tasks_on_device", counters->tasks_on_device);
     report_count(&out, "tasks_on_host", counters->tasks_on_host);
     report_number(&out, "seconds", result->seconds, 4, simulated ? "(simulated)" : NULL);
-    report_number(&out, "logdet", result->quality.logdet, 12, NULL);
-    report_number(&out, "residual", result->quality.residual, 2, "(relative)");
+    if (!result->timing_only) {
+        report_number(&out, "logdet", result->quality.logdet, 12, NULL);
+        report_number(&out, "residual", result->quality.residual, 2, "(relative)");
+    }
     report_bytes(&out, "bytes_up", counters->bytes_up);
     report_bytes(&out, "bytes_down", counters->bytes_down);
     report_bytes(&out, "bytes_peer", counters->bytes_peer);
@@ -125,7 +139,8 @@ int main(int argc, char **argv)
 {
     request asked = parse_request(argc, argv);
     berth_machine *machine = NULL;
-    command_check(berth_machine_create(NULL, &machine));
+    const berth_machine_desc predictor = {.driver = "sim", .sim_timing_only = BERTH_ON};
+    command_check(berth_machine_create(asked.timing_only ? &predictor : NULL, &machine));
 
     outcome result;
     failure why;

@@ -5,6 +5,7 @@
 #include "support/status.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 static berth_status allocate_pageable(UNUSED berth_resource *resource, uint64_t bytes,
                                       uint64_t alignment, void **address)
@@ -27,6 +28,33 @@ const struct resource_operations pageable_operations = {
     .capabilities = BERTH_RESOURCE_HOST_ACCESSIBLE,
     .allocate = allocate_pageable,
     .deallocate = free_pageable,
+};
+
+static berth_status allocate_unbacked(UNUSED berth_resource *resource, uint64_t bytes,
+                                      UNUSED uint64_t alignment, void **address)
+{
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED)
+        return FAIL(BERTH_ERROR_OUT_OF_MEMORY, "the system is out of addresses");
+    *address = pages;
+    return BERTH_OK;
+}
+
+static berth_status free_unbacked(UNUSED berth_resource *resource, void *address, uint64_t bytes,
+                                  UNUSED uint64_t alignment)
+{
+    munmap(address, bytes);
+    return BERTH_OK;
+}
+
+/* Pageable memory for a machine that only keeps time. There may be far more than the host has. */
+const struct resource_operations unbacked_operations = {
+    .name = "host memory",
+    .most_alignment = BIT(12),
+    .capabilities = BERTH_RESOURCE_HOST_ACCESSIBLE,
+    .allocate = allocate_unbacked,
+    .deallocate = free_unbacked,
 };
 
 /* Pinned and managed memory need some context; that of a device already in use costs nothing. */

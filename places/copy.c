@@ -68,7 +68,7 @@ void plane_copy_on_host(const berth_machine *machine, const struct plane *plane)
 {
     declare_side(machine, plane, false);
     declare_side(machine, plane, true);
-    for (uint64_t row = 0; row < plane->rows.extent; row++)
+    for (uint64_t row = 0; row < plane->rows.extent && !machine->timing_only; row++)
         memcpy(plane->to + row * plane->rows.to_stride, plane->from + row * plane->rows.from_stride,
                plane->width);
     machine_host_done(machine, plane);

@@ -32,7 +32,7 @@ static uint64_t shortest_period(const char *pattern, uint64_t bytes)
 }
 
 /* Short patterns go through a tile, since write-combined memory is very slow to read back. */
-static void fill_on_host(const berth_machine *machine, const struct fill *fill)
+static void write_pattern(const struct fill *fill)
 {
     char tile[TILE_BYTES];
     uint64_t tiled = 0;
@@ -40,12 +40,18 @@ static void fill_on_host(const berth_machine *machine, const struct fill *fill)
         memcpy(tile + tiled, fill->pattern, fill->period);
         tiled += fill->period;
     }
-    struct footprint bytes = footprint_linear(fill->to, fill->bytes);
-    machine_host_touches(machine, fill, "a fill on the host", &bytes, true);
     uint64_t step = tiled ? tiled : fill->period;
     memmove(fill->to, tiled ? tile : fill->pattern, step);
     for (uint64_t done = step; done < fill->bytes; done += step)
         memcpy(fill->to + done, tiled ? tile : fill->to, min_u64(step, fill->bytes - done));
+}
+
+static void fill_on_host(const berth_machine *machine, const struct fill *fill)
+{
+    struct footprint bytes = footprint_linear(fill->to, fill->bytes);
+    machine_host_touches(machine, fill, "a fill on the host", &bytes, true);
+    if (!machine->timing_only)
+        write_pattern(fill);
     machine_host_done(machine, fill);
 }
 

@@ -22,10 +22,12 @@ static berth_status open_simulator(berth_machine *machine, const berth_machine_d
     struct sim_options options = {.preset = setting_text(SETTING_SIM_MACHINE, desc->sim_machine)};
     TRY(setting_number(SETTING_SIM_SEED, desc->sim_seed, &options.seed));
     TRY(setting_switch(SETTING_SIM_THREADS, desc->sim_threads, &options.threaded));
+    TRY(setting_switch(SETTING_SIM_TIMING_ONLY, desc->sim_timing_only, &options.timing_only));
     TRY(sim_open(&options, &machine->driver));
     machine->driver_name = "sim";
     machine->seed = options.seed;
     machine->stepped = !options.threaded;
+    machine->timing_only = options.timing_only;
     machine->cores = machine->driver->hooks.wiring->cores;
     return BERTH_OK;
 }
@@ -96,7 +98,9 @@ static berth_status machine_open(berth_machine *machine, const berth_machine_des
         TRY(topology_load(&machine->topology, machine->driver && !machine->driver->hooks.wiring));
         machine->cores = machine->topology.cores;
     }
-    machine->pageable = resource_make(&pageable_operations, machine, berth_place_host());
+    machine->pageable =
+        resource_make(machine->timing_only ? &unbacked_operations : &pageable_operations, machine,
+                      berth_place_host());
     machine->pinned = machine->managed = machine->pageable;
     if (machine->driver) {
         machine->pinned.operations = &pinned_operations;
@@ -127,8 +131,8 @@ berth_status berth_machine_create_sized(const berth_machine_desc *desc, size_t d
     REQUIRE(machine);
     berth_machine_desc full;
     TRY(descriptor_read(&full, sizeof full, desc, desc_size, "berth_machine_desc"));
-    if (full.reserved)
-        return FAIL(BERTH_ERROR_INVALID, "berth_machine_desc: `reserved` is not zero");
+    if (full.reserved || full.reserved_too)
+        return FAIL(BERTH_ERROR_INVALID, "berth_machine_desc: a `reserved` field is not zero");
     berth_machine *made = heap_allocate(sizeof *made);
     if (!made)
         return NO_HEAP("a machine");
@@ -182,6 +186,7 @@ berth_status berth_machine_query_sized(berth_machine *machine, berth_machine_inf
         .cores = machine->cores,
         .numa_nodes = fabric_node_count(machine),
         .device_split = machine->device_split,
+        .timing_only = machine->timing_only,
     };
     descriptor_write(info, info_size, &full, sizeof full);
     return BERTH_OK;

@@ -15,7 +15,8 @@ struct berth_machine {
     char no_device[MESSAGE_BYTES];
     /* Time is virtual, and passes only while a caller is in Berth, so no thread is started. */
     bool stepped;
-    uint64_t seed; /* of the simulator's ordering; zero leaves it unperturbed */
+    bool timing_only; /* no body runs, and the bytes of data are neither read nor written */
+    uint64_t seed;    /* of the simulator's ordering; zero leaves it unperturbed */
     int cores;
     struct topology topology; /* not loaded if stepped */
     struct fabric *fabric;

@@ -53,7 +53,8 @@ static berth_status allocate_on_node(berth_resource *resource, uint64_t bytes, u
                                      void **address)
 {
     (void)alignment;
-    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | (resource->machine->timing_only ? MAP_NORESERVE : 0);
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
     if (pages == MAP_FAILED)
         return FAIL(BERTH_ERROR_OUT_OF_MEMORY, "the system is out of memory");
     berth_status status = bind_and_pin(resource, pages, bytes);

@@ -59,8 +59,8 @@ static inline berth_resource resource_make(const struct resource_operations *ope
 void *resource_create(size_t bytes, const struct resource_operations *operations,
                       berth_machine *machine, berth_place place);
 
-extern const struct resource_operations pageable_operations, pinned_operations, managed_operations,
-    device_operations, pooled_operations;
+extern const struct resource_operations pageable_operations, unbacked_operations, pinned_operations,
+    managed_operations, device_operations, pooled_operations;
 
 static inline bool resource_is_ordered(const berth_resource *resource)
 {

@@ -65,3 +65,11 @@ berth_status berth_sim_stall_device(berth_machine *machine, int device, double s
     sim_stall_device(machine->driver, gpu_of(machine, device), seconds);
     return BERTH_OK;
 }
+
+berth_status berth_sim_fragment_device(berth_machine *machine, int device)
+{
+    TRY(find_simulator(&machine));
+    TRY(machine_check_device(machine, device));
+    sim_fragment_device(machine->driver, gpu_of(machine, device));
+    return BERTH_OK;
+}

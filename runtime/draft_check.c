@@ -90,7 +90,8 @@ static berth_status choose_body(struct draft *draft)
 {
     const struct scheduler *scheduler = &draft->context->scheduler;
     const berth_kind *kind = draft->kind;
-    bool runs_cpu_body = draft->device == ON_HOST || scheduler->runs_twins;
+    bool has_twin = scheduler->runs_twins && (kind->cpu || !scheduler->machine->timing_only);
+    bool runs_cpu_body = draft->device == ON_HOST || has_twin;
     if (!kind->cpu && !kind->cuda && !draft->kernel.function)
         return FAIL(BERTH_ERROR_INVALID, "it has no body and no kernel");
     if (!runs_cpu_body) {

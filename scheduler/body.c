@@ -78,7 +78,9 @@ static void run_body(void *argument)
 
 struct failure *body_run_on_host(const berth_machine *machine, berth_task *task)
 {
-    if (task->extras && task->extras->node != NO_NODE)
+    if (machine->timing_only)
+        task->body_failure = NULL;
+    else if (task->extras && task->extras->node != NO_NODE)
         fabric_run_on_node(machine, task->extras->node, run_body, task);
     else
         run_body(task);

@@ -30,6 +30,8 @@ static const struct {
                           UINT64_MAX, false},
     [SETTING_SIM_THREADS] = {"BERTH_SIM_THREADS", "0", "1 if threads drive the simulator, or 0", 0,
                              1, false},
+    [SETTING_SIM_TIMING_ONLY] = {"BERTH_SIM_TIMING_ONLY", "0",
+                                 "1 if the simulator only keeps time, or 0", 0, 1, false},
     [SETTING_DEVICE_SPLIT] = {"BERTH_DEVICE_SPLIT", "1",
                               "the devices that each GPU is presented as, from 1 to 16", 1, 16,
                               false},

@@ -8,6 +8,10 @@
 #include "examples/common/memory_limit.h"
 #include "examples/matrix_market/matrix_market.h"
 
+enum {
+    LARGEST_ORDER = 1 << 22 /* whose lower half takes half the address space */
+};
+
 /* About what a context keeps for each datum. It matters only for tiny tiles. */
 static const double bookkeeping_per_tile = 512;
 
@@ -22,21 +26,25 @@ static uint64_t choose_tile(uint64_t n, uint64_t tile)
 }
 
 /* In floating point, because the products may overflow. */
-static bool fits(uint64_t n, uint64_t tile, failure *why)
+static bool fits(uint64_t n, uint64_t tile, bool has_values, failure *why)
 {
     char what[96];
     (void)snprintf(what, sizeof what, "a dense matrix of order %" PRIu64 " in tiles of %" PRIu64, n,
                    tile);
     double side = (double)n / (double)tile;
-    double tile_bytes = (double)tile * (double)tile * sizeof(double) + bookkeeping_per_tile;
-    return fits_in_memory(side * (side + 1) / 2 * tile_bytes, what, why);
+    double tile_bytes = has_values ? (double)tile * (double)tile * sizeof(double) : 0;
+    if (!has_values && n > LARGEST_ORDER)
+        return FAIL(why, "%s is too big for memory: the largest order is %d", what, LARGEST_ORDER);
+    return fits_in_memory(side * (side + 1) / 2 * (tile_bytes + bookkeeping_per_tile), what, why);
 }
 
 bool tiled_matrix_create(berth_machine *machine, uint64_t n, uint64_t tile, tiled_matrix *matrix,
                          failure *why)
 {
     tile = choose_tile(n, tile);
-    if (!fits(n, tile, why))
+    berth_machine_info info;
+    if (!succeeded(berth_machine_query(machine, &info), why) ||
+        !fits(n, tile, !info.timing_only, why))
         return false;
 
     /* Half of the square, and the other half of the diagonal tiles. */
@@ -90,7 +98,7 @@ void tiled_matrix_generate(tiled_matrix *matrix)
 
 static bool order_fits(uint64_t n, const void *tile, failure *why)
 {
-    return fits(n, choose_tile(n, *(const uint64_t *)tile), why);
+    return fits(n, choose_tile(n, *(const uint64_t *)tile), true, why);
 }
 
 bool tiled_matrix_read(berth_machine *machine, const char *path, uint64_t tile,

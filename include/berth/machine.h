@@ -29,6 +29,11 @@ typedef struct berth_machine_desc {
     /* Speeds that replace those which the topology gives, for choosing where to copy from. */
     const berth_link_speed *links BERTH_ZERO;
     uint64_t link_count BERTH_ZERO;
+    /* BERTH_SIM_TIMING_ONLY: the simulator only keeps time. No body runs, so a GPU task needs no
+     * `cpu` body, and no byte is copied or filled. Memory is addresses, which cost nothing until
+     * the caller touches them. Other drivers ignore it. */
+    berth_switch sim_timing_only BERTH_ZERO;
+    uint32_t reserved_too BERTH_ZERO; /* zero */
 } berth_machine_desc;
 
 typedef struct berth_machine_info {
@@ -38,6 +43,7 @@ typedef struct berth_machine_info {
     int32_t cores; /* that this process may use */
     int32_t numa_nodes;
     int32_t device_split; /* the devices that each GPU is presented as */
+    int64_t timing_only;  /* not zero if no body runs and no byte moves */
 } berth_machine_info;
 
 BERTH_API berth_status berth_machine_create_sized(const berth_machine_desc *desc, size_t desc_size,

@@ -27,4 +27,8 @@ BERTH_API berth_status berth_sim_fault_device(berth_machine *machine, int device
  * Copies go on. */
 BERTH_API berth_status berth_sim_stall_device(berth_machine *machine, int device, double seconds);
 
+/* From now on the device's memory is one flat heap, and an allocation takes the first hole that it
+ * fits. So it can fail while enough bytes are free. What is allocated already is packed first. */
+BERTH_API berth_status berth_sim_fragment_device(berth_machine *machine, int device);
+
 #endif

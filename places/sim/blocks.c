@@ -1,6 +1,7 @@
 #include "places/sim/blocks.h"
 
 #include "places/sim/call.h"
+#include "places/sim/extents.h"
 #include "places/sim/mappings.h"
 #include "support/bits.h"
 
@@ -30,9 +31,10 @@ static void *base_of(const struct block *block)
     return (void *)block->range.begin;
 }
 
-static void poison(const struct block *block, int value)
+static void poison(const struct sim *sim, const struct block *block, int value)
 {
-    memset(base_of(block), value, min_u64(block->bytes, POISONED_BYTES));
+    if (!sim->timing_only)
+        memset(base_of(block), value, min_u64(block->bytes, POISONED_BYTES));
 }
 
 static void *back(const struct block *block)
@@ -75,7 +77,7 @@ struct block *sim_block_create(struct sim *sim, struct block plan)
 {
     plan.charge = sim_on_device(&plan) ? plan.bytes : 0;
     plan.resident = SIM_HOST;
-    if (plan.charge > sim_room_for(sim, &plan))
+    if (plan.charge > sim_room_for(sim, &plan) || !sim_has_hole_for(sim, &plan))
         return NULL;
     struct block *block = malloc(sizeof *block);
     uintptr_t base = block ? (uintptr_t)back(&plan) : 0;
@@ -87,7 +89,8 @@ struct block *sim_block_create(struct sim *sim, struct block plan)
     *block = plan;
     block->range = (struct interval){.begin = base, .end = base + block->bytes + GUARD_BYTES};
     interval_insert(&sim->blocks, &block->range);
-    poison(block, FRESH_POISON);
+    sim_extent_take(sim, block);
+    poison(sim, block, FRESH_POISON);
     uint64_t grown = block->charge - min_u64(block->charge, spare_in(block->pool));
     block->device->used += grown;
     if (block->pool) {
@@ -214,7 +217,7 @@ static uint64_t weight(const struct block *block)
 static void quarantine(struct sim *sim, struct block *block)
 {
     if (block->kind != BLOCK_RESERVED)
-        poison(block, FREED_POISON);
+        poison(sim, block, FREED_POISON);
     if (is_mapped(block))
         madvise((char *)base_of(block) + POISONED_BYTES, block->bytes - POISONED_BYTES,
                 MADV_DONTNEED);
@@ -243,6 +246,7 @@ void sim_pool_release(struct sim_pool *pool)
 
 void sim_block_retire(struct sim *sim, struct block *block)
 {
+    sim_extent_give(sim, block);
     if (block->pool) {
         block->pool->used -= block->charge;
         sim_pool_release(block->pool);

@@ -43,6 +43,8 @@ struct block {
     bool freed;         /* the call has been made, though a stream may not have got there */
     bool lingers;       /* freed under work that may yet run, so kept until the machine closes */
     struct node quarantine;
+    struct link extent; /* in the heap of its device, if that fragments */
+    uint64_t offset;    /* there */
 
     struct interval *mappings; /* of a reservation */
     struct block *reservation; /* of a mapping, like the rest */

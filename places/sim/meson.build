@@ -12,6 +12,7 @@ sources += files(
   'copies.c',
   'devices.c',
   'events.c',
+  'extents.c',
   'fills.c',
   'green.c',
   'handles.c',

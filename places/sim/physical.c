@@ -49,6 +49,8 @@ static bool extend_file(struct sim *sim, struct physical *physical)
     if (sim->file < 0 || ftruncate(sim->file, (off_t)(physical->offset + physical->bytes)) != 0)
         return false;
     sim->file_bytes += physical->bytes;
+    if (sim->timing_only)
+        return true;
     char poison[POISONED_BYTES];
     memset(poison, FRESH_POISON, sizeof poison);
     return pwrite(sim->file, poison, sizeof poison, (off_t)physical->offset) == sizeof poison;

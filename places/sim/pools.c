@@ -2,6 +2,7 @@
 #include "places/sim/blocks.h"
 #include "places/sim/call.h"
 #include "places/sim/contexts.h"
+#include "places/sim/extents.h"
 #include "places/sim/streams.h"
 #include "places/sim/timeline.h"
 #include "support/bits.h"
@@ -149,6 +150,15 @@ static void reclaim(struct sim_pool *pool, const struct stream *stream, uint64_t
     }
 }
 
+/* The same for a hole. Other streams could then take it early, which errs towards success. */
+static void reclaim_hole(struct sim *sim, const struct block *plan, const struct stream *stream)
+{
+    for (const struct node *node = stream->operations.first; node && !sim_has_hole_for(sim, plan);
+         node = node->next)
+        if (freed_into(plan->pool, node))
+            sim_extent_give(sim, freed_into(plan->pool, node));
+}
+
 static CUresult allocate(CUdeviceptr *address, size_t bytes, CUmemoryPool handle,
                          CUstream stream_handle)
 {
@@ -166,7 +176,9 @@ static CUresult allocate(CUdeviceptr *address, size_t bytes, CUmemoryPool handle
     if (!birth)
         return CUDA_ERROR_OUT_OF_MEMORY;
     struct block plan = {.bytes = bytes, .kind = BLOCK_POOL, .device = pool->device, .pool = pool};
-    reclaim(pool, stream, bytes - min_u64(bytes, sim_room_for(sim, &plan)));
+    reclaim_hole(sim, &plan, stream);
+    if (sim_has_hole_for(sim, &plan))
+        reclaim(pool, stream, bytes - min_u64(bytes, sim_room_for(sim, &plan)));
     struct block *block = sim_block_create(sim, plan);
     if (!block) {
         free(birth);

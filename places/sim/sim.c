@@ -85,6 +85,7 @@ berth_status sim_open(const struct sim_options *options, struct driver **driver)
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .progress = PTHREAD_COND_INITIALIZER,
         .threaded = options->threaded,
+        .timing_only = options->timing_only,
         .stream_handles = sim_handles_make(true),
         .event_handles = sim_handles_make(false),
         .pool_handles = sim_handles_make(false),

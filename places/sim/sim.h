@@ -9,6 +9,7 @@ struct sim_options {
     uint64_t seed;
     /* Real threads will poll and never call `pass_time`, so polling must move the clock on. */
     bool threaded;
+    bool timing_only; /* no twin runs, and no memory is touched */
 };
 
 /* BERTH_ERROR_INVALID, naming BERTH_SIM_MACHINE and the cause, if that describes no machine. */
@@ -21,5 +22,6 @@ void sim_fail_allocation(struct driver *driver, uint64_t nth);
 bool sim_failure_pending(struct driver *driver);
 void sim_fault_device(struct driver *driver, int device);
 void sim_stall_device(struct driver *driver, int device, double seconds);
+void sim_fragment_device(struct driver *driver, int device);
 
 #endif

@@ -86,6 +86,8 @@ struct sim_device {
     uint64_t retains;
     uint64_t peers; /* a bit for each device whose memory the context has enabled access to */
     uint64_t used;  /* bytes */
+    bool fragments;
+    struct list extents; /* its blocks, by offset, if it does */
     struct stream *legacy;
     bool doomed; /* its next kernel faults */
     bool faulted;
@@ -112,6 +114,7 @@ struct sim {
     pthread_mutex_t lock;
     pthread_cond_t progress; /* an operation has finished */
     bool threaded;
+    bool timing_only;
     bool perturbed;
     uint64_t random;
     double stall_odds; /* for each operation */

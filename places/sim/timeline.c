@@ -149,7 +149,7 @@ void sim_perform(struct sim *sim, struct sim_device *device, const struct operat
 {
     if (operation->kind == OPERATION_TWIN && device->doomed)
         fault(sim, device);
-    if (device->faulted)
+    if (device->faulted || sim->timing_only)
         return;
     device->performing++;
     pthread_mutex_unlock(&sim->lock);
