@@ -207,6 +207,8 @@ void data_free_all(berth_context *context)
 
 static void unregister(berth_context *context, berth_data *data)
 {
+    if (data->upkeep)
+        upkeep_before_release(data);
     list_remove(&context->data, &data->registered);
     data_settle(data);
     data->farewell = (struct job){.type = JOB_RELEASE};

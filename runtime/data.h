@@ -2,7 +2,7 @@
 #ifndef BERTH_RUNTIME_DATA_H
 #define BERTH_RUNTIME_DATA_H
 
-#include "runtime/context.h"
+#include "runtime/upkeep.h"
 
 /* A token with the descriptor's name and callback. */
 berth_status data_define_token(berth_context *context, berth_data_desc desc, berth_data **data);
@@ -23,8 +23,10 @@ static inline void data_unsettle(berth_data *data)
 }
 
 /* Notes a write that is about to be posted. Call it with the submission lock. */
-static inline void data_note_write(berth_data *data, memory_id memory)
+static inline void data_note_write(berth_data *data, const struct span *box, memory_id memory)
 {
+    if (data->upkeep)
+        upkeep_before_write(data, box);
     if (!data->defined)
         data->defined = true;
     if (data->broadcast_to)

@@ -3,6 +3,7 @@
 #include "runtime/place.h"
 #include "runtime/post.h"
 #include "runtime/replicas.h"
+#include "runtime/upkeep.h"
 #include "scheduler/chores.h"
 #include "scheduler/instances.h"
 #include "support/heap.h"
@@ -16,6 +17,8 @@ static berth_status begin_request(berth_data *data, enum job_type type, berth_mo
     lock_take(&context->submission);
     bool in_window = type == JOB_PREFETCH || type == JOB_DISCARD;
     berth_status status = in_window ? post_make_room(context, true) : BERTH_OK;
+    if (status == BERTH_OK && type != JOB_KEEP)
+        status = upkeep_before_use(data, &(struct intent){.mode = mode, .memory = memory});
     if (status == BERTH_OK && !(*task = post_new_chore(data, type, mode, memory)))
         status = NO_HEAP("a task");
     if (status != BERTH_OK)
@@ -40,6 +43,8 @@ berth_status berth_data_discard(berth_data *data)
                     datum_name(data));
     berth_task *task;
     TRY(begin_request(data, JOB_DISCARD, BERTH_WRITE, NO_MEMORY, &task));
+    if (data->upkeep)
+        upkeep_before_write(data, NULL);
     data->defined = data->bytes == 0;
     data->broadcast_to = 0;
     post_in_window(data->context, task);
@@ -53,6 +58,9 @@ static berth_status broadcast(berth_data *data, uint64_t devices)
     lock_take(&context->submission);
     berth_task *task = NULL;
     berth_status status = post_make_room(context, true);
+    struct intent intent = {BERTH_READ, .memory = device_memory((int)lowest_bit(devices))};
+    if (status == BERTH_OK)
+        status = upkeep_before_use(data, &intent);
     if (status == BERTH_OK && !(task = replicas_new_broadcast(data, NULL, devices)))
         status = NO_HEAP("a task");
     if (task)

@@ -26,7 +26,8 @@ struct draft {
     berth_place affine;       /* the affine place itself, unless the device does not say it all */
     uint64_t reaching;        /* the devices that it may run on, and that reach all that it names */
     bool on_callers_stream;
-    size_t span_count; /* of all its boxes */
+    size_t span_count;    /* of all its boxes */
+    size_t halo_accesses; /* which follow those of its dependencies */
     bool has_lengths, has_replicas;
 
     /* For a caller that was compiled against other headers. */
@@ -42,7 +43,7 @@ berth_status draft_check(struct draft *draft, const berth_task_desc *desc, berth
 berth_status draft_check_member(struct draft *draft, const struct seat *seat);
 
 /* Call these with the submission lock. The first checks the rest and makes the task, and changes
- * nothing else. The second is for a task that is about to be posted. */
+ * no value. The second is for a task that is about to be posted. */
 berth_status draft_build(const struct draft *draft, berth_task **task);
 void draft_note_writes(const berth_task *task);
 

@@ -1,5 +1,6 @@
 #include "runtime/data.h"
 #include "runtime/draft.h"
+#include "runtime/halo.h"
 #include "runtime/replicas.h"
 #include "runtime/shape.h"
 #include "scheduler/opening.h"
@@ -72,8 +73,9 @@ static struct layout lay_out(const struct draft *draft)
     bool open = draft->type == JOB_OPEN;
     bool extras = open || draft->has_lengths || desc->scratch_bytes ||
                   draft->kind->status_word == BERTH_ON || draft->grid || draft->site ||
-                  draft->node != NO_NODE || is_restricted(draft);
-    struct layout layout = {.bytes = sizeof(berth_task) + desc->dep_count * sizeof(struct access)};
+                  draft->node != NO_NODE || is_restricted(draft) || draft->halo_accesses;
+    size_t accesses = desc->dep_count + draft->halo_accesses;
+    struct layout layout = {.bytes = sizeof(berth_task) + accesses * sizeof(struct access)};
     layout.spans = lay(&layout, draft->span_count * sizeof(struct span));
     layout.kernel = lay(&layout, draft->kernel.function ? sizeof(berth_kernel) : 0);
     layout.extras = lay(&layout, extras ? sizeof(struct extras) : 0);
@@ -90,8 +92,10 @@ static void *part(berth_task *task, size_t offset)
     return (char *)task + offset;
 }
 
-static void fill_accesses(const struct draft *draft, berth_task *task, struct span *spans)
+/* Returns whether some datum needs upkeep. */
+static bool fill_accesses(const struct draft *draft, berth_task *task, struct span *spans)
 {
+    unsigned upkeep = 0;
     for (uint32_t index = 0; index < task->access_count; index++) {
         berth_dep spare;
         const berth_dep *dep = draft_dep(draft, index, &spare);
@@ -110,14 +114,16 @@ static void fill_accesses(const struct draft *draft, berth_task *task, struct sp
         }
         if (size == BOX_EMPTY)
             access->mode = 0;
+        upkeep |= data->upkeep;
     }
+    return upkeep;
 }
 
 void draft_note_writes(const berth_task *task)
 {
     EACH_ACCESS(access, task)
         if (access_writes(access))
-            data_note_write(access->data, access->memory);
+            data_note_write(access->data, access->box, access->memory);
 }
 
 static const berth_kernel *fill_kernel(berth_kernel *kernel, const berth_kernel *given)
@@ -162,6 +168,18 @@ static void fill_extras(const struct draft *draft, berth_task *task, const struc
     };
 }
 
+/* If this fails, the task is taken back. */
+static berth_status keep_up(const struct draft *draft, berth_task *task)
+{
+    berth_status status = draft->halo_accesses ? halo_add_accesses(draft, task) : BERTH_OK;
+    if (status == BERTH_OK)
+        status = upkeep_before_task(task);
+    if (status == BERTH_OK)
+        return BERTH_OK;
+    inbox_take_back(&draft->context->scheduler.inbox, task, task->size_class);
+    return draft_refuse(draft, status);
+}
+
 berth_status draft_build(const struct draft *draft, berth_task **task)
 {
     const berth_task_desc *desc = draft->desc;
@@ -182,13 +200,15 @@ berth_status draft_build(const struct draft *draft, berth_task **task)
     made->lease = draft->lease;
     made->io = draft->io;
     made->access_count = (uint32_t)desc->dep_count;
-    fill_accesses(draft, made, part(made, layout.spans));
+    bool needs_upkeep = fill_accesses(draft, made, part(made, layout.spans));
     if (layout.kernel)
         made->kernel = fill_kernel(part(made, layout.kernel), &draft->kernel);
     if (layout.extras)
         fill_extras(draft, made, &layout);
     if (layout.args)
         made->args = memcpy(part(made, layout.args), desc->args, desc->args_size);
+    if (needs_upkeep)
+        TRY(keep_up(draft, made));
     *task = made;
     return BERTH_OK;
 }

@@ -1,5 +1,6 @@
 #include "runtime/draft.h"
 #include "runtime/draft_places.h"
+#include "runtime/halo.h"
 #include "runtime/reach.h"
 #include "runtime/shape.h"
 #include "runtime/working_set.h"
@@ -124,9 +125,8 @@ static berth_status check_dep(struct draft *draft, const berth_dep *dep, struct 
 {
     const berth_data *data = dep->data;
     memory_id memory;
-    if (dep->mode < BERTH_READ || dep->mode > BERTH_UPDATE || dep->reserved)
-        return FAIL(BERTH_ERROR_INVALID, "its mode is %d, or its `reserved` field is not zero",
-                    (int)dep->mode);
+    if (dep->mode < BERTH_READ || dep->mode > BERTH_UPDATE)
+        return FAIL(BERTH_ERROR_INVALID, "its mode is %d", (int)dep->mode);
     if (data->context != draft->context)
         return FAIL(BERTH_ERROR_INVALID, "it belongs to another context");
     if (data->read_only && dep->mode != BERTH_READ)
@@ -140,6 +140,8 @@ static berth_status check_dep(struct draft *draft, const berth_dep *dep, struct 
         return FAIL(BERTH_ERROR_INVALID, "it has a length, so it takes no box");
     if (dep->reach)
         TRY(reach_check(dep));
+    if (dep->halo)
+        TRY(halo_check(draft, dep));
     if (dep->box) {
         TRY(box_check(data, dep->box));
         draft->span_count += data->rank;
@@ -171,7 +173,7 @@ static berth_status check_deps(struct draft *draft, struct tally *tally)
 static berth_status check_work(struct draft *draft)
 {
     draft->body = NULL;
-    draft->span_count = 0;
+    draft->span_count = draft->halo_accesses = 0;
     draft->has_lengths = draft->has_replicas = false;
     if (draft->type == JOB_COMPUTE)
         TRY(choose_body(draft));

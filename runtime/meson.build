@@ -13,6 +13,7 @@ sources += files(
   'file.c',
   'grid_task.c',
   'group.c',
+  'halo.c',
   'open.c',
   'operations.c',
   'place.c',
@@ -21,6 +22,7 @@ sources += files(
   'replicas.c',
   'shape.c',
   'submit.c',
+  'upkeep.c',
   'wait.c',
   'working_set.c',
 )

@@ -91,6 +91,7 @@ struct berth_data {
     bool only_orders : 1;  /* a token that carries no failure */
     bool slow_release : 1; /* releasing it may wait for a device, so an I/O thread does that */
     bool defined;          /* a read submitted now would find a value */
+    uint8_t upkeep;        /* why its uses take the slow path of runtime/upkeep.h, or zero */
     uint64_t broadcast_to; /* the devices that a broadcast submitted so far has given the value */
     struct interval claim;
     union {

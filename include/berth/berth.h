@@ -32,6 +32,7 @@
 #include <berth/shape.h>
 #include <berth/stream.h>
 #include <berth/task.h>
+#include <berth/tiling.h>
 #include <berth/topology.h>
 
 #endif

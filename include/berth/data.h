@@ -82,6 +82,13 @@ BERTH_API berth_status berth_data_adopt(berth_context *context, berth_buffer *bu
 /* A datum with no bytes, which only orders tasks and carries their failures. */
 BERTH_API berth_status berth_data_create_token(berth_context *context, berth_data **data);
 
+/* Gives a datum new extents, in task order. As with realloc, `*data` is replaced, the elements that
+ * both shapes have are kept, and new ones hold anything. Tasks already submitted see the old size.
+ * The new datum has the old one's name, and is shape-only: the old one is destroyed, so memory that
+ * it wraps gets its last value and is handed back. The rank and element size cannot change, and a
+ * datum that has tiles or a length is refused. Blocks while the window is full. */
+BERTH_API berth_status berth_data_resize(berth_data **data, berth_shape shape);
+
 /* Gives up the handle. Tasks already submitted still run, and wrapped data is then written home.
  * Never blocks or fails. Null is ignored. */
 BERTH_API void berth_data_destroy(berth_data *data);

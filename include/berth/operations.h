@@ -24,6 +24,10 @@ typedef enum berth_file_mode {
 
 BERTH_API berth_status berth_data_copy_sized(berth_data *to, berth_data *from,
                                              const berth_operation_desc *desc, size_t desc_size);
+BERTH_API berth_status berth_data_copy_box_sized(berth_data *to, const berth_box *to_box,
+                                                 berth_data *from, const berth_box *from_box,
+                                                 const berth_operation_desc *desc,
+                                                 size_t desc_size);
 BERTH_API berth_status berth_data_fill_sized(berth_data *data, berth_const_view element,
                                              const berth_operation_desc *desc, size_t desc_size);
 BERTH_API berth_status berth_file_read_sized(berth_file *file, uint64_t offset, uint64_t bytes,
@@ -37,6 +41,18 @@ static inline berth_status berth_data_copy(berth_data *to, berth_data *from,
                                            const berth_operation_desc *desc)
 {
     return berth_data_copy_sized(to, from, desc, sizeof *desc);
+}
+
+/* Copies one box, and moves no other bytes: they go straight from where they are to where most of
+ * `to` is, or to the device or host that `on` names. A null box is the whole datum. The boxes must
+ * have the same extents, and the data the same rank and element size and no length. They may be two
+ * boxes of one datum that do not overlap. If the source's writer has a status word, the copy starts
+ * once the host has seen that, and a fence waits for it. */
+static inline berth_status berth_data_copy_box(berth_data *to, const berth_box *to_box,
+                                               berth_data *from, const berth_box *from_box,
+                                               const berth_operation_desc *desc)
+{
+    return berth_data_copy_box_sized(to, to_box, from, from_box, desc, sizeof *desc);
 }
 
 /* Sets every element. `element` is in host memory, has the datum's element size, and is copied. On

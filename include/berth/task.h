@@ -44,11 +44,11 @@ typedef struct berth_kernel {
 typedef struct berth_dep {
     berth_data *data;
     berth_mode mode;
-    uint32_t reserved; /* zero */
+    berth_switch halo; /* on, for a tile: see berth_with_halo */
     berth_place place;
     /* The part that the task touches; null for all. Only that part is moved, and tasks on parts
-     * that do not overlap are independent. The instance is still allocated whole. Copied at
-     * submission. */
+     * that do not overlap are independent. The instance is still allocated whole, unlike a tile's
+     * (berth/tiling.h). Copied at submission. */
     const berth_box *box;
     /* For a task on a grid: how far a member reaches. Null for anywhere. Copied at submission. */
     const berth_reach *reach;
@@ -82,19 +82,19 @@ typedef struct berth_task_desc {
 
 static inline berth_dep berth_read(berth_data *data)
 {
-    berth_dep dep = {data, BERTH_READ, 0, berth_place_affine(), NULL, NULL};
+    berth_dep dep = {data, BERTH_READ, BERTH_DEFAULT, berth_place_affine(), NULL, NULL};
     return dep;
 }
 
 static inline berth_dep berth_write(berth_data *data)
 {
-    berth_dep dep = {data, BERTH_WRITE, 0, berth_place_affine(), NULL, NULL};
+    berth_dep dep = {data, BERTH_WRITE, BERTH_DEFAULT, berth_place_affine(), NULL, NULL};
     return dep;
 }
 
 static inline berth_dep berth_update(berth_data *data)
 {
-    berth_dep dep = {data, BERTH_UPDATE, 0, berth_place_affine(), NULL, NULL};
+    berth_dep dep = {data, BERTH_UPDATE, BERTH_DEFAULT, berth_place_affine(), NULL, NULL};
     return dep;
 }
 
