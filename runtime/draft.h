@@ -28,6 +28,7 @@ struct draft {
     bool on_callers_stream;
     size_t span_count;    /* of all its boxes */
     size_t halo_accesses; /* which follow those of its dependencies */
+    size_t turn_count;    /* its dependencies that commute */
     bool has_lengths, has_replicas;
 
     /* For a caller that was compiled against other headers. */

@@ -5,6 +5,7 @@
 #include "runtime/shape.h"
 #include "scheduler/opening.h"
 #include "scheduler/team.h"
+#include "scheduler/turns.h"
 #include "support/heap.h"
 
 /* One core, roughly. Hints only weigh tasks against each other there. */
@@ -52,7 +53,7 @@ static float estimate_seconds(const struct draft *draft)
 
 /* Where the parts of a task's block start. Zero for a part that it lacks. */
 struct layout {
-    size_t spans, kernel, extras, lengths, opening, member, args;
+    size_t spans, kernel, extras, lengths, opening, member, turns, args;
     size_t bytes;
 };
 
@@ -73,7 +74,8 @@ static struct layout lay_out(const struct draft *draft)
     bool open = draft->type == JOB_OPEN;
     bool extras = open || draft->has_lengths || desc->scratch_bytes ||
                   draft->kind->status_word == BERTH_ON || draft->grid || draft->site ||
-                  draft->node != NO_NODE || is_restricted(draft) || draft->halo_accesses;
+                  draft->node != NO_NODE || is_restricted(draft) || draft->halo_accesses ||
+                  draft->turn_count;
     size_t accesses = desc->dep_count + draft->halo_accesses;
     struct layout layout = {.bytes = sizeof(berth_task) + accesses * sizeof(struct access)};
     layout.spans = lay(&layout, draft->span_count * sizeof(struct span));
@@ -82,6 +84,8 @@ static struct layout lay_out(const struct draft *draft)
     layout.lengths = lay(&layout, draft->has_lengths ? desc->dep_count * sizeof(uint64_t) : 0);
     layout.opening = lay(&layout, open ? sizeof(struct opening) : 0);
     layout.member = lay(&layout, draft->grid ? draft->member_bytes : 0);
+    if (draft->turn_count)
+        layout.turns = lay(&layout, sizeof(struct turns) + draft->turn_count * sizeof(struct turn));
     layout.bytes = round_up(layout.bytes, ARGS_ALIGNMENT);
     layout.args = lay(&layout, desc->args_size);
     return layout;
@@ -104,7 +108,8 @@ static bool fill_accesses(const struct draft *draft, berth_task *task, struct sp
         *access = (struct access){.data = data,
                                   .index = index & (MOST_DEPS - 1),
                                   .mode = dep->mode & BERTH_UPDATE,
-                                  .gates = dep->mode != BERTH_READ};
+                                  .gates = dep->mode != BERTH_READ,
+                                  .commutes = dep->mode == BERTH_COMMUTE};
         draft_resolve(draft, dep, &access->memory);
 
         enum box_size size = dep->box ? box_to_spans(data, dep->box, spans) : BOX_WHOLE;
@@ -142,6 +147,16 @@ static memory_id scratch_memory(const struct draft *draft)
     return draft->foreign_memory == NO_MEMORY ? memory : draft->foreign_memory;
 }
 
+static void fill_turns(berth_task *task, struct turns *turns)
+{
+    *turns = (struct turns){0};
+    EACH_ACCESS(access, task)
+        if (access->commutes)
+            turns->each[turns->count++] = (struct turn){.access = access};
+    task->extras->turns = turns;
+    task->takes_turns = true;
+}
+
 static void fill_extras(const struct draft *draft, berth_task *task, const struct layout *layout)
 {
     task->extras = part(task, layout->extras);
@@ -155,6 +170,8 @@ static void fill_extras(const struct draft *draft, berth_task *task, const struc
         .scratch_bytes = draft->desc->scratch_bytes,
         .wants_status_word = draft->kind->status_word == BERTH_ON,
     };
+    if (layout->turns)
+        fill_turns(task, part(task, layout->turns));
     if (!layout->opening)
         return;
     task->extras->opening = part(task, layout->opening);

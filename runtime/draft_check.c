@@ -121,11 +121,16 @@ struct tally {
     bool writes_several_memories;
 };
 
+static bool is_mode(berth_mode mode)
+{
+    return (mode >= BERTH_READ && mode <= BERTH_UPDATE) || mode == BERTH_COMMUTE;
+}
+
 static berth_status check_dep(struct draft *draft, const berth_dep *dep, struct tally *tally)
 {
     const berth_data *data = dep->data;
     memory_id memory;
-    if (dep->mode < BERTH_READ || dep->mode > BERTH_UPDATE)
+    if (!is_mode(dep->mode))
         return FAIL(BERTH_ERROR_INVALID, "its mode is %d", (int)dep->mode);
     if (data->context != draft->context)
         return FAIL(BERTH_ERROR_INVALID, "it belongs to another context");
@@ -149,6 +154,7 @@ static berth_status check_dep(struct draft *draft, const berth_dep *dep, struct 
 
     tally->device_bytes = add_saturating(tally->device_bytes, most_device_room(data, memory));
     if (dep->mode != BERTH_READ) {
+        draft->turn_count += dep->mode == BERTH_COMMUTE;
         tally->writes_several_memories |=
             tally->written_memory != NO_MEMORY && tally->written_memory != memory;
         tally->written_memory = memory;
@@ -173,7 +179,7 @@ static berth_status check_deps(struct draft *draft, struct tally *tally)
 static berth_status check_work(struct draft *draft)
 {
     draft->body = NULL;
-    draft->span_count = draft->halo_accesses = 0;
+    draft->span_count = draft->halo_accesses = draft->turn_count = 0;
     draft->has_lengths = draft->has_replicas = false;
     if (draft->type == JOB_COMPUTE)
         TRY(choose_body(draft));

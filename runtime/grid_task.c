@@ -56,6 +56,13 @@ static berth_status enrol(struct company *company, berth_task *task, uint32_t in
                               .own = {.stream = stream, .borrowed = stream != NULL}};
     *(company->last ? &task_member(company->last)->next : &company->first) = task;
     company->last = task;
+    /* Members that need each other cannot wait for turns apart, so they keep the program's order.
+     */
+    if (company->team && task->takes_turns) {
+        task->takes_turns = false;
+        EACH_ACCESS(access, task)
+            access->commutes = false;
+    }
     for (uint32_t dep = 0; dep < casting->count; dep++) {
         member->partitions[dep] = casting->sharings[dep].partition;
         task->accesses[dep].shows_whole = casting->sharings[dep].confined;

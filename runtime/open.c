@@ -16,9 +16,10 @@ static berth_status begin(const struct draft *draft, berth_task **task)
         lock_drop(&context->submission);
         return status;
     }
-    /* A lease that writes the home makes it current, so no wait need queue behind it to do that. */
+    /* A lease that writes the home makes it current, so no wait need queue behind it to do that.
+     * One that commutes may not be the last to write. */
     berth_data *at_home = NULL;
-    if (made->lease && access_writes(made->accesses) &&
+    if (made->lease && access_writes(made->accesses) && !made->takes_turns &&
         made->accesses->memory == made->accesses->data->home_memory)
         data_settle(at_home = made->accesses->data);
 

@@ -93,6 +93,7 @@ struct berth_data {
     bool defined;          /* a read submitted now would find a value */
     uint8_t upkeep;        /* why its uses take the slow path of runtime/upkeep.h, or zero */
     uint64_t broadcast_to; /* the devices that a broadcast submitted so far has given the value */
+    struct reducing *reducing; /* null unless it has a reducer */
     struct interval claim;
     union {
         struct {
@@ -104,11 +105,12 @@ struct berth_data {
 
     /* Guarded by the scheduler's lock. */
     struct list accesses;
-    uint32_t gates;    /* among those */
-    uint32_t unissued; /* accesses of tasks not yet issued; those with an empty box too */
-    uint32_t users;    /* accesses of tasks that have not retired */
-    uint8_t stage;     /* an enum datum_stage */
-    uint8_t pin;       /* an enum pin_state */
+    uint32_t gates;           /* among those */
+    uint32_t unissued;        /* accesses of tasks not yet issued; those with an empty box too */
+    uint32_t users;           /* accesses of tasks that have not retired */
+    uint8_t stage;            /* an enum datum_stage */
+    uint8_t pin;              /* an enum pin_state */
+    struct turn *newest_turn; /* of those that commuting tasks have claimed */
     struct instance *instances;
     struct region first_region;
     struct replica home_replica;

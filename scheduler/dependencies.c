@@ -1,6 +1,7 @@
 #include "scheduler/dependencies.h"
 
 #include "scheduler/team.h"
+#include "scheduler/turns.h"
 
 static struct access *access_of(const struct link *link)
 {
@@ -15,7 +16,13 @@ static bool are_teamed(const struct access *a, const struct access *b)
 static bool conflict(const struct access *earlier, const struct access *later)
 {
     return (earlier->gates || access_writes(later)) && access_task(earlier) != access_task(later) &&
-           !are_teamed(earlier, later) && boxes_overlap(later->data, earlier->box, later->box);
+           !(earlier->commutes && later->commutes) && !are_teamed(earlier, later) &&
+           boxes_overlap(later->data, earlier->box, later->box);
+}
+
+static bool covers(const struct access *outer, const struct access *inner)
+{
+    return box_covers(outer->data, outer->box, inner->box);
 }
 
 static void follow(struct access *access, struct access *leader)
@@ -28,31 +35,46 @@ static void follow(struct access *access, struct access *leader)
     access->blocked = true;
 }
 
+/* Has the access follow whatever its like does, which saves looking back over a long run. */
+static void fare_as(struct access *access, struct access *like)
+{
+    access->blocked = like->blocked;
+    if (access->blocked) {
+        access->next_follower = like->next_follower;
+        like->next_follower = access;
+    }
+}
+
+static bool commute_alike(const struct access *earlier, const struct access *later)
+{
+    return later->commutes && earlier->commutes && !access_task(earlier)->repeats &&
+           covers(earlier, later) && covers(later, earlier);
+}
+
 /* Looks back from `earlier` for an access to follow. */
 static void find_leader(struct access *access, struct access *earlier)
 {
     access->blocked = false;
     if (!access_writes(access) && access->data->gates == 0)
         return;
-    while (earlier && !conflict(earlier, access))
+    while (earlier && !conflict(earlier, access) && !commute_alike(earlier, access))
         earlier = access_of(earlier->link.previous);
-    if (earlier)
+    if (earlier && earlier->commutes && access->commutes)
+        fare_as(access, earlier);
+    else if (earlier)
         follow(access, earlier);
 }
 
-/* A reader of the whole datum fares as one just before it does, which saves looking back over a
- * long run of them. */
-static bool join_reader(struct access *access, struct access *previous)
+static bool read_alike(const struct access *previous, const struct access *access)
 {
-    if (access_writes(access) || previous->gates || previous->box || access->box ||
-        previous->joint || access_task(previous)->repeats)
-        return false;
-    access->blocked = previous->blocked;
-    if (access->blocked) {
-        access->next_follower = previous->next_follower;
-        previous->next_follower = access;
-    }
-    return true;
+    return !access_writes(access) && !previous->gates && !previous->box && !access->box &&
+           !previous->joint && !access_task(previous)->repeats;
+}
+
+/* For a task that follows nothing. */
+static bool may_go(berth_task *task)
+{
+    return !task->takes_turns || turns_take(task);
 }
 
 bool dependencies_enter(berth_task *task)
@@ -66,11 +88,13 @@ bool dependencies_enter(berth_task *task)
             continue;
         if (access_task(previous) == task)
             task->repeats = true;
-        if (!join_reader(access, previous))
+        if (read_alike(previous, access))
+            fare_as(access, previous);
+        else
             find_leader(access, previous);
         task->blocked_accesses += access->blocked;
     }
-    return task->blocked_accesses == 0;
+    return task->blocked_accesses == 0 && may_go(task);
 }
 
 static void unfollow(struct access *access)
@@ -90,6 +114,8 @@ void dependencies_unfollow(berth_task *task)
     EACH_ACCESS(access, task)
         if (access->blocked)
             unfollow(access);
+    if (task->takes_turns)
+        turns_forgo(task);
     task->blocked_accesses = 0;
     task->abandoned = true;
 }
@@ -98,27 +124,66 @@ void dependencies_unfollow(berth_task *task)
  * could. Then it need not look, which may be a long way past accesses to other boxes. */
 static bool shields(const struct access *leader, const struct access *follower)
 {
-    return follower->box && access_writes(leader) && !leader->joint &&
-           !access_task(leader)->abandoned && box_covers(leader->data, leader->box, follower->box);
+    return follower->box && access_writes(leader) && !leader->joint && !leader->commutes &&
+           !access_task(leader)->abandoned && covers(leader, follower);
+}
+
+/* Whether all that conflicts with the leader also does with the access before it. A run of readers,
+ * or of accesses that commute, may leave in any order, and its followers then move as one. */
+static bool can_take_over(const struct access *previous, const struct access *leader)
+{
+    return (leader->commutes || !leader->gates) && previous->commutes == leader->commutes &&
+           !previous->joint && covers(previous, leader);
+}
+
+static void take_over(struct access *previous, struct access *last)
+{
+    if (previous->followers) {
+        struct access *first = last->next_follower;
+        last->next_follower = previous->followers->next_follower;
+        previous->followers->next_follower = first;
+    }
+    previous->followers = last;
+}
+
+/* Those that fare as the last of a ring come after it, so it may be the oldest. */
+static struct access *first_to_go(struct access *last)
+{
+    struct access *next = last->next_follower;
+    bool oldest = last->commutes && access_task(last)->job.serial < access_task(next)->job.serial;
+    return oldest ? last : next;
+}
+
+static void release_followers(const struct access *leader, struct access *earlier,
+                              struct queue *ready)
+{
+    struct access *first = first_to_go(leader->followers);
+    for (struct access *follower = first, *next; follower; follower = next) {
+        berth_task *task = access_task(follower);
+        next = follower->next_follower == first ? NULL : follower->next_follower;
+        find_leader(follower, shields(leader, follower) ? NULL : earlier);
+        if (!follower->blocked && --task->blocked_accesses == 0 && may_go(task))
+            queue_push(ready, &task->job.node);
+    }
+}
+
+static inline void leave(struct access *access, struct queue *ready)
+{
+    struct access *earlier = access_of(access->link.previous);
+    list_remove(&access->data->accesses, &access->link);
+    access->data->gates -= access->gates;
+    if (access->followers && earlier && can_take_over(earlier, access))
+        take_over(earlier, access->followers);
+    else if (access->followers)
+        release_followers(access, earlier, ready);
 }
 
 void dependencies_leave(berth_task *task, struct queue *ready)
 {
-    EACH_ACCESS(access, task) {
-        struct access *earlier = access_of(access->link.previous);
-        list_remove(&access->data->accesses, &access->link);
-        access->data->gates -= access->gates;
-
-        struct access *last = access->followers;
-        struct access *next = last ? last->next_follower : NULL;
-        while (next) {
-            struct access *follower = next;
-            next = follower == last ? NULL : follower->next_follower;
-            find_leader(follower, shields(access, follower) ? NULL : earlier);
-            if (!follower->blocked && --access_task(follower)->blocked_accesses == 0)
-                queue_push(ready, &access_task(follower)->job.node);
-        }
-    }
+    if (task->takes_turns)
+        turns_end(task, ready);
+    EACH_ACCESS(access, task)
+        leave(access, ready);
 }
 
 void dependencies_add_stuck(struct task_chain *stuck, berth_task *task)
@@ -130,9 +195,17 @@ void dependencies_add_stuck(struct task_chain *stuck, berth_task *task)
     }
 }
 
+void dependencies_add_all_stuck(struct task_chain *stuck, const struct queue *jobs)
+{
+    QUEUE_EACH(job, jobs, struct job, node)
+        dependencies_add_stuck(stuck, task_of(job));
+}
+
 void dependencies_find_stuck(struct task_chain *stuck)
 {
-    CHAIN_EACH(task, stuck)
+    CHAIN_EACH(task, stuck) {
+        if (task->takes_turns)
+            turns_find_stuck(stuck, task);
         EACH_ACCESS(access, task) {
             struct access *last = access->followers;
             for (struct access *follower = last; follower;) {
@@ -140,4 +213,5 @@ void dependencies_find_stuck(struct task_chain *stuck)
                 follower = follower->next_follower == last ? NULL : follower->next_follower;
             }
         }
+    }
 }

@@ -6,7 +6,7 @@
 
 #include "scheduler/task.h"
 
-/* Queues the task's accesses. Returns whether none is blocked. */
+/* Queues the task's accesses. Returns whether it is ready. */
 bool dependencies_enter(berth_task *task);
 
 /* Stops a blocked task from following anything. It may then only leave. */
@@ -17,6 +17,9 @@ void dependencies_leave(berth_task *task, struct queue *ready);
 
 /* Marks the task `stuck` and adds it to the chain, with the rest of its collective. */
 void dependencies_add_stuck(struct task_chain *stuck, berth_task *task);
+
+/* The same for each task in a queue of jobs. */
+void dependencies_add_all_stuck(struct task_chain *stuck, const struct queue *jobs);
 
 /* Adds to a chain of stuck tasks all that follows them, marked `stuck` too. A task that follows
  * some other task at present is found only once that one has left. */

@@ -42,6 +42,7 @@ sources += files(
   'stream.c',
   'team.c',
   'transfer.c',
+  'turns.c',
   'waiter.c',
   'workers.c',
 )

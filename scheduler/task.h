@@ -28,6 +28,7 @@ struct access {
     uint32_t index : 24;
     uint32_t mode : 2;        /* zero if its box is empty, and then it takes no part in anything */
     uint32_t gates : 1;       /* later readers follow it: it writes, or is a broadcast */
+    uint32_t commutes : 1;    /* it does not follow others that do */
     uint32_t joint : 1;       /* its task's team shares the datum out */
     uint32_t shows_whole : 1; /* the box is Berth's doing, so the body is shown the whole datum */
     uint32_t blocked : 1;
@@ -72,6 +73,8 @@ struct berth_task {
     bool hasty : 1;  /* a write-back that does not wait for doubts to clear */
     bool lease : 1;
     bool io : 1;
+    bool takes_turns : 1; /* its extras have `turns` */
+    bool reduces : 1;     /* its extras have `stakes` */
     bool : 0;
     bool pending : 1; /* a wait waits until it has retired */
     bool repeats : 1; /* it lists some datum more than once */
@@ -88,6 +91,8 @@ struct extras {
     struct opening *opening; /* for JOB_OPEN */
     uint64_t *lengths;       /* one an access, if some datum has a length */
     struct member *member;   /* for a task on a grid */
+    struct turns *turns;     /* for a task that commutes */
+    struct stakes *stakes;   /* for one that has a part in reductions */
     const struct site *site; /* of its device, if it runs in one */
     struct enclave *enclave; /* the streams there, once it is prepared */
     uint64_t eligible;       /* the devices that it may be given, if not all */

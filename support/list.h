@@ -85,4 +85,22 @@ static inline struct queue queue_take(struct queue *queue)
     return all;
 }
 
+/* Puts all of `front`, which is not empty, before what the queue holds. */
+static inline void queue_put_before(struct queue *queue, struct queue front)
+{
+    front.last->next = queue->first;
+    if (!queue->first)
+        queue->last = front.last;
+    queue->first = front.first;
+}
+
+/* Takes the node out, if it is there. This walks the whole queue. */
+static inline void queue_remove(struct queue *queue, const struct node *node)
+{
+    struct queue all = queue_take(queue);
+    for (struct node *each; (each = queue_pop(&all));)
+        if (each != node)
+            queue_push(queue, each);
+}
+
 #endif

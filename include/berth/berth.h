@@ -25,6 +25,7 @@
 #include <berth/place_algebra.h>
 #include <berth/place_memory.h>
 #include <berth/pointer.h>
+#include <berth/reduction.h>
 #include <berth/registration.h>
 #include <berth/replicated.h>
 #include <berth/resource.h>

@@ -24,8 +24,12 @@ typedef struct berth_lease berth_lease;
 
 typedef enum berth_mode {
     BERTH_READ = 1,
-    BERTH_WRITE = 2, /* sets every element, so the old value is not fetched */
-    BERTH_UPDATE = 3 /* reads and writes */
+    BERTH_WRITE = 2,  /* sets every element, so the old value is not fetched */
+    BERTH_UPDATE = 3, /* reads and writes */
+    /* An update that may change places with its like: those that overlap exclude each other, but
+     * go in the order that their tasks become ready. */
+    BERTH_COMMUTE = 7,
+    BERTH_REDUCE = 11 /* contributes, by way of a private copy: see berth/reduction.h */
 } berth_mode;
 
 typedef struct berth_data_desc {

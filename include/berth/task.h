@@ -1,5 +1,5 @@
 /* Describing and submitting tasks. Whatever runs where and when, the result is that of running
- * the tasks one after another, in the order of submission. */
+ * the tasks one after another, in the order of submission but for those that commute or reduce. */
 #ifndef BERTH_TASK_H
 #define BERTH_TASK_H
 
@@ -95,6 +95,12 @@ static inline berth_dep berth_write(berth_data *data)
 static inline berth_dep berth_update(berth_data *data)
 {
     berth_dep dep = {data, BERTH_UPDATE, BERTH_DEFAULT, berth_place_affine(), NULL, NULL};
+    return dep;
+}
+
+static inline berth_dep berth_commute(berth_data *data)
+{
+    berth_dep dep = {data, BERTH_COMMUTE, BERTH_DEFAULT, berth_place_affine(), NULL, NULL};
     return dep;
 }
 

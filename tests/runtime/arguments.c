@@ -164,7 +164,7 @@ Test(arguments, malformed_dependencies_are_refused)
 {
     EXPECT_INVALID(submit_with(berth_read(NULL)), "idle", "1", "null");
     EXPECT_INVALID(submit_with((berth_dep){grid, .mode = 0}), "idle", "mode");
-    EXPECT_INVALID(submit_with((berth_dep){grid, .mode = 7}), "idle", "mode");
+    EXPECT_INVALID(submit_with((berth_dep){grid, .mode = 4}), "idle", "mode");
     EXPECT_INVALID(submit_with((berth_dep){grid, BERTH_READ, .halo = 9}), "halo");
     EXPECT_INVALID(submit_with(berth_at(berth_read(grid), (berth_place){.kind = 99})), "place");
     EXPECT_INVALID(BERTH_SUBMIT(rig.context, .kind = &idle_kind, .on = berth_exec_host(),

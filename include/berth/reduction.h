@@ -1,0 +1,84 @@
+/* Reductions. Tasks that name a datum with berth_reduce run at the same time, wherever they are,
+ * each on a private copy. When anything else next needs the datum, Berth combines the copies with
+ * its earlier value, or with the identity if it was never written or was discarded.
+ *
+ * A copy is packed, and no other task touches it while the body runs. It holds the identity
+ * combined with what any number of other contributors gave, and never the datum's own value. So a
+ * body must combine its contribution into the copy, and neither overwrite it nor rely on it.
+ *
+ * A contributor that fails, is skipped or is cancelled spoils the result. Other contributors,
+ * earlier ones too, may then be skipped. */
+#ifndef BERTH_REDUCTION_H
+#define BERTH_REDUCTION_H
+
+#include <berth/task.h>
+
+#define BERTH_MAX_REDUCER_ARGS 64
+
+/* Integer sums wrap round. Minima and maxima ignore NaN. */
+typedef enum berth_reduce_op {
+    BERTH_REDUCE_CUSTOM = 0,
+    BERTH_REDUCE_SUM,
+    BERTH_REDUCE_MIN,
+    BERTH_REDUCE_MAX
+} berth_reduce_op;
+
+typedef enum berth_scalar {
+    BERTH_SCALAR_OF_SHAPE = 0, /* as the `dtype` of the datum's shape says */
+    BERTH_INT8,
+    BERTH_INT16,
+    BERTH_INT32,
+    BERTH_INT64,
+    BERTH_UINT8,
+    BERTH_UINT16,
+    BERTH_UINT32,
+    BERTH_UINT64,
+    BERTH_FLOAT32,
+    BERTH_FLOAT64
+} berth_scalar;
+
+/* Either `op` and `scalar`, or bodies of the caller's.
+ *
+ * Those are as a berth_kind's, and must be associative and commutative. `identity` sets every
+ * element of dependency 0, and `combine` folds dependency 1 into dependency 0. Dependency 0 may be
+ * the datum's home, so it has strides. Give the `cuda` pair, the `cpu` pair, or both; copies move
+ * to where there is a body for them. */
+typedef struct berth_reducer {
+    const char *name BERTH_ZERO; /* for messages; not copied */
+    berth_reduce_op op BERTH_ZERO;
+    berth_scalar scalar BERTH_ZERO; /* an element may be several, as a complex number is */
+    berth_status (*identity_cuda)(berth_task *task) BERTH_ZERO;
+    berth_status (*identity_cpu)(berth_task *task) BERTH_ZERO;
+    berth_status (*combine_cuda)(berth_task *task) BERTH_ZERO;
+    berth_status (*combine_cpu)(berth_task *task) BERTH_ZERO;
+    const void *args BERTH_ZERO; /* for berth_task_args in those bodies; copied */
+    uint64_t args_size BERTH_ZERO;
+} berth_reducer;
+
+BERTH_API berth_status berth_data_set_reducer_sized(berth_data *data, const berth_reducer *reducer,
+                                                    size_t reducer_size);
+
+/* Says how the tasks submitted from now on reduce into the datum. It gives the datum no value, and
+ * never blocks. Tokens, read-only data and data with a length are refused. */
+static inline berth_status berth_data_set_reducer(berth_data *data, const berth_reducer *reducer)
+{
+    return berth_data_set_reducer_sized(data, reducer, sizeof *reducer);
+}
+
+/* berth_data_reduce_by(total, BERTH_REDUCE_SUM, BERTH_FLOAT64) */
+static inline berth_status berth_data_reduce_by(berth_data *data, berth_reduce_op op,
+                                                berth_scalar scalar)
+{
+    berth_reducer reducer = {NULL, op, scalar, NULL, NULL, NULL, NULL, NULL, 0};
+    return berth_data_set_reducer(data, &reducer);
+}
+
+/* The datum must have a reducer, and the task may not name it again. The dependency takes no place,
+ * box or reach, and is not for a lease or a collective. Each member of a grid contributes. */
+static inline berth_dep berth_reduce(berth_data *data)
+{
+    berth_dep dep = {data, BERTH_REDUCE, BERTH_DEFAULT, berth_place_affine(), NULL, NULL};
+    return dep;
+}
+
+#endif
