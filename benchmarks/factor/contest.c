@@ -16,14 +16,34 @@
 static struct {
     berth_context *context;
     tiled_matrix *matrix;
+    uint64_t budget;              /* zero leaves it to the settings */
+    berth_counters before, after; /* the latest run */
     failure why;
 } berth;
+
+static const char *error_of(berth_status status)
+{
+    return status == BERTH_OK ? NULL : berth_last_error();
+}
 
 static const char *open_berth(tiled_matrix *matrix, void **state)
 {
     (void)state;
     berth.matrix = matrix;
-    return create_context(NULL, 0, &berth.context) == BERTH_OK ? NULL : berth_last_error();
+    berth_context_desc desc = {.device_budget = berth.budget};
+    return error_of(create_context(desc, &berth.context));
+}
+
+static const char *count_before(void *state)
+{
+    (void)state;
+    return error_of(berth_context_counters(berth.context, &berth.before));
+}
+
+static const char *count_after(void *state)
+{
+    (void)state;
+    return error_of(berth_context_counters(berth.context, &berth.after));
 }
 
 static const char *factor_berth(void *state)
@@ -35,10 +55,11 @@ static const char *factor_berth(void *state)
 static const char *close_berth(void *state)
 {
     (void)state;
-    return berth_context_destroy(berth.context) == BERTH_OK ? NULL : berth_last_error();
+    return error_of(berth_context_destroy(berth.context));
 }
 
-static const solver berth_solver = {open_berth, NULL, factor_berth, NULL, close_berth};
+static const solver berth_solver = {open_berth, count_before, factor_berth, count_after,
+                                    close_berth};
 
 typedef enum entrant {
     BERTH,
@@ -71,7 +92,7 @@ typedef struct turn {
 } turn;
 
 /* Null for a peer that was left out, or one that is absent: then the outcome says why. */
-static const solver *find_solver(const contest *rules, entrant who, outcome *missing)
+static const solver *find_solver(const contest *rules, bool budgeted, entrant who, outcome *missing)
 {
     if (who == BERTH)
         return &berth_solver;
@@ -83,6 +104,8 @@ static const solver *find_solver(const contest *rules, entrant who, outcome *mis
     const solver *solvers = NULL;
     if (who != LAPACK && rules->no_gpu)
         failure_set(&missing->why, "%s", rules->no_gpu);
+    else if (budgeted && (who == CUDASTF || who == CUSOLVER))
+        failure_set(&missing->why, "it cannot be held to a budget");
     else
         solvers = module_load(&entrants[who].module, &missing->why);
     if (solvers)
@@ -123,6 +146,25 @@ static void take_turn(turn *self, uint64_t repeats)
     outcome_note(&self->outcome, self->who->close(self->state));
 }
 
+static void report_traffic(report *out)
+{
+    report_bytes(out, "bytes_up", berth.after.bytes_up - berth.before.bytes_up);
+    report_bytes(out, "bytes_down", berth.after.bytes_down - berth.before.bytes_down);
+    report_bytes(out, "peak_device_bytes", berth.after.peak_device_bytes);
+}
+
+static void report_ratios(report *out, const problem *sizes, const turn *turns)
+{
+    const figure *own = &turns[BERTH].time;
+    for (entrant peer = BERTH + 1; peer < ENTRANTS; peer++)
+        if (peer != CUSOLVER_RESIDENT)
+            report_ratio(out, entrants[peer].name, &turns[peer].time, "berth", own,
+                         peer == CUDASTF ? sizes->over_cudastf : (target){0});
+    bool within_budget = !sizes->budget || berth.after.peak_device_bytes <= sizes->budget;
+    report_ratio(out, "berth", own, entrants[CUSOLVER_RESIDENT].name,
+                 &turns[CUSOLVER_RESIDENT].time, within_budget ? sizes->of_resident : (target){0});
+}
+
 static bool report_turns(report *out, const problem *sizes, const turn *turns)
 {
     char key[64];
@@ -130,15 +172,17 @@ static bool report_turns(report *out, const problem *sizes, const turn *turns)
     report_open(out, key);
     report_count(out, "n", sizes->n);
     report_count(out, "tile", sizes->tile);
+    if (berth.budget)
+        report_bytes(out, "budget", berth.budget);
     bool sound = true;
     for (entrant who = 0; who < ENTRANTS; who++) {
         if (turns[who].outcome.ending == FINISHED)
             report_figure(out, entrants[who].name, &turns[who].time, "s");
         sound &= report_outcome(out, entrants[who].name, &turns[who].outcome);
     }
-    for (entrant peer = BERTH + 1; peer < ENTRANTS; peer++)
-        report_ratio(out, entrants[peer].name, &turns[peer].time, "berth", &turns[BERTH].time,
-                     peer == CUDASTF ? sizes->over_cudastf : (target){0});
+    if (turns[BERTH].outcome.ending == FINISHED)
+        report_traffic(out);
+    report_ratios(out, sizes, turns);
     report_close(out);
     return sound;
 }
@@ -154,11 +198,12 @@ bool contest_run(const contest *rules, const problem *sizes, report *out)
     if (!factor_check_create(&matrix, &check, &why))
         command_fail("%s", why.message);
 
+    berth.budget = rules->has_budget ? 0 : sizes->budget;
     turn turns[ENTRANTS];
     for (entrant who = 0; who < ENTRANTS; who++) {
         turn *self = &turns[who];
         *self = (turn){.matrix = &matrix, .check = check};
-        self->who = find_solver(rules, who, &self->outcome);
+        self->who = find_solver(rules, rules->has_budget || sizes->budget, who, &self->outcome);
         if (self->who)
             take_turn(self, rules->repeats);
     }

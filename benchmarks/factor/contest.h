@@ -9,12 +9,15 @@
 typedef struct problem {
     uint64_t n, tile;
     target over_cudastf;
+    target of_resident; /* Berth's time over that of potrf alone */
+    uint64_t budget;    /* the most device memory that Berth may use to meet them; zero for any */
 } problem;
 
 typedef struct contest {
     const char *peers;  /* a list of those names; null for all */
     const char *no_gpu; /* why the tasks run on CPUs, or null */
     uint64_t repeats;   /* as figure_measure takes it */
+    bool has_budget;    /* BERTH_DEVICE_BUDGET is set, and replaces that of each problem */
 } contest;
 
 /* Measures and reports one problem. False if a contender failed or gave a wrong factor. */

@@ -13,31 +13,37 @@
 static const char summary[] =
     "Times a Cholesky factorisation in Berth and its peers, from tiles in host memory until the\n"
     "factor is there, and checks every factor. Times are medians after a warm-up. The default is\n"
-    "n 24576 with tile 2048, then n 8192 with tile 256; with no GPU, n 4096 with tile 256.\n"
+    "n 24576 with tile 2048, then with tile 1024 in 1 GiB of device memory, then n 8192 with tile\n"
+    "256; with no GPU, n 4096 with tile 256. BERTH_DEVICE_BUDGET sets another budget. Bytes are\n"
+    "those of Berth's last run.\n"
     "\n"
     "  cudastf            the same tasks in CUDASTF\n"
     "  cusolver           one call of potrf, with the copies to the GPU and back\n"
-    "  cusolver_resident  that call alone\n"
+    "  cusolver_resident  that call alone, which is the yardstick under a budget too\n"
     "  lapack             one call of dpotrf on the CPUs; beside a GPU, only if asked for";
 
 static const problem gpu_problems[] = {
-    {24576, 2048, {AT_LEAST, 1.2}},
-    {8192, 256, {AT_LEAST, 1.4}},
+    {24576, 2048, .over_cudastf = {AT_LEAST, 1.2}, .of_resident = {AT_MOST, 1.25}},
+    {24576, 1024, .of_resident = {AT_MOST, 1.9}, .budget = UINT64_C(1) << 30},
+    {8192, 256, .over_cudastf = {AT_LEAST, 1.4}},
     {0},
 };
 
 static const problem cpu_problems[] = {{.n = 4096, .tile = 256}, {0}};
 
-/* Fills in a size that was not given, and the target if the problem has one. */
+/* Fills in a size that was not given, and the targets and budget if the problem has them. */
 static problem complete(problem asked, const problem *defaults)
 {
     const problem *like = defaults;
     for (const problem *known = defaults; known->n; known++)
-        if (asked.n ? asked.n <= known->n : asked.tile <= known->tile)
+        if (asked.n ? asked.n <= known->n && known->n < like->n : asked.tile <= known->tile)
             like = known;
     asked.n = asked.n ? asked.n : like->n;
     asked.tile = asked.tile ? asked.tile : like->tile;
-    return asked.n == like->n && asked.tile == like->tile ? *like : asked;
+    for (const problem *known = defaults; known->n; known++)
+        if (asked.n == known->n && asked.tile == known->tile)
+            return *known;
+    return asked;
 }
 
 /* Before anything is printed. The tiles take half a square, and LAPACK's copy a whole one. */
@@ -66,6 +72,8 @@ int main(int argc, char **argv)
     check_choice("peers", rules.peers, PEER_NAMES);
 
     berth_machine_info machine = real_machine();
+    const char *budget = getenv("BERTH_DEVICE_BUDGET");
+    rules.has_budget = budget && *budget;
     rules.no_gpu = machine.no_device;
     if (!rules.no_gpu && !have_cuda_bodies)
         rules.no_gpu = "this program was built without cuBLAS and cuSOLVER";

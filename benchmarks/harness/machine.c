@@ -27,13 +27,12 @@ void report_machine(report *out, const berth_machine_info *info)
     report_count(out, "cores", (uint64_t)info->cores);
 }
 
-berth_status create_context(berth_machine *machine, uint64_t workers, berth_context **context)
+berth_status create_context(berth_context_desc desc, berth_context **context)
 {
     berth_machine_info info;
-    berth_status status = berth_machine_query(machine, &info);
+    berth_status status = berth_machine_query(desc.machine, &info);
     if (status != BERTH_OK)
         return status;
-    berth_context_desc desc = {.machine = machine, .workers = workers};
     static const int first = 0;
     if (info.devices > 0) {
         desc.devices = &first;

@@ -14,7 +14,7 @@ berth_machine_info real_gpu_machine(void);
 
 void report_machine(report *out, const berth_machine_info *info);
 
-/* A context with default settings. Like the peers, it uses only the first GPU. */
-berth_status create_context(berth_machine *machine, uint64_t workers, berth_context **context);
+/* A context that, like the peers, uses only the first GPU. */
+berth_status create_context(berth_context_desc desc, berth_context **context);
 
 #endif

@@ -141,7 +141,8 @@ static const char *equip(rig *self)
     self->data = calloc(self->board->count, sizeof(berth_data *));
     if (!self->data)
         return "no memory for the handles of the data";
-    berth_status status = create_context(where->machine, where->workers, &self->context);
+    berth_context_desc desc = {.machine = where->machine, .workers = where->workers};
+    berth_status status = create_context(desc, &self->context);
     return error_of(status == BERTH_OK ? rig_wrap(self) : status);
 }
 

@@ -146,7 +146,7 @@ static figure measure_datum(report *out, const char *name, trip *self, berth_swi
 {
     berth_data_desc desc = {
         .shape = BERTH_SHAPE(char, self->bytes), .memory = self->host, .pin = pin};
-    command_check(create_context(NULL, 0, &self->context));
+    command_check(create_context((berth_context_desc){0}, &self->context));
     command_check(berth_data_define(self->context, &desc, &self->data));
     figure speed = measure_speed(out, name, self, by_prefetch, wanted);
     command_check(berth_context_destroy(self->context));

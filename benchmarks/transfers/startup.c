@@ -31,7 +31,7 @@ static void by_berth(char *memory)
 {
     berth_context *context;
     berth_data *data = NULL;
-    command_check(create_context(NULL, 0, &context));
+    command_check(create_context((berth_context_desc){0}, &context));
     for (size_t part = PARTS; part--;) {
         berth_data_desc desc = {.shape = BERTH_SHAPE(char, PART_BYTES),
                                 .memory = memory + part * PART_BYTES,

@@ -53,7 +53,7 @@ static const char *sample_task(void *subject, double *microseconds)
 void measure_temporaries(report *out, const settings *wanted)
 {
     series plain = {0};
-    command_check(create_context(NULL, 0, &plain.context));
+    command_check(create_context((berth_context_desc){0}, &plain.context));
     command_check(berth_data_create(plain.context, BERTH_SHAPE(char, DATUM_BYTES), &plain.lasting));
     series fleeting = {.context = plain.context};
     figure lasting = measure(sample_task, &plain, wanted);
