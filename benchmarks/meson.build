@@ -26,6 +26,15 @@ benchmark_programs = [
     dependencies: program_common_dep,
     c_args: ['-Wconversion'] + (get_option('b_sanitize') == 'none' ? [] : ['-DSANITIZED']),
   ),
+  executable(
+    'window',
+    'tasks/backlog.c',
+    'tasks/window.c',
+    'tasks/workload.c',
+    link_with: harness,
+    dependencies: program_common_dep,
+    c_args: '-Wconversion',
+  ),
 ]
 
 # The tests run these workloads too.

@@ -5,10 +5,6 @@
 
 #include "examples/common/command.h"
 
-enum {
-    STENCIL_WIDTH = 16
-};
-
 static workload allocate(work what, uint64_t count)
 {
     workload tasks = {what, count, calloc(count, sizeof(step))};

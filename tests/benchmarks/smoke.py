@@ -17,6 +17,7 @@ from typing import Any
 PATTERNS = ["chain", "independent", "stencil", "random"]
 CPU_PEERS = ["gcc_openmp", "llvm_openmp", "starpu"]
 TINY_MATRIX = "--size=150 --tile=32 --repeats=2"
+TRAFFIC = ["bytes_up", "bytes_down", "peak_device_bytes"]
 TOPOLOGIES = Path(__file__).resolve().parents[3] / "shared/data/topologies"
 ODD_BYTES = 5_000_011  # enough to be cut into chunks, which cannot be equal
 
@@ -149,7 +150,7 @@ def test_cholesky(stage: Stage) -> None:
 def test_wrong_factor_is_caught(stage: Stage) -> None:
     stage.bring("tests/benchmarks/idle_solver.so", "cholesky-lapack.so")
     got = stage.report(f"cholesky {TINY_MATRIX} --peers=lapack", status=1)["n150_tile32"]
-    assert list(got) == ["n", "tile", "berth", "lapack"], got
+    assert list(got) == ["n", "tile", "berth", "lapack", *TRAFFIC], got
     assert "the factor is wrong" in got["lapack"]["failed"], got
     expect_figure(got["berth"])
 
@@ -244,6 +245,48 @@ def test_grid(stage: Stage) -> None:
             assert got[row][f"{way}/raw"]["at_most"] == 1.3, got
 
 
+def test_cholesky_under_a_budget(stage: Stage) -> None:
+    split_real_gpus(stage, 1)
+    stage.bring("benchmarks/cholesky-cusolver.so")
+    stage.settings["BERTH_DEVICE_BUDGET"] = "64KiB"
+    got = stage.report(f"cholesky {TINY_MATRIX}")["n150_tile32"]
+    expect_ratio(got, "berth", "cusolver_resident")
+    assert "budget" in got["cusolver"]["absent"] and "budget" in got["cudastf"]["absent"], got
+    assert got["peak_device_bytes"] <= 65536 < min(got["bytes_up"], got["bytes_down"]), got
+
+
+def test_out_of_core(stage: Stage) -> None:
+    simulate(stage, "h100x1")
+    got = stage.report("out-of-core --workload=lu")
+    assert got["simulated"] is True and got["tasks"] == 2870 and got["seconds"] > 0, got
+    assert got["tiles_moved"] == got["tiles_up"] + got["tiles_down"] >= 800, got
+    assert got["moved"]["value"] == got["tiles_moved"] and got["moved"]["at_most"] == 2000, got
+    assert math.isclose(got["moved/in_order"]["value"], got["tiles_moved"] / 2934), got
+
+    got = stage.report("out-of-core --workload=lu,mixed --window=64 --no-hint --tile-bytes=4096")
+    assert "moved" not in got["lu"], got
+    for key in ["tasks", "tiles_moved", "seconds"]:
+        assert math.isclose(got[key], got["lu"][key] + got["mixed"][key]), got
+
+
+def test_out_of_core_on_cpus(stage: Stage) -> None:
+    got = stage.report("out-of-core --workload=fresh --tile-bytes=4096")
+    assert got["tiles_moved"] == 0 and "moved/in_order" not in got, got
+
+
+def test_window(stage: Stage) -> None:
+    line = "window --largest=600 --tasks=300 --repeats=2 --patterns=chain,random,shared"
+    assert "short" not in stage.report(line)
+    simulate(stage, "h100x1")
+    got = stage.report(line)
+    assert list(got["short"]) == ["random", "shared"], got
+    for row in [*got["ample"].values(), *got["short"].values()]:
+        times = {"largest": row["600"]["time"], "smallest": row["256"]["time"]}
+        expect_ratio(row | times, "largest", "smallest")
+        assert 0 < row["600"]["full"] <= 1, got
+    assert got["short"]["random"]["256"]["copies"] > got["ample"]["random"]["256"]["copies"], got
+
+
 def test_text_for_a_person(stage: Stage) -> None:
     stage.bring("benchmarks/overhead-gcc-openmp.so")
     text, _ = stage.run("overhead --sections=cpu --patterns=chain --tasks=50")
@@ -265,6 +308,10 @@ def test_refusals(stage: Stage) -> None:
         ("broadcast --bytes=0", 2, "sim", "--bytes takes a whole number"),
         ("broadcast --bytes=1G", 2, "sim", "--bytes takes a whole number"),
         (f"broadcast --bytes={2**64 - 1}", 1, "sim", "too big for memory"),
+        ("out-of-core --workload=qr", 2, "sim", "not 'qr'"),
+        ("out-of-core --tile-bytes=5000", 2, "sim", "a multiple of 4096"),
+        ("window --largest=256", 2, "none", "--largest takes more than 256"),
+        (f"window --largest={2**64 - 1}", 1, "none", "that many tasks"),
         ("grid", 1, "none", "needs a GPU"),
         ("grid", 1, "sim", "BERTH_DRIVER is sim"),
         ("grid --rows=halo,hole", 2, "none", "not 'hole'"),

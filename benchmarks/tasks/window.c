@@ -1,0 +1,155 @@
+/* benchmarks/window: whether a task costs more when more of them are pending. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "benchmarks/harness/choice.h"
+#include "benchmarks/harness/machine.h"
+#include "benchmarks/tasks/backlog.h"
+#include "examples/common/command.h"
+#include "examples/common/memory_limit.h"
+
+#define ROW_NAMES "chain,independent,stencil,random,wide,shared"
+#define MEMORY_NAMES "ample,short"
+
+enum {
+    SMALLEST_WINDOW = 256,
+    WINDOW_STEP = 32,
+    BYTES_PER_PENDING_TASK = 1024, /* roughly */
+    MANY_WORDS = 4096,
+    SHORTAGE = 4 /* times as many data as fit */
+};
+
+/* What is above one is for noise. */
+static const target does_not_grow = {AT_MOST, 1.25};
+
+static const char summary[] =
+    "Measures the host's time for an empty task, with windows of 256, 8192 and 262144 tasks that\n"
+    "start full. `full` is the share of the window that stayed pending. Device memory is ample,\n"
+    "or else short: a quarter of the data fit. The order of the bodies is checked.\n"
+    "\n"
+    "  chain, independent, stencil, random  as in the benchmark `overhead`\n"
+    "  wide    4096 independent chains\n"
+    "  shared  the same, but all tasks also read three data that never change\n"
+    "\n"
+    "With no GPU the tasks run on CPUs. With BERTH_DRIVER=sim the times are still the host's,\n"
+    "and include the simulator's own work.";
+
+typedef struct request {
+    const char *rows, *memory;
+    uint64_t largest, tasks, repeats;
+} request;
+
+typedef struct row {
+    const char *name;
+    pattern shape; /* or PATTERNS, for chains over all of the words */
+    uint32_t words;
+    bool shares_inputs;
+} row;
+
+static const row rows[] = {
+    {"chain", CHAIN, .words = 1},
+    {"independent", INDEPENDENT, .words = INDEPENDENT_WORDS},
+    {"stencil", STENCIL, .words = 2 * STENCIL_WIDTH},
+    {"random", RANDOM, .words = PATTERN_WORDS},
+    {"wide", PATTERNS, .words = MANY_WORDS},
+    {"shared", PATTERNS, .words = MANY_WORDS + SOURCES, .shares_inputs = true},
+    {0},
+};
+
+static workload tasks_of(const row *which, uint64_t count)
+{
+    if (which->shape != PATTERNS)
+        return workload_of_pattern(WORK_EMPTY, count, which->shape);
+    workload tasks = workload_of_cycle(WORK_EMPTY, count, MANY_WORDS);
+    for (step *task = tasks.steps; which->shares_inputs && task < tasks.steps + count; task++)
+        for (; task->source_count < SOURCES; task->source_count++)
+            task->source[task->source_count] = MANY_WORDS + task->source_count;
+    return tasks;
+}
+
+static figure measure_window(const request *asked, const row *which, backlog trial, report *out)
+{
+    trial.tasks = tasks_of(which, trial.window + asked->tasks);
+    backlog_result result = backlog_measure(&trial);
+    workload_destroy(&trial.tasks);
+
+    char key[32];
+    (void)snprintf(key, sizeof key, "%" PRIu64, trial.window);
+    report_open(out, key);
+    report_figure(out, "time", &result.time, "us/task");
+    report_number(out, "full", result.share, 2, NULL);
+    report_number(out, "copies", result.copies_per_task, 2, "a task");
+    report_close(out);
+    (void)fflush(stdout);
+    return result.time;
+}
+
+static bool measure_row(const request *asked, const row *which, uint32_t room, report *out)
+{
+    backlog trial = {
+        .words = which->words, .room = room, .window = SMALLEST_WINDOW, .repeats = asked->repeats};
+    report_open(out, which->name);
+    figure smallest = measure_window(asked, which, trial, out), largest = smallest;
+    bool verified = smallest.verified;
+    while (trial.window < asked->largest) {
+        uint64_t next = trial.window * WINDOW_STEP;
+        trial.window = next < asked->largest ? next : asked->largest;
+        largest = measure_window(asked, which, trial, out);
+        verified &= largest.verified;
+    }
+    report_ratio(out, "largest", &largest, "smallest", &smallest, does_not_grow);
+    report_close(out);
+    return verified;
+}
+
+static bool measure_rows(const request *asked, bool is_short, report *out)
+{
+    const char *name = is_short ? "short" : "ample";
+    if (!is_chosen(asked->memory, name))
+        return true;
+    bool verified = true;
+    report_open(out, name);
+    for (const row *which = rows; which->name; which++) {
+        uint32_t room = is_short ? which->words / SHORTAGE : 0;
+        if (is_chosen(asked->rows, which->name) && (room > SOURCES || !is_short))
+            verified &= measure_row(asked, which, room, out);
+    }
+    report_close(out);
+    return verified;
+}
+
+int main(int argc, char **argv)
+{
+    request asked = {.largest = 262144, .tasks = 65536};
+    const command_option options[] = {
+        {"patterns", "LIST", "some of " ROW_NAMES, .text = &asked.rows},
+        {"memory", "LIST", "some of " MEMORY_NAMES, .text = &asked.memory},
+        {"largest", "N", "the largest window; by default 262144", .count = &asked.largest},
+        {"tasks", "N", "after those that fill it; by default 65536", .count = &asked.tasks},
+        {"repeats", "N", "timed runs; by default 3 to 25, as time allows", .count = &asked.repeats},
+        {0},
+    };
+    const command program = {.name = "window", .summary = summary, .options = options};
+    bool json = command_parse(&program, argc, argv);
+    check_choice("patterns", asked.rows, ROW_NAMES);
+    check_choice("memory", asked.memory, MEMORY_NAMES);
+    if (asked.largest <= SMALLEST_WINDOW)
+        command_refuse("--largest takes more than %d", SMALLEST_WINDOW);
+    require_memory((double)asked.largest * BYTES_PER_PENDING_TASK +
+                       (double)asked.tasks * sizeof(step),
+                   "that many tasks");
+    berth_machine_info machine;
+    command_check(berth_machine_query(NULL, &machine));
+
+    report out = report_begin(json);
+    report_machine(&out, &machine);
+    report_flag(&out, "simulated", strcmp(machine.driver, "sim") == 0);
+    bool verified = measure_rows(&asked, false, &out);
+    if (machine.devices > 0)
+        verified &= measure_rows(&asked, true, &out);
+    report_flag(&out, "verified", verified);
+    report_end(&out);
+    if (!verified)
+        command_fail("the bodies ran in an order that no serial run allows");
+}
