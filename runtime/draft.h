@@ -26,6 +26,7 @@ struct draft {
     berth_place affine;       /* the affine place itself, unless the device does not say it all */
     uint64_t reaching;        /* the devices that it may run on, and that reach all that it names */
     bool on_callers_stream;
+    bool hybrid;          /* the scheduler may yet give it to a CPU */
     size_t span_count;    /* of all its boxes */
     size_t halo_accesses; /* which follow those of its dependencies */
     size_t turn_count;    /* its dependencies that commute */

@@ -8,7 +8,7 @@
 #include "scheduler/turns.h"
 #include "support/heap.h"
 
-/* One core, roughly. Hints only weigh tasks against each other there. */
+/* One core, roughly. Timings correct it where that matters. */
 static const double CORE_FLOPS_PER_SECOND = 40e9;
 static const double CORE_BYTES_PER_SECOND = 10e9;
 static const double LONGEST_TASK_SECONDS = 1e6;
@@ -33,16 +33,14 @@ static berth_status check_reads_are_defined(const struct draft *draft)
     return BERTH_OK;
 }
 
-static float estimate_seconds(const struct draft *draft)
+static float estimate_seconds(const struct draft *draft, int on)
 {
     const struct scheduler *scheduler = &draft->context->scheduler;
     berth_cost cost = draft->desc->cost;
     if (cost.flops > 0 || cost.bytes > 0) {
         const struct device *device = NULL;
-        if (draft->device != ON_HOST)
-            device = (draft->device >= 0 ? &scheduler->gpus[draft->device]
-                                         : scheduler_first_gpu(scheduler))
-                         ->device;
+        if (on != ON_HOST)
+            device = (on >= 0 ? &scheduler->gpus[on] : scheduler_first_gpu(scheduler))->device;
         double arithmetic =
             cost.flops / (device ? device->flops_per_second : CORE_FLOPS_PER_SECOND);
         double traffic = cost.bytes / (device ? device->bytes_per_second : CORE_BYTES_PER_SECOND);
@@ -75,7 +73,7 @@ static struct layout lay_out(const struct draft *draft)
     bool extras = open || draft->has_lengths || desc->scratch_bytes ||
                   draft->kind->status_word == BERTH_ON || draft->grid || draft->site ||
                   draft->node != NO_NODE || is_restricted(draft) || draft->halo_accesses ||
-                  draft->turn_count;
+                  draft->turn_count || draft->hybrid;
     size_t accesses = desc->dep_count + draft->halo_accesses;
     struct layout layout = {.bytes = sizeof(berth_task) + accesses * sizeof(struct access)};
     layout.spans = lay(&layout, draft->span_count * sizeof(struct span));
@@ -166,6 +164,8 @@ static void fill_extras(const struct draft *draft, berth_task *task, const struc
         .site = draft->site,
         .eligible = is_restricted(draft) ? draft->reaching : 0,
         .node = draft->node,
+        .host_body = draft->hybrid ? draft->kind->cpu : NULL,
+        .host_seconds = draft->hybrid ? estimate_seconds(draft, ON_HOST) : 0,
         .scratch_memory = scratch_memory(draft),
         .scratch_bytes = draft->desc->scratch_bytes,
         .wants_status_word = draft->kind->status_word == BERTH_ON,
@@ -211,7 +211,7 @@ berth_status draft_build(const struct draft *draft, berth_task **task)
     made->name = draft->name;
     made->body = draft->body;
     made->group = desc->group;
-    made->seconds = estimate_seconds(draft);
+    made->seconds = estimate_seconds(draft, draft->device);
     made->device = (int8_t)draft->device;
     made->fenced = draft->type == JOB_COMPUTE;
     made->lease = draft->lease;

@@ -59,12 +59,14 @@ static bool is_amount(double value)
 static berth_status check_fields(const struct draft *draft)
 {
     const berth_task_desc *desc = draft->desc;
-    if (desc->reserved)
+    if (desc->reserved || draft->kind->reserved)
         return FAIL(BERTH_ERROR_INVALID, "a `reserved` field is not zero");
     if (draft->kind->status_word != BERTH_DEFAULT)
         TRY(switch_check(draft->kind->status_word, "status_word"));
     if (draft->kind->collective != BERTH_DEFAULT)
         TRY(switch_check(draft->kind->collective, "collective"));
+    if (draft->kind->hybrid != BERTH_DEFAULT)
+        TRY(switch_check(draft->kind->hybrid, "hybrid"));
     if (desc->args_size && !desc->args)
         return FAIL(BERTH_ERROR_INVALID, "`args_size` is not zero, but `args` is null");
     if (desc->dep_count && !desc->deps)
@@ -200,7 +202,12 @@ static berth_status check_all(struct draft *draft, const berth_task_desc *desc)
     TRY(read_structs(draft, desc));
     TRY(check_fields(draft));
     TRY(draft_choose_seat(draft));
-    return draft->grid ? BERTH_OK : check_work(draft);
+    if (draft->grid)
+        return BERTH_OK;
+    berth_status status = check_work(draft);
+    if (status != BERTH_ERROR_OUT_OF_MEMORY || !draft->hybrid)
+        return status;
+    return draft_check_member(draft, &(struct seat){.device = ON_HOST, .node = NO_NODE});
 }
 
 berth_status draft_check(struct draft *draft, const berth_task_desc *desc, berth_task_sizes sizes)

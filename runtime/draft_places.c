@@ -7,6 +7,7 @@ static void seat_plainly(struct draft *draft, int device)
 {
     draft->device = device;
     draft->reaching = device >= 0 ? BIT(device) : draft->context->scheduler.devices;
+    draft->hybrid = false;
     draft->node = NO_NODE;
     draft->site = NULL;
     draft->foreign_memory = NO_MEMORY;
@@ -37,6 +38,16 @@ static int automatic_device(const struct draft *draft)
     if (!devices || !(draft->type == JOB_OPEN || draft->kind->cuda || draft->kernel.function))
         return ON_HOST;
     return is_one_bit(devices) ? (int)lowest_bit(devices) : ON_ANY_DEVICE;
+}
+
+static void seat_automatically(struct draft *draft)
+{
+    seat_plainly(draft, automatic_device(draft));
+    if (draft->kind->hybrid == BERTH_ON && draft->kind->cpu && draft->type == JOB_COMPUTE &&
+        draft->device != ON_HOST) {
+        seat_plainly(draft, ON_ANY_DEVICE);
+        draft->hybrid = true;
+    }
 }
 
 static berth_status seat_on_stream(struct draft *draft, berth_stream stream)
@@ -70,7 +81,7 @@ berth_status draft_choose_seat(struct draft *draft)
     if (on.kind == BERTH_EXEC_STREAM)
         return seat_on_stream(draft, on.detail);
     if (on.kind == BERTH_EXEC_AUTO) {
-        seat_plainly(draft, automatic_device(draft));
+        seat_automatically(draft);
         return BERTH_OK;
     }
     if ((unsigned)on.kind > BERTH_EXEC_GRID)
@@ -159,6 +170,7 @@ static berth_status check_reaches(struct draft *draft, memory_id memory)
 
 berth_status draft_check_place(struct draft *draft, const berth_dep *dep, memory_id *memory)
 {
+    draft->hybrid = false;
     if (place_is_replicated(dep->place))
         TRY(check_replicated(draft, dep));
     TRY(draft_resolve(draft, dep, memory));

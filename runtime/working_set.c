@@ -132,17 +132,10 @@ static berth_status check_fit_on(const struct draft *draft, const struct uses *u
 
 static berth_status check_fit_anywhere(struct draft *draft, const struct uses *uses)
 {
-    int first_that_fits = ON_ANY_DEVICE;
-    bool all_fit = true;
-    EACH_BIT(device, draft->reaching) {
-        bool fits = check_fit_on(draft, uses, (int)device) == BERTH_OK;
-        all_fit &= fits;
-        if (fits && first_that_fits == ON_ANY_DEVICE)
-            first_that_fits = (int)device;
-    }
-    if (!all_fit)
-        draft->device = first_that_fits;
-    return first_that_fits == ON_ANY_DEVICE ? BERTH_ERROR_OUT_OF_MEMORY : BERTH_OK;
+    EACH_BIT(device, draft->reaching)
+        if (check_fit_on(draft, uses, (int)device) != BERTH_OK)
+            draft->reaching &= ~BIT(device);
+    return draft->reaching ? BERTH_OK : BERTH_ERROR_OUT_OF_MEMORY;
 }
 
 berth_status working_set_check_fit(struct draft *draft)

@@ -135,6 +135,10 @@ bool dispatch_step(struct gpu *gpu)
     else
         admit_mail(scheduler);
     bool progressed = chores_run(scheduler);
+    if (scheduler->strays.tasks.first) {
+        strays_deal(scheduler);
+        progressed = true;
+    }
     if (gpu->dispatcher.taken)
         return progressed;
 

@@ -122,6 +122,7 @@ void gpu_close(struct gpu *gpu)
 {
     struct driver *driver = gpu->device->driver;
     staging_close(&gpu->staging);
+    stopwatch_close(gpu);
     for (unsigned lane = 0; lane < LANES; lane++) {
         struct stream *stream = &gpu->streams[lane];
         LIST_EACH(marker, &stream->markers, struct marker, link)

@@ -4,6 +4,7 @@
 
 #include "places/staging.h"
 #include "scheduler/pace.h"
+#include "scheduler/stopwatch.h"
 #include "scheduler/stream.h"
 
 /* A duty that one thread at a time carries out: its own, or any that waits. */
@@ -38,8 +39,9 @@ struct gpu {
     struct lock open_lock;
 
     struct job_queue ready;
-    double load;        /* estimated seconds of the tasks placed here that have not retired */
-    double peer_egress; /* and of the copies from here to peers */
+    double load;           /* estimated seconds of the tasks placed here that have not retired */
+    double peer_egress;    /* and of the copies from here to peers */
+    double refused_excess; /* over the lightest load, when it last tried to shed work */
     uint64_t in_flight;
     double seconds_in_flight;
     uint64_t unmarked_lanes, marked_lanes;
@@ -61,6 +63,7 @@ struct gpu {
 
     struct role dispatcher, mover;
     struct staging staging; /* the mover's */
+    struct stopwatch stopwatch;
 };
 
 void gpu_init(struct scheduler *scheduler, struct gpu *gpu, int ordinal);

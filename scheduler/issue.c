@@ -55,6 +55,14 @@ berth_status issue_launch(struct op *op)
     return lost ? BERTH_ERROR_DEVICE_FAULT : BERTH_OK;
 }
 
+static berth_status launch_timed(struct gpu *gpu, struct op *op)
+{
+    stopwatch_click(gpu, op->launch.lap, 0, op->stream->venue.stream);
+    berth_status status = issue_launch(op);
+    stopwatch_click(gpu, op->launch.lap, 1, op->stream->venue.stream);
+    return status;
+}
+
 static berth_status execute(struct gpu *gpu, struct op *op)
 {
     struct device *device = gpu->device;
@@ -78,7 +86,7 @@ static berth_status execute(struct gpu *gpu, struct op *op)
         return BERTH_OK;
     }
     default:
-        return issue_launch(op);
+        return op->launch.lap ? launch_timed(gpu, op) : issue_launch(op);
     }
 }
 
@@ -113,6 +121,8 @@ static struct queue take_issuable(struct gpu *gpu)
         }
         if (op_is_collective(op))
             break;
+        if (op->type == OP_LAUNCH)
+            op->launch.lap = gpu->launched_brief ? NULL : stopwatch_choose(gpu, op);
         queue_push(&batch, queue_pop(outbox));
     }
     return batch;

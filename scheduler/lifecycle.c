@@ -37,10 +37,8 @@ void job_schedule(struct scheduler *scheduler, struct job *job)
 
 static void task_ready(struct scheduler *scheduler, berth_task *task)
 {
-    if (task->device == ON_ANY_DEVICE)
-        task->device = (int8_t)placement_device(scheduler, task);
-    if (task->device != ON_HOST)
-        scheduler->gpus[task->device].load += placement_weight(task);
+    if (!placement_bind(scheduler, task))
+        return;
     struct team *collective = task_collective(task);
     if (!collective || --collective->unready == 0)
         job_schedule(scheduler, &task->job);
@@ -188,8 +186,7 @@ void task_retire(struct scheduler *scheduler, berth_task *task)
         doubts_free(scheduler, &team->doubted);
         inbox_return_block(&scheduler->inbox, team, team->size_class);
     }
-    if (task->device != ON_HOST)
-        scheduler->gpus[task->device].load -= placement_weight(task);
+    placement_unbind(scheduler, task);
     EACH_DATUM(data, task)
         if (--data->users == 0 && data->stage == DATUM_DRAINED)
             job_schedule(scheduler, &data->farewell);

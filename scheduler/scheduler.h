@@ -9,7 +9,9 @@
 #ifndef BERTH_SCHEDULER_SCHEDULER_H
 #define BERTH_SCHEDULER_SCHEDULER_H
 
+#include "scheduler/balance.h"
 #include "scheduler/communicators.h"
+#include "scheduler/costs.h"
 #include "scheduler/failure.h"
 #include "scheduler/gpu.h"
 #include "scheduler/inbox.h"
@@ -69,6 +71,7 @@ struct scheduler {
     struct lock lock;
     bool stopping;
     bool has_spoiled;              /* until then, no task needs to check its inputs */
+    bool has_hybrids;              /* until then, the workers' load is not kept */
     atomic_bool write_back_failed; /* so the next wait must look at every datum */
     uint64_t next_serial;
     uint64_t tick;
@@ -76,6 +79,7 @@ struct scheduler {
     uint64_t unissued;       /* tasks that a fence would wait for */
     uint64_t hurry;          /* callers that wait for work to be issued */
     struct job_queue chores; /* ready jobs that any thread takes on, since they run no body */
+    struct strays strays;
 
     struct stream *needs;
     struct obstacle obstacle;
@@ -100,6 +104,7 @@ struct scheduler {
     struct status_words status_words;
     struct workers workers;
     struct io_threads io;
+    struct costs costs;
 };
 
 /* Call these without the lock. `scheduler` starts zeroed, and needs destroying even if its start

@@ -36,7 +36,8 @@ static bool start_body(struct worker *worker)
         double stretch = 1e-6 * (double)deviation(scheduler, 32);
         scheduler_unlock(scheduler);
         body_declare_on_host(scheduler->machine, task);
-        until = machine_now(scheduler->machine) + task->seconds + stretch;
+        worker->busy_since = machine_now(scheduler->machine);
+        until = worker->busy_since + task->seconds + stretch;
         scheduler_lock(scheduler);
     }
     worker->task = task;
@@ -48,12 +49,13 @@ static void finish_body(struct worker *worker)
 {
     struct scheduler *scheduler = worker->scheduler;
     berth_task *task = worker->task;
+    double seconds = worker->busy_until - worker->busy_since;
     worker->task = NULL;
     worker->busy_until = INFINITY;
     scheduler_unlock(scheduler);
     struct failure *failure = body_run_on_host(scheduler->machine, task);
     scheduler_lock(scheduler);
-    worker_finish(worker, task, failure);
+    worker_finish(worker, task, failure, seconds);
     worker->busy_until = 0;
 }
 

@@ -65,6 +65,7 @@ struct op {
         struct {
             berth_task *task;
             struct failure *failure;
+            struct lap *lap; /* the issuer's: if it is timed */
         } launch;
         struct {
             struct box_copy box;

@@ -62,6 +62,7 @@ struct berth_task {
     struct doubted_writer *more_doubted; /* those that its accesses had no room to name */
     uint64_t tick;
     float seconds; /* by its cost hint, or zero */
+    float weight;  /* what it adds to the load where it is placed; zero until then */
     uint32_t access_count;
     uint32_t blocked_accesses;
     int8_t device;
@@ -80,6 +81,7 @@ struct berth_task {
     bool repeats : 1; /* it lists some datum more than once */
     bool issued : 1;
     bool stuck : 1;
+    bool roams : 1;               /* its device was chosen for it, and may still change */
     bool abandoned : 1;           /* it leaves without having had its turn */
     bool released : 1;            /* its accesses' pins no longer count */
     struct failure *body_failure; /* of a `cpu` body; written without the lock */
@@ -105,6 +107,10 @@ struct extras {
     int *status_word;
     struct status_slot *status_slot; /* where the word is, for a task on a device */
     int host_status_word;
+
+    /* For a hybrid task, should it go to the host. */
+    float host_seconds;
+    berth_status (*host_body)(berth_task *task);
 };
 
 struct berth_group {

@@ -68,9 +68,11 @@ berth_task *worker_take(struct worker *worker)
     }
 }
 
-void worker_finish(struct worker *worker, berth_task *task, struct failure *failure)
+void worker_finish(struct worker *worker, berth_task *task, struct failure *failure, double seconds)
 {
     worker->scheduler->workers.finished++;
+    if (task->weight > 0 && seconds > 0 && !failure)
+        costs_note(&worker->scheduler->costs, cost_class_of(task), ON_HOST, seconds);
     task_adopt_failure(worker->scheduler, task, failure);
     task_conclude(worker->scheduler, task);
 }
@@ -83,19 +85,21 @@ static void run(struct worker *worker, berth_task *task)
     /* With tiny bodies there may be mail left too, should this one turn out long. */
     if (workers->ready.count || bodies_are_tiny(workers))
         workers_call(workers);
+    bool sampled = worker->bodies++ % BODIES_PER_SAMPLE == 0 ||
+                   (task->weight > 0 && costs_want_samples(&scheduler->costs, cost_class_of(task)));
     scheduler_unlock(scheduler);
 
-    bool sampled = worker->bodies++ % BODIES_PER_SAMPLE == 0;
     double started = sampled ? clock_seconds() : 0;
     body_declare_on_host(scheduler->machine, task);
     struct failure *failure = body_run_on_host(scheduler->machine, task);
-    bool tiny = sampled && clock_seconds() - started < TINY_BODY_SECONDS;
+    double seconds = sampled ? clock_seconds() - started : 0;
+    bool tiny = seconds < TINY_BODY_SECONDS;
 
     scheduler_lock(scheduler);
     workers->looking++;
     if (sampled)
         workers->tiny_samples = tiny ? workers->tiny_samples + !bodies_are_tiny(workers) : 0;
-    worker_finish(worker, task, failure);
+    worker_finish(worker, task, failure, seconds);
 }
 
 /* Spins for a while, without the lock. Returns whether work may have come. */

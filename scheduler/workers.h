@@ -21,7 +21,7 @@ struct worker {
 
     /* In virtual time, where it has no thread. */
     berth_task *task;
-    double busy_until;
+    double busy_since, busy_until;
 };
 
 struct workers {
@@ -31,6 +31,8 @@ struct workers {
     unsigned awake, looking;
     unsigned tiny_samples; /* in a row */
     uint64_t finished;
+    uint64_t weighed; /* tasks placed here that have not retired, once there are hybrid ones */
+    double load;      /* their estimated seconds */
     struct worker *watch;
     bool watch_napping; /* it hears its own bell then, and not the mail */
     struct list resting;
@@ -53,7 +55,8 @@ void workers_call(struct workers *workers);
  * lock. */
 berth_task *worker_take(struct worker *worker);
 
-/* Takes over `failure`, which may be null. */
-void worker_finish(struct worker *worker, berth_task *task, struct failure *failure);
+/* Takes over `failure`, which may be null. `seconds` is what the body took, or zero if unknown. */
+void worker_finish(struct worker *worker, berth_task *task, struct failure *failure,
+                   double seconds);
 
 #endif

@@ -112,7 +112,7 @@ typedef struct berth_exec {
 } berth_exec;
 
 /* A device that the scheduler picks, if the task can run on one and the context has one;
- * otherwise a CPU worker. This is the zero value. */
+ * otherwise a CPU worker. A hybrid kind may get either. This is the zero value. */
 static inline berth_exec berth_exec_auto(void)
 {
     berth_exec exec = {BERTH_EXEC_AUTO, 0, NULL};

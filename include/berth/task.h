@@ -26,6 +26,12 @@ typedef struct berth_kind {
     berth_switch status_word BERTH_ZERO; /* on: its tasks get a berth_task_status_word */
     /* On: its tasks get a berth_task_communicator. `on` must be a device or a grid of devices. */
     berth_switch collective BERTH_ZERO;
+    /* On: either body will do, so a task that is `on` auto and names no place for its data goes to
+     * a CPU worker if it would finish first there, or fits no device. Which body runs may differ
+     * from run to run, and so may the rounding. By default CPUs serve only where there is no GPU.
+     */
+    berth_switch hybrid BERTH_ZERO;
+    uint32_t reserved BERTH_ZERO; /* zero */
 } berth_kind;
 
 /* A kernel that Berth launches itself, in place of a `cuda` body. Its parameters are a pointer for

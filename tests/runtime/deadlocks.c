@@ -205,7 +205,8 @@ static berth_status block_in_a_body(berth_task *task)
 
 TEST(a_blocking_call_from_a_body_is_refused, ON_ALL)
 {
-    static const berth_kind kind = {"blocker", block_in_a_body, block_in_a_body, BERTH_DEFAULT, 0};
+    static const berth_kind kind = {
+        .name = "blocker", .cuda = block_in_a_body, .cpu = block_in_a_body};
     int attempts = 0;
     struct intruder intruder = {rig, wrap_array(rig, MEMORY_PAGEABLE, 1).data, new_group(rig),
                                 &attempts};

@@ -14,7 +14,7 @@ static berth_status touch_nowhere(berth_task *task)
 
 static void submit_a_fault(struct rig *rig, berth_dep dep)
 {
-    static const berth_kind kind = {"culprit", touch_nowhere, job_on_cpu, BERTH_DEFAULT, 0};
+    static const berth_kind kind = {.name = "culprit", .cuda = touch_nowhere, .cpu = job_on_cpu};
     if (rig->backend & ON_SIM)
         EXPECT_OK(berth_sim_fault_device(rig->machine, 0));
     ADD(rig, 1, .kind = &kind, .on = berth_exec_device(0), BERTH_DEPS(dep));

@@ -71,8 +71,8 @@ static berth_status with_handle_on_cpu(berth_task *task)
     return with_handle(task, job_on_cpu);
 }
 
-static const berth_kind library_call = {"library call", with_handle_on_cuda, with_handle_on_cpu,
-                                        BERTH_DEFAULT, 0};
+static const berth_kind library_call = {
+    .name = "library call", .cuda = with_handle_on_cuda, .cpu = with_handle_on_cpu};
 
 static void *call_the_library(void *exec)
 {
@@ -131,8 +131,8 @@ static berth_status ask_for_the_unmakeable(berth_task *task)
 
 TEST(state_that_cannot_be_made_fails_the_task_and_is_not_destroyed, ON_ALL)
 {
-    static const berth_kind kind = {"asker", ask_for_the_unmakeable, ask_for_the_unmakeable,
-                                    BERTH_DEFAULT, 0};
+    static const berth_kind kind = {
+        .name = "asker", .cuda = ask_for_the_unmakeable, .cpu = ask_for_the_unmakeable};
     destroyed = 0;
     EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &kind));
     EXPECT_ERROR(rig_stop(rig), BERTH_ERROR_TASK, "no licence");

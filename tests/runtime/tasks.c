@@ -22,7 +22,8 @@ static berth_status check_arguments(berth_task *task)
 
 TEST(arguments_of_any_size_are_copied_and_aligned, ON_ALL)
 {
-    static const berth_kind kind = {"check", check_arguments, check_arguments, BERTH_DEFAULT, 0};
+    static const berth_kind kind = {
+        .name = "check", .cuda = check_arguments, .cpu = check_arguments};
     static uint8_t bytes[100000];
     struct gate gate = gate_shut(rig);
     for (uint32_t size = sizeof size; size <= sizeof bytes; size += 1 + size / 3) {
@@ -118,7 +119,8 @@ static berth_status check_location(berth_task *task)
     return BERTH_OK;
 }
 
-static const berth_kind located = {"located", check_location, check_location, BERTH_DEFAULT, 0};
+static const berth_kind located = {
+    .name = "located", .cuda = check_location, .cpu = check_location};
 
 TEST(a_task_runs_where_it_is_told_to, ON_ALL)
 {
@@ -255,7 +257,8 @@ static berth_status submit_another(berth_task *task)
 
 TEST(a_body_may_submit_while_the_window_has_room, ON_NONE | ON_CUDA)
 {
-    static const berth_kind parent = {"parent", submit_another, submit_another, BERTH_DEFAULT, 0};
+    static const berth_kind parent = {
+        .name = "parent", .cuda = submit_another, .cpu = submit_another};
     struct spawn spawn = {rig, wrap_array(rig, MEMORY_PAGEABLE, 1).data};
     EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &parent, BERTH_ARGS(spawn)));
     EXPECT_OK(berth_context_wait(rig->context));

@@ -25,7 +25,7 @@ static berth_status log_the_task(berth_task *task)
     return BERTH_OK;
 }
 
-static const berth_kind logged = {"logged", log_the_task, log_the_task, BERTH_DEFAULT, 0};
+static const berth_kind logged = {.name = "logged", .cuda = log_the_task, .cpu = log_the_task};
 
 /* Makes tasks of shuffled priorities ready at one moment, with one stream or worker for all. */
 static void expect_highest_first(struct rig *rig, berth_exec on)

@@ -1,0 +1,134 @@
+#include "scheduler/balance.h"
+
+#include "scheduler/lifecycle.h"
+#include "scheduler/placement.h"
+
+#include <math.h>
+
+static const double QUIET_SECONDS = 20e-6;
+static const double LONGEST_GATHERING = 500e-6;
+
+enum {
+    MOST_REFUSALS = 8
+};
+
+void strays_add(struct scheduler *scheduler, berth_task *task)
+{
+    if (!scheduler->strays.tasks.first)
+        role_call(&scheduler_first_gpu(scheduler)->dispatcher);
+    queue_push(&scheduler->strays.tasks, &task->job.node);
+    scheduler->strays.grew = true;
+}
+
+static bool more_may_come(struct scheduler *scheduler)
+{
+    struct strays *strays = &scheduler->strays;
+    if (scheduler->machine->stepped || scheduler->waiters.first)
+        return false;
+    double now = clock_seconds();
+    if (strays->first_seen == 0)
+        strays->first_seen = now;
+    if (strays->grew)
+        strays->last_grew = now;
+    strays->grew = false;
+    return now - strays->last_grew < QUIET_SECONDS && now - strays->first_seen < LONGEST_GATHERING;
+}
+
+/* The writes that await its output, which will follow it to its device. */
+static int64_t following(const berth_task *task)
+{
+    EACH_ACCESS(access, task)
+        if (access_writes(access))
+            return access->data->gates;
+    return 0;
+}
+
+/* Cuts the tasks, in program order, into a run of equal weight for each device. */
+static void deal_in_runs(struct scheduler *scheduler, struct queue *tasks, double weight)
+{
+    double share = weight / __builtin_popcountll(scheduler->devices);
+    double dealt = 0;
+    double run = -1;
+    int device = ON_ANY_DEVICE;
+    for (struct job *job; (job = QUEUE_POP(tasks, struct job, node));) {
+        berth_task *task = task_of(job);
+        double own_run = floor((dealt + task->weight / 2) / share);
+        if (own_run != run || !placement_suits(scheduler, task, device))
+            device = placement_device(scheduler, task, ON_ANY_DEVICE);
+        run = own_run;
+        dealt += task->weight;
+        placement_assign(scheduler, task, device);
+        job_schedule(scheduler, job);
+    }
+}
+
+/* Tasks with the same following are dealt together. Every device then gets its share of the data
+ * that are soon done with, and of those that will keep it busy to the end. */
+void strays_deal(struct scheduler *scheduler)
+{
+    if (more_may_come(scheduler))
+        return;
+    struct job_queue sorted = {0};
+    for (struct job *job; (job = QUEUE_POP(&scheduler->strays.tasks, struct job, node));)
+        job_queue_push(&sorted, job, following(task_of(job)));
+    scheduler->strays = (struct strays){0};
+
+    while (sorted.count) {
+        int64_t key = job_queue_peek(&sorted)->key;
+        struct queue alike = {0};
+        double weight = 0;
+        while (sorted.count && job_queue_peek(&sorted)->key == key) {
+            struct job *job = job_queue_pop(&sorted);
+            weight += task_of(job)->weight;
+            queue_push(&alike, &job->node);
+        }
+        deal_in_runs(scheduler, &alike, weight);
+    }
+}
+
+static double lightest_load(const struct scheduler *scheduler)
+{
+    double lightest = INFINITY;
+    EACH_BIT(device, scheduler->devices)
+        lightest = fmin(lightest, scheduler->gpus[device].load);
+    return lightest;
+}
+
+/* It chose its own device, and holds nothing there yet. */
+static bool can_move(const berth_task *task)
+{
+    const struct extras *extras = task->extras;
+    return task->roams && !task->fed_by &&
+           !(extras && (extras->scratch_block || extras->status_word));
+}
+
+static bool move_if_better(struct gpu *gpu, berth_task *task)
+{
+    struct scheduler *scheduler = gpu->scheduler;
+    placement_unbind(scheduler, task);
+    placement_assign(scheduler, task, placement_device(scheduler, task, gpu->ordinal));
+    if (task->device == gpu->ordinal)
+        return false;
+    job_schedule(scheduler, &task->job);
+    return true;
+}
+
+bool balance_shed(struct gpu *gpu)
+{
+    double lightest = lightest_load(gpu->scheduler);
+    if (gpu->load <= 2 * lightest || gpu->load - lightest == gpu->refused_excess)
+        return false;
+    bool moved = false;
+    struct job *refused[MOST_REFUSALS];
+    unsigned refusals = 0;
+    for (struct job *job; refusals < MOST_REFUSALS && (job = job_queue_pop(&gpu->ready));) {
+        if (can_move(task_of(job)) && move_if_better(gpu, task_of(job)))
+            moved = true;
+        else
+            refused[refusals++] = job;
+    }
+    for (unsigned index = 0; index < refusals; index++)
+        job_queue_push(&gpu->ready, refused[index], refused[index]->key);
+    gpu->refused_excess = gpu->load - lightest_load(gpu->scheduler);
+    return moved;
+}

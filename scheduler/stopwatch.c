@@ -1,0 +1,179 @@
+#include "scheduler/stopwatch.h"
+
+#include "scheduler/scheduler.h"
+
+#include <math.h>
+
+enum {
+    MOST_DOUBLINGS = 7
+};
+
+static unsigned pause_after(unsigned doublings)
+{
+    return (unsigned)LAPS << min_u64(doublings, MOST_DOUBLINGS);
+}
+
+/* A new class is timed at once, unless the program has more of them than can be remembered. */
+static bool is_due(const struct stopwatch *watch, const struct costs *costs, const berth_task *task)
+{
+    if (watch->since >= pause_after(watch->runs))
+        return true;
+    if (costs->overflows && watch->since < pause_after(costs->overflows))
+        return false;
+    return costs_want_samples(costs, cost_class_of(task));
+}
+
+static uint64_t lanes_busy_before(const struct gpu *gpu, uint64_t tick)
+{
+    uint64_t busy = 0;
+    for (unsigned lane = 0; lane < COMPUTE_LANES; lane++) {
+        const struct job *first = CONTAINER(gpu->streams[lane].in_flight.first, struct job, node);
+        if (first && task_of(first)->tick < tick)
+            busy |= BIT(lane);
+    }
+    return busy;
+}
+
+struct lap *stopwatch_choose(struct gpu *gpu, const struct op *launch)
+{
+    struct stopwatch *watch = &gpu->stopwatch;
+    const berth_task *task = launch->launch.task;
+    /* The events are of the device's own context. */
+    if (watch->count == LAPS || task->venue != &launch->stream->venue ||
+        task->venue != launch->stream->current)
+        return NULL;
+    if (!watch->count) {
+        watch->since++;
+        if (!is_due(watch, &gpu->scheduler->costs, task))
+            return NULL;
+        watch->busy_lanes = lanes_busy_before(gpu, task->tick);
+    }
+    struct lap *lap = &watch->laps[watch->count++];
+    lap->category = cost_class_of(task);
+    lap->tick = task->tick;
+    lap->lane = launch->stream->lane;
+    return lap;
+}
+
+void stopwatch_click(struct gpu *gpu, struct lap *lap, unsigned edge, CUstream stream)
+{
+    struct driver *driver = gpu->device->driver;
+    CUevent *event = &lap->events[edge];
+    CUevent made = NULL;
+    if (!*event && CU(driver, EventCreate)(&made, CU_EVENT_DEFAULT) == CUDA_SUCCESS)
+        *event = made;
+    if (!*event || CU(driver, EventRecord)(*event, stream) != CUDA_SUCCESS)
+        gpu->stopwatch.ruined = true;
+}
+
+/* In milliseconds since the run's first event. */
+struct period {
+    float edges[2];
+};
+
+static bool read_periods(struct gpu *gpu, struct period *periods)
+{
+    const struct stopwatch *watch = &gpu->stopwatch;
+    struct driver *driver = gpu->device->driver;
+    if (device_enter(gpu->device) != BERTH_OK)
+        return false;
+    bool good = true;
+    for (unsigned lap = 0; lap < watch->count; lap++)
+        for (unsigned edge = 0; edge < 2 && good; edge++)
+            good = CU(driver, EventElapsedTime)(&periods[lap].edges[edge], watch->laps->events[0],
+                                                watch->laps[lap].events[edge]) == CUDA_SUCCESS;
+    device_leave(gpu->device);
+    return good;
+}
+
+/* A lane that was busy as the run began is taken to have stayed so until its first lap. Returns
+ * how many periods there then are. */
+static unsigned add_earlier_work(const struct stopwatch *watch, struct period *periods)
+{
+    unsigned count = watch->count;
+    EACH_BIT(lane, watch->busy_lanes) {
+        unsigned first = 0;
+        while (first < watch->count && watch->laps[first].lane != lane)
+            first++;
+        float until = first < watch->count ? periods[first].edges[0] : INFINITY;
+        periods[count++] = (struct period){{-INFINITY, until}};
+    }
+    return count;
+}
+
+static float share_of(struct period own, const struct period *all, unsigned count)
+{
+    float share = 0;
+    for (float now = own.edges[0]; now < own.edges[1];) {
+        float change = own.edges[1];
+        unsigned sharers = 0;
+        for (const struct period *other = all; other < all + count; other++) {
+            if (other->edges[1] <= now)
+                continue;
+            bool begun = other->edges[0] <= now;
+            sharers += begun;
+            change = fminf(change, other->edges[begun]);
+        }
+        share += (change - now) / (float)sharers;
+        now = change;
+    }
+    return share;
+}
+
+/* Seconds that each lap would have taken with the device to itself. */
+static bool measure(struct gpu *gpu, float *seconds)
+{
+    const struct stopwatch *watch = &gpu->stopwatch;
+    struct period periods[LAPS + COMPUTE_LANES] = {0};
+    if (watch->ruined || !read_periods(gpu, periods))
+        return false;
+    unsigned count = add_earlier_work(watch, periods);
+    for (unsigned lap = 0; lap < watch->count; lap++)
+        seconds[lap] = share_of(periods[lap], periods, count) / 1000;
+    return true;
+}
+
+/* One stall lengthens every lap that is under way, so the run as a whole gets one vote. */
+static void note_samples(struct gpu *gpu, const float *seconds)
+{
+    static const float LAUNCH_SECONDS = 3e-6F; /* that the host spends on the briefest task */
+    const struct stopwatch *watch = &gpu->stopwatch;
+    for (uint64_t left = BIT(watch->count) - 1; left;) {
+        struct cost_class category = watch->laps[lowest_bit(left)].category;
+        float scaled[LAPS];
+        unsigned count = 0;
+        EACH_BIT(lap, left)
+            if (watch->laps[lap].category.key == category.key) {
+                scaled[count++] = seconds[lap] * (category.size / watch->laps[lap].category.size);
+                left &= ~BIT(lap);
+            }
+        costs_note(&gpu->scheduler->costs, category, gpu->ordinal,
+                   fmaxf(lower_median(scaled, count), LAUNCH_SECONDS));
+    }
+}
+
+void stopwatch_read(struct gpu *gpu)
+{
+    struct stopwatch *watch = &gpu->stopwatch;
+    for (unsigned lap = watch->count; lap-- > 0;)
+        if (gpu->streams[watch->laps[lap].lane].reached < watch->laps[lap].tick)
+            return;
+
+    float seconds[LAPS] = {0};
+    scheduler_unlock(gpu->scheduler);
+    bool good = !gpu->scheduler->fault && measure(gpu, seconds);
+    scheduler_lock(gpu->scheduler);
+    if (good)
+        note_samples(gpu, seconds);
+    watch->count = watch->since = 0;
+    watch->ruined = false;
+    watch->runs++;
+}
+
+void stopwatch_close(struct gpu *gpu)
+{
+    for (unsigned lap = 0; lap < LAPS; lap++)
+        for (unsigned edge = 0; edge < 2; edge++)
+            if (gpu->stopwatch.laps[lap].events[edge])
+                CU(gpu->device->driver, EventDestroy)(gpu->stopwatch.laps[lap].events[edge]);
+}
