@@ -129,6 +129,11 @@ struct driver_hooks {
      * An operation that finished after a query found it unfinished counts at once. Returns false,
      * with no time passed, if nothing is queued and the deadline is infinite. */
     bool (*pass_time)(double deadline);
+    /* Between these two, the caller stands in for a thread that would run beside others. The work
+     * that it enqueues arrives as late as its calls would make it, but the clock is not moved on.
+     * The second returns when that thread would be done, or zero if it enqueued nothing. */
+    void (*begin_turn)(void);
+    double (*end_turn)(void);
 
     /* In place of the NCCL library. */
     const struct nccl_table *nccl;

@@ -14,6 +14,7 @@ struct role {
     bool asleep;
     bool has_thread;
     pthread_t thread;
+    double busy_until;    /* in virtual time, with the calls of its last step */
     char gap[CACHE_LINE]; /* submitters read the bell, and nothing else here */
     struct bell bell;
     char gap_after[CACHE_LINE];

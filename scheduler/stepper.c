@@ -78,6 +78,21 @@ static bool step_workers(struct scheduler *scheduler)
     return progressed;
 }
 
+/* Dispatchers overlap, as their threads would. One that is still busy misses its turn, and lowers
+ * `next_free` to when it can have another. */
+static bool step_dispatcher(struct gpu *gpu, double *next_free)
+{
+    struct role *dispatcher = &gpu->dispatcher;
+    if (dispatcher->busy_until > 0 && dispatcher->busy_until > now_unlocked(gpu->scheduler)) {
+        *next_free = fmin(*next_free, dispatcher->busy_until);
+        return false;
+    }
+    HOOK(gpu->device->driver, begin_turn)();
+    bool progressed = dispatch_step(gpu);
+    dispatcher->busy_until = HOOK(gpu->device->driver, end_turn)();
+    return progressed;
+}
+
 bool stepper_round(struct scheduler *scheduler)
 {
     /* The workers act as one, after the last device. */
@@ -85,16 +100,17 @@ bool stepper_round(struct scheduler *scheduler)
     unsigned first = (unsigned)deviation(scheduler, devices + 1);
     admit_mail(scheduler);
     bool progressed = chores_run(scheduler);
+    double next_free = INFINITY;
     for (unsigned turn = 0; turn <= devices; turn++) {
         unsigned actor = (first + turn) % (devices + 1);
         if (actor == devices) {
             progressed |= step_workers(scheduler);
         } else if (scheduler->devices & BIT(actor)) {
-            progressed |= dispatch_step(&scheduler->gpus[actor]);
+            progressed |= step_dispatcher(&scheduler->gpus[actor], &next_free);
             progressed |= mover_step(&scheduler->gpus[actor]);
         }
     }
-    return progressed;
+    return progressed || (isfinite(next_free) && stepper_pass_time(scheduler, next_free));
 }
 
 void stepper_interleave(struct scheduler *scheduler)

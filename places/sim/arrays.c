@@ -154,7 +154,7 @@ static CUresult find_corner(struct sim *sim, const char *call, const CUDA_MEMCPY
 static CUresult copy_slices(const char *call, const CUDA_MEMCPY3D_PEER *box, bool between_contexts,
                             CUstream stream)
 {
-    ENTER(CALL_PLAIN, COST_COPY);
+    ENTER(CALL_ENQUEUE, COST_COPY);
     struct end to = END_OF(box, dst);
     struct end from = END_OF(box, src);
     if (between_contexts ? !to.context || !from.context : to.context || from.context)

@@ -2,9 +2,32 @@
 
 #include "places/sim/timeline.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+
+static _Thread_local struct turn {
+    const struct driver *driver;
+    double until;
+} turn;
+
+void sim_begin_turn(void)
+{
+    turn = (struct turn){.driver = driver_called};
+}
+
+double sim_end_turn(void)
+{
+    double until = turn.until;
+    turn = (struct turn){0};
+    return until;
+}
+
+double sim_caller_time(const struct sim *sim)
+{
+    return turn.driver == &sim->driver ? fmax(turn.until, sim->now) : sim->now;
+}
 
 struct sim *sim_lock(struct driver *driver)
 {
@@ -25,11 +48,14 @@ static bool expires(uint64_t *countdown)
 
 CUresult sim_begin_call(struct sim *sim, enum call_kind kind, double seconds)
 {
-    sim_spend(sim, seconds);
+    if (kind == CALL_ENQUEUE && turn.driver == &sim->driver)
+        turn.until = sim_caller_time(sim) + seconds;
+    else
+        sim_spend(sim, seconds);
     if (kind == CALL_RELEASE)
         return CUDA_SUCCESS;
     bool fails = expires(&sim->calls_to_failure);
-    if (kind == CALL_PLAIN)
+    if (kind != CALL_ALLOCATION)
         return fails ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS;
     return expires(&sim->allocations_to_failure) || fails ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }

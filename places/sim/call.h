@@ -7,6 +7,7 @@
 enum call_kind {
     CALL_RELEASE, /* never fails on demand */
     CALL_PLAIN,
+    CALL_ENQUEUE, /* in a turn, its time is the turn's and not the machine's */
     CALL_ALLOCATION
 };
 
@@ -28,6 +29,13 @@ enum call_kind {
 struct sim *sim_lock(struct driver *driver);
 void sim_unlock(struct sim **sim);
 CUresult sim_begin_call(struct sim *sim, enum call_kind kind, double seconds);
+
+/* The time for the calling thread, which in a turn may be ahead of the machine's. */
+double sim_caller_time(const struct sim *sim);
+
+/* The hooks of these names. */
+void sim_begin_turn(void);
+double sim_end_turn(void);
 
 /* Counts a finding, and keeps its words if it is the first. */
 void sim_report(struct sim *sim, const char *format, ...)

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#define EACH_CHANNEL(channel, operation) \
+    for (struct channel *const *channel = (operation)->route.channels; *(channel); (channel)++)
+
 void sim_channels_init(struct sim *sim)
 {
     const struct model *model = &sim->model;
@@ -37,19 +40,11 @@ struct route sim_route(struct sim *sim, int from, int to, bool pageable)
         {&devices[from].peer_out, &devices[from].to_peer[to], &devices[to].peer_in}};
 }
 
-static size_t length(const struct route *route)
-{
-    size_t count = 0;
-    while (count < ROUTE_CHANNELS && route->channels[count])
-        count++;
-    return count;
-}
-
 double sim_time_alone(const struct operation *operation)
 {
     double rate = INFINITY;
-    for (size_t i = 0; i < length(&operation->route); i++)
-        rate = fmin(rate, operation->route.channels[i]->capacity);
+    EACH_CHANNEL(channel, operation)
+        rate = fmin(rate, (*channel)->capacity);
     return operation->work / rate;
 }
 
@@ -63,76 +58,82 @@ static int priority_of(const struct stream *stream)
     return is_kernel(stream) ? stream->priority : 0;
 }
 
-/* Takes back every share, and counts the work that was done with it. */
-static void settle(struct sim *sim)
+/* Kernels contend only with those of their device. Any two copies may share a link. */
+static bool are_rivals(const struct stream *a, const struct stream *b)
 {
-    LIST_EACH(each, &sim->busy, struct stream, busy) {
-        if (each->phase != PHASE_RUNNING)
-            continue;
-        double done = each->rate * fmax(sim->device_time - each->counted_at, 0);
-        each->work_left = each->device->faulted ? 0 : fmax(each->work_left - done, 0);
-        bool may_stall = is_kernel(each) && !each->device->faulted;
-        each->counted_at = fmax(sim->device_time, may_stall ? each->device->resumes : 0);
-        const struct route *route = &sim_head(each)->route;
-        for (size_t i = 0; i < length(route); i++)
-            route->channels[i]->spare = route->channels[i]->capacity;
-    }
+    return is_kernel(a) ? is_kernel(b) && a->device == b->device : !is_kernel(b);
 }
 
-static struct list gather_claimants(struct sim *sim, int priority)
+/* Takes back its share, and counts the work that was done with it. */
+static void settle(const struct sim *sim, struct stream *stream)
 {
-    struct list claimants = {0};
-    LIST_EACH(each, &sim->busy, struct stream, busy) {
-        if (each->phase != PHASE_RUNNING || priority_of(each) != priority)
-            continue;
-        list_append(&claimants, &each->claimant);
-        const struct route *route = &sim_head(each)->route;
-        for (size_t i = 0; i < length(route); i++)
-            route->channels[i]->claimants++;
-    }
-    return claimants;
+    const struct sim_device *device = stream->device;
+    double done = stream->rate * fmax(sim->device_time - stream->counted_at, 0);
+    stream->work_left = device->faulted ? 0 : fmax(stream->work_left - done, 0);
+    bool may_stall = is_kernel(stream) && !device->faulted;
+    stream->counted_at = fmax(sim->device_time, may_stall ? device->resumes : 0);
+    EACH_CHANNEL(channel, sim_head(stream))
+        (*channel)->spare = (*channel)->capacity;
 }
 
 static double fair_share(const struct stream *stream)
 {
-    const struct route *route = &sim_head(stream)->route;
     double share = INFINITY;
-    for (size_t i = 0; i < length(route); i++)
-        share = fmin(share, route->channels[i]->spare / route->channels[i]->claimants);
+    EACH_CHANNEL(channel, sim_head(stream)) {
+        double here = (*channel)->spare / (*channel)->claimants;
+        share = here < share ? here : share;
+    }
     return share;
 }
 
-static void grant_share(struct stream *stream)
+static void grant(struct stream *stream, double rate)
 {
-    stream->rate = fmax(fair_share(stream), 0);
-    const struct route *route = &sim_head(stream)->route;
-    for (size_t i = 0; i < length(route); i++) {
-        route->channels[i]->spare -= stream->rate;
-        route->channels[i]->claimants--;
+    stream->rate = rate > 0 ? rate : 0;
+    EACH_CHANNEL(channel, sim_head(stream)) {
+        (*channel)->spare -= stream->rate;
+        (*channel)->claimants--;
     }
     stream->due = stream->counted_at;
     if (stream->work_left > 0)
-        stream->due += stream->rate > 0 ? stream->work_left / stream->rate : INFINITY;
+        stream->due += rate > 0 ? stream->work_left / rate : INFINITY;
 }
 
-/* The most constrained goes first, so that what it cannot use is left for the others. */
-static void divide_among(struct list claimants)
+/* Serves the claimants of one priority, and takes them off the list. The most constrained goes
+ * first, so that what it cannot use is left for the others. */
+static void divide_among(struct list *claimants, int priority)
 {
-    while (claimants.first) {
-        struct stream *poorest = CONTAINER(claimants.first, struct stream, claimant);
-        LIST_EACH(each, &claimants, struct stream, claimant)
-            if (fair_share(each) < fair_share(poorest))
+    LIST_EACH(each, claimants, struct stream, claimant)
+        if (priority_of(each) == priority)
+            EACH_CHANNEL(channel, sim_head(each))
+                (*channel)->claimants++;
+    for (;;) {
+        struct stream *poorest = NULL;
+        double least = INFINITY;
+        LIST_EACH(each, claimants, struct stream, claimant) {
+            double share = priority_of(each) == priority ? fair_share(each) : INFINITY;
+            if (share < least) {
                 poorest = each;
-        list_remove(&claimants, &poorest->claimant);
-        grant_share(poorest);
+                least = share;
+            }
+        }
+        if (!poorest)
+            return;
+        list_remove(claimants, &poorest->claimant);
+        grant(poorest, least);
     }
 }
 
-void sim_channels_divide(struct sim *sim)
+void sim_channels_divide(struct sim *sim, const struct stream *changed)
 {
-    settle(sim);
+    struct list claimants = {0};
+    LIST_EACH(each, &sim->busy, struct stream, busy) {
+        if (each->phase == PHASE_RUNNING && are_rivals(each, changed)) {
+            settle(sim, each);
+            list_append(&claimants, &each->claimant);
+        }
+    }
     for (int priority = SIM_HIGHEST_PRIORITY; priority <= 0; priority++)
-        divide_among(gather_claimants(sim, priority));
+        divide_among(&claimants, priority);
 }
 
 void sim_channels_run(struct sim *sim, struct stream *stream, double work)
@@ -140,5 +141,5 @@ void sim_channels_run(struct sim *sim, struct stream *stream, double work)
     sim_set_phase(stream, PHASE_RUNNING, INFINITY);
     stream->work_left = work;
     stream->rate = 0;
-    sim_channels_divide(sim);
+    sim_channels_divide(sim, stream);
 }

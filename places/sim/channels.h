@@ -15,8 +15,9 @@ double sim_time_alone(const struct operation *operation);
 /* Sets the head of the stream running. */
 void sim_channels_run(struct sim *sim, struct stream *stream, double work);
 
-/* Gives each running operation its rate, and the due time that follows from it. Kernels are served
- * in order of priority, and equals get max-min fair shares. */
-void sim_channels_divide(struct sim *sim);
+/* Gives the running operations that contend with the head of `changed` their rates, and the due
+ * times that follow. Kernels are served in order of priority, and equals get max-min fair shares.
+ */
+void sim_channels_divide(struct sim *sim, const struct stream *changed);
 
 #endif

@@ -78,7 +78,7 @@ CUresult sim_enqueue_copy(struct sim *sim, const char *call, struct copy copy, C
 
 static CUresult copy_linear(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)
 {
-    ENTER(CALL_PLAIN, COST_COPY);
+    ENTER(CALL_ENQUEUE, COST_COPY);
     struct copy copy = {.to = (char *)to, .from = (const char *)from, .width = bytes, .rows = 1};
     return sim_enqueue_copy(sim, "cuMemcpyAsync", copy, stream);
 }
@@ -100,7 +100,7 @@ CUresult sim_check_holder(struct sim *sim, const char *call, const char *address
 static CUresult copy_peer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
                           CUcontext from_context, size_t bytes, CUstream stream)
 {
-    ENTER(CALL_PLAIN, COST_COPY);
+    ENTER(CALL_ENQUEUE, COST_COPY);
     static const char call[] = "cuMemcpyPeerAsync";
     struct copy copy = {.to = (char *)to,
                         .from = (const char *)from,
@@ -125,7 +125,7 @@ static bool is_linear(CUmemorytype type)
 
 static CUresult copy_2d(const CUDA_MEMCPY2D *box, CUstream stream)
 {
-    ENTER(CALL_PLAIN, COST_COPY);
+    ENTER(CALL_ENQUEUE, COST_COPY);
     if (!is_linear(box->srcMemoryType) || !is_linear(box->dstMemoryType) ||
         !sim_fits_pitch(box->srcPitch, box->srcXInBytes, box->WidthInBytes) ||
         !sim_fits_pitch(box->dstPitch, box->dstXInBytes, box->WidthInBytes))
@@ -147,7 +147,7 @@ static CUresult copy_2d(const CUDA_MEMCPY2D *box, CUstream stream)
 static CUresult prefetch(CUdeviceptr address, size_t bytes, CUmemLocation target, unsigned flags,
                          CUstream handle)
 {
-    ENTER(CALL_PLAIN, COST_COPY);
+    ENTER(CALL_ENQUEUE, COST_COPY);
     struct stream *stream;
     CU_TRY(sim_use_current_stream(sim, "cuMemPrefetchAsync", handle, &stream));
     int to = SIM_HOST;

@@ -64,7 +64,7 @@ void sim_events_close(struct sim *sim)
 
 static CUresult record(CUevent handle, CUstream stream_handle)
 {
-    ENTER(CALL_PLAIN, COST_RECORD);
+    ENTER(CALL_ENQUEUE, COST_RECORD);
     struct event *event;
     struct stream *stream;
     CU_TRY(find_event(sim, "cuEventRecord", handle, &event));
@@ -92,7 +92,7 @@ static CUresult record(CUevent handle, CUstream stream_handle)
 
 static CUresult wait_in_stream(CUstream stream_handle, CUevent handle, unsigned flags)
 {
-    ENTER(CALL_PLAIN, COST_STREAM_WAIT);
+    ENTER(CALL_ENQUEUE, COST_STREAM_WAIT);
     struct event *event;
     struct stream *stream;
     if (flags != CU_EVENT_WAIT_DEFAULT)

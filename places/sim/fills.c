@@ -26,7 +26,7 @@ static CUresult enqueue_fill(struct sim *sim, struct stream *stream, const char 
 
 static CUresult set(const char *call, struct copy fill, const void *word, CUstream handle)
 {
-    ENTER(CALL_PLAIN, COST_COPY);
+    ENTER(CALL_ENQUEUE, COST_COPY);
     struct stream *stream;
     CU_TRY(sim_use_current_stream(sim, call, handle, &stream));
     if (fill.width == 0 || fill.rows == 0)

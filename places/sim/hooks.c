@@ -65,7 +65,7 @@ static CUresult enqueue_twin(struct sim *sim, CUstream handle, const struct twin
                              struct list declared)
 {
     struct stream *stream;
-    CU_TRY(sim_begin_call(sim, CALL_PLAIN, COST_LAUNCH));
+    CU_TRY(sim_begin_call(sim, CALL_ENQUEUE, COST_LAUNCH));
     CU_TRY(sim_use_current_stream(sim, twin->name ? twin->name : "a launch", handle, &stream));
     struct rank *rank = NULL;
     if (twin->communicator)
@@ -146,7 +146,7 @@ static double now(void)
             sim->now += real_time - sim->real_time;
         sim->real_time = real_time;
     }
-    return sim->now;
+    return sim_caller_time(sim);
 }
 
 /* An operation that finished after a query said "not ready" counts as finishing here. Otherwise
@@ -180,5 +180,7 @@ void sim_install_hooks(struct driver *driver)
         .host_done = host_done,
         .now = now,
         .pass_time = pass_time,
+        .begin_turn = sim_begin_turn,
+        .end_turn = sim_end_turn,
     };
 }

@@ -1,6 +1,7 @@
 #include "places/sim/timeline.h"
 
 #include "places/sim/blocks.h"
+#include "places/sim/call.h"
 #include "places/sim/channels.h"
 #include "places/sim/checker.h"
 #include "places/sim/collectives.h"
@@ -67,7 +68,7 @@ struct operation *sim_operation_create(struct operation plan)
 struct point sim_enqueue(struct sim *sim, struct stream *stream, struct operation *operation)
 {
     operation->serial = sim->operations_enqueued++;
-    operation->arrival = sim->now + ARRIVAL_LATENCY;
+    operation->arrival = sim_caller_time(sim) + ARRIVAL_LATENCY;
     operation->work *= 1 + STRETCH * sim_chance(sim);
     queue_push(&stream->operations, &operation->node);
     stream->enqueued++;
@@ -180,12 +181,13 @@ static void complete(struct sim *sim, struct stream *stream)
 }
 
 /* Begins the stall that the device is owed, if any. */
-static bool is_stalled(struct sim *sim, struct sim_device *device)
+static bool is_stalled(struct sim *sim, const struct stream *stream)
 {
+    struct sim_device *device = stream->device;
     if (device->stall > 0) {
         device->resumes = fmax(device->resumes, sim->device_time) + device->stall;
         device->stall = 0;
-        sim_channels_divide(sim);
+        sim_channels_divide(sim, stream);
     }
     return device->resumes > sim->device_time && !device->faulted;
 }
@@ -193,7 +195,7 @@ static bool is_stalled(struct sim *sim, struct sim_device *device)
 static void start(struct sim *sim, struct stream *stream)
 {
     const struct operation *operation = sim_head(stream);
-    if (operation->kind == OPERATION_TWIN && is_stalled(sim, stream->device)) {
+    if (operation->kind == OPERATION_TWIN && is_stalled(sim, stream)) {
         sim_set_phase(stream, PHASE_STARTING, stream->device->resumes);
         return;
     }
@@ -218,7 +220,7 @@ static void start(struct sim *sim, struct stream *stream)
 static void stop(struct sim *sim, struct stream *stream)
 {
     sim_set_phase(stream, PHASE_PERFORMING, INFINITY);
-    sim_channels_divide(sim);
+    sim_channels_divide(sim, stream);
     if (sim_head(stream)->kind == OPERATION_COPY) {
         stream->device->idle_engines++;
         LIST_EACH(other, &sim->busy, struct stream, busy)

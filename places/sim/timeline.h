@@ -20,7 +20,7 @@ enum {
 };
 
 struct route {
-    struct channel *channels[ROUTE_CHANNELS]; /* the unused ones are null, and last */
+    struct channel *channels[ROUTE_CHANNELS + 1]; /* up to the first null */
 };
 
 /* Rows of bytes. A prefetch is a copy of no rows, and a fill one with a word for its source. */

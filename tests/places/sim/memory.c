@@ -279,3 +279,24 @@ Test(memory, pointers_describe_themselves_with_no_context)
     expect_pointer(pinned, CU_MEMORYTYPE_HOST, false, context_of(3));
     expect_pointer("pageable", 0, false, NULL);
 }
+
+Test(memory, once_fragmented_refuses_what_fits_no_hole)
+{
+    char *first = device_memory(20 * GIB);
+    sim_fragment_device(node, 0);
+    char *second = device_memory(20 * GIB);
+    device_memory(20 * GIB);
+    MUST(MemFree, address(first));
+    CUdeviceptr block;
+    GIVES(CUDA_ERROR_OUT_OF_MEMORY, MemAlloc, &block, 30 * GIB);
+    MUST(MemFree, address(second));
+
+    CUmemoryPool pool = new_pool(0);
+    CUstream stream = new_stream();
+    char *pooled = pool_memory(pool, 40 * GIB, stream);
+    occupy(stream, 1);
+    MUST(MemFreeAsync, address(pooled), stream);
+    GIVES(CUDA_ERROR_OUT_OF_MEMORY, MemAllocFromPoolAsync, &block, 30 * GIB, pool, new_stream());
+    pool_memory(pool, 30 * GIB, stream);
+    expect_silence();
+}

@@ -12,6 +12,7 @@ criterion_programs += {
     'node.c',
     'races.c',
     'time.c',
+    'timing_only.c',
     dependencies: [berth_internal_dep, criterion_dep],
   ),
 }
