@@ -3,6 +3,7 @@
 #include "scheduler/broadcast.h"
 #include "scheduler/coherence.h"
 #include "scheduler/collective.h"
+#include "scheduler/future/homeward.h"
 #include "scheduler/home_pinning.h"
 #include "scheduler/instances.h"
 #include "scheduler/opening.h"
@@ -13,10 +14,11 @@
 #include "scheduler/transfer.h"
 #include "scheduler/waiter.h"
 
-/* Each chore returns BERTH_NOT_READY to be parked and called again, or else has ended its job. */
+/* Each chore returns BERTH_NOT_READY to be parked and called again, or else has seen to its job. */
 
 static berth_status write_home(struct scheduler *scheduler, const struct job *job, berth_data *data)
 {
+    homeward_forget(scheduler, data);
     if (!data->writes_back || scheduler->fault)
         return BERTH_OK;
     for (;;) {
@@ -102,6 +104,8 @@ static berth_status start_write_back(struct scheduler *scheduler, berth_task *ta
 
 static berth_status write_back(struct scheduler *scheduler, berth_task *task)
 {
+    if (!task->issued && homeward_puts_off(scheduler, task))
+        return BERTH_OK;
     if (!task->issued)
         TRY(start_write_back(scheduler, task));
     return linger(scheduler, task);

@@ -26,14 +26,18 @@ struct instance {
     char *address;
     struct instance *next; /* of the same datum */
     berth_data *data;
-    struct shelf *shelf;    /* null for wrapped memory */
-    struct link link;       /* among its memory's evictable instances, or on its shelf */
+    struct shelf *shelf; /* null for wrapped memory */
+    union {
+        struct link link; /* among its memory's victims, or on its shelf */
+        uint32_t place;   /* among those that are expected */
+    };
     struct stamp inherited; /* its allocation, or the uses of its last owner */
     uint32_t pins;          /* tasks that count on it staying */
     memory_id memory;
+    uint32_t used_at; /* by the clock of its memory's victims */
+    uint8_t standing; /* an enum standing */
     bool kept;
-    bool unused : 1;       /* since it was allocated */
-    bool recent : 1;       /* used since eviction last passed it */
+    bool unused;           /* since it was allocated */
     uint8_t prefetched_to; /* for managed memory */
 };
 
@@ -69,6 +73,14 @@ enum datum_stage {
     DATUM_DOOMED,  /* destroyed by the caller, with accesses left */
     DATUM_LEAVING, /* its farewell is under way */
     DATUM_DRAINED  /* only its users keep it */
+};
+
+/* Of a result that goes home before anybody asks. */
+enum journey_state {
+    JOURNEY_NONE,
+    JOURNEY_DUE,
+    JOURNEY_MADE, /* and nobody has asked for it yet */
+    JOURNEY_NEVER /* one was wasted */
 };
 
 enum pin_state {
@@ -111,10 +123,16 @@ struct berth_data {
     uint8_t stage;            /* an enum datum_stage */
     uint8_t pin;              /* an enum pin_state */
     struct turn *newest_turn; /* of those that commuting tasks have claimed */
+    uint8_t journey;          /* an enum journey_state */
+    uint8_t journey_from : 7;
+    bool evicted_idle : 1; /* and it was last used at `idle_since` */
     struct instance *instances;
     struct region first_region;
     struct replica home_replica;
     struct instance home;
+    struct link homeward;
+    uint32_t idle_since;
+    uint32_t item; /* in the outline */
 
     struct axis axes[]; /* `rank` of them, then any length, callback and pinning, and its name */
 };

@@ -3,7 +3,8 @@
 #include "scheduler/chores.h"
 #include "scheduler/coherence.h"
 #include "scheduler/collective.h"
-#include "scheduler/enclave.h"
+#include "scheduler/future/homeward.h"
+#include "scheduler/future/prefetch.h"
 #include "scheduler/issue.h"
 #include "scheduler/lanes.h"
 #include "scheduler/prepare.h"
@@ -47,15 +48,6 @@ static void migrate_managed(struct scheduler *scheduler, struct stream *stream, 
     }
 }
 
-static struct venue *venue_for(const berth_task *task, struct stream *stream)
-{
-    if (task_member(task) && task_member(task)->own.borrowed)
-        return &task_member(task)->own;
-    if (task->extras && task->extras->enclave)
-        return &task->extras->enclave->venues[stream->lane];
-    return &stream->venue;
-}
-
 void dispatch_plan_launch(struct gpu *gpu, berth_task *task, bool brief)
 {
     struct scheduler *scheduler = gpu->scheduler;
@@ -70,7 +62,7 @@ void dispatch_plan_launch(struct gpu *gpu, berth_task *task, bool brief)
     struct op *op = op_new(scheduler, OP_LAUNCH);
     op->launch.task = task;
     op->launch.failure = NULL;
-    task->venue = venue_for(task, stream);
+    task->venue = lane_venue(stream, task);
     stream_enqueue(stream, op);
     struct stamp when = stream_tick(scheduler, stream);
     if (!brief)
@@ -97,16 +89,28 @@ static bool may_be_awaited_abroad(const berth_task *task)
     return task_member(task) && task->access_count && !is_one_bit(task_member(task)->grid->devices);
 }
 
+/* With memory short, a task that overtook another would evict what the plan counts on. */
+static berth_task *take_ready(struct gpu *gpu)
+{
+    const struct job *job = has_room(gpu) ? job_queue_peek(&gpu->ready) : NULL;
+    if (!job || (gpu->stalled && job->priority <= 0 && !gpu->scheduler->hurry))
+        return NULL;
+    return task_of(job_queue_pop(&gpu->ready));
+}
+
 /* Takes one task, or a few brief ones. Returns whether there were any. */
 static bool plan_batch(struct gpu *gpu)
 {
     unsigned taken = 0;
-    for (struct job *job;
-         taken < BRIEF_BATCH && has_room(gpu) && (job = job_queue_pop(&gpu->ready));) {
-        berth_task *task = task_of(job);
-        berth_status status = prepare_task(gpu->scheduler, task);
+    for (berth_task *task; taken < BRIEF_BATCH && (task = take_ready(gpu));) {
         taken++;
+        if (task->weighty && prefetch_holds_back(gpu, task))
+            continue;
+        berth_status status = prepare_task(gpu->scheduler, task);
         if (status != BERTH_OK) {
+            task->stalls = status == BERTH_NOT_READY && gpu->scheduler->obstacle.stream &&
+                           gpu->scheduler->agenda.crowded;
+            gpu->stalled += task->stalls;
             prepare_set_aside(gpu->scheduler, task, status);
             continue;
         }
@@ -123,7 +127,9 @@ void dispatch_hurry(struct gpu *gpu)
     for (unsigned lane = LANE_UPLOAD; lane <= LANE_PEER; lane++)
         for (struct job *job; (job = job_queue_pop(&gpu->streams[lane].parked));)
             job_schedule(gpu->scheduler, job);
-    if (gpu->ready.count)
+    for (struct job *job; (job = job_queue_pop(&gpu->hungry));)
+        job_schedule(gpu->scheduler, job);
+    if (gpu->ready.count || gpu->put_off.count)
         role_call(&gpu->dispatcher);
 }
 
@@ -144,6 +150,10 @@ bool dispatch_step(struct gpu *gpu)
 
     gpu->dispatcher.taken = true;
     bool planned = plan_batch(gpu);
+    if (prefetch_has_work(gpu))
+        progressed |= prefetch_step(gpu);
+    if (homeward_has_work(gpu))
+        progressed |= homeward_step(gpu);
     bool poll = !planned || gpu->launched_since_poll >= LAUNCHES_PER_POLL ||
                 gpu->issued_at - gpu->polled_at > SECONDS_PER_POLL;
     if (poll)

@@ -17,9 +17,18 @@ static inline uint64_t instance_devices(const struct instance *instance)
 berth_status instance_ensure(struct scheduler *scheduler, const struct job *job, berth_data *data,
                              memory_id memory);
 
+/* The same for a guess, which evicts nothing and leaves half the room alone. BERTH_NOT_READY means
+ * that it let go of the lock to allocate, and should be called again. */
+berth_status instance_ensure_in_spare_room(struct scheduler *scheduler, berth_data *data,
+                                           memory_id memory);
+
 /* A block that belongs to no datum. */
 berth_status instance_for_scratch(struct scheduler *scheduler, const struct job *job,
                                   memory_id memory, uint64_t bytes, struct instance **block);
+
+/* Gives a datum a block from the cache, or gives that back. */
+void instance_attach(berth_data *data, struct instance *block);
+void instance_detach(struct scheduler *scheduler, struct instance *instance);
 
 void instance_set_kept(struct scheduler *scheduler, struct instance *instance, bool kept);
 

@@ -7,7 +7,7 @@ static struct job *job_of(const struct node *node)
 
 static bool precedes(const struct job *a, const struct job *b)
 {
-    return a->key != b->key ? a->key < b->key : a->serial < b->serial;
+    return a->key != b->key ? a->key < b->key : a->turn < b->turn;
 }
 
 /* In the heap, `node` links the children of one parent. */

@@ -22,11 +22,12 @@ struct job {
     struct job *child;
     int64_t key;     /* its rank in its present queue */
     uint64_t serial; /* its position in the program */
+    uint64_t turn;   /* and in the plan */
     enum job_type type;
     int32_t priority;
 };
 
-/* Lowest key first, then lowest serial. Jobs mostly arrive in order, and those go to a plain list;
+/* Lowest key first, then earliest turn. Jobs mostly arrive in order, and those go to a plain list;
  * the rest go to a pairing heap. Empty when zeroed. */
 struct job_queue {
     struct queue in_order;
@@ -35,6 +36,13 @@ struct job_queue {
 };
 
 void job_queue_push(struct job_queue *queue, struct job *job, int64_t key);
+
+/* For a job that can go on: by priority. */
+static inline void job_queue_push_ready(struct job_queue *queue, struct job *job)
+{
+    job_queue_push(queue, job, -(int64_t)job->priority);
+}
+
 struct job *job_queue_peek(const struct job_queue *queue);
 struct job *job_queue_pop(struct job_queue *queue);
 

@@ -2,6 +2,7 @@
 
 #include "scheduler/coherence.h"
 #include "scheduler/dependencies.h"
+#include "scheduler/future/homeward.h"
 #include "scheduler/placement.h"
 #include "scheduler/residency.h"
 #include "scheduler/spoil.h"
@@ -19,18 +20,19 @@ static bool may_block(const struct job *job)
 
 void job_schedule(struct scheduler *scheduler, struct job *job)
 {
-    int64_t key = -(int64_t)job->priority;
     if (may_block(job) && !scheduler->machine->stepped) {
-        job_queue_push(&scheduler->io.ready, job, key);
+        job_queue_push_ready(&scheduler->io.ready, job);
         bell_ring(&scheduler->io.mail);
     } else if (job->type != JOB_COMPUTE || task_collective(task_of(job))) {
-        job_queue_push(&scheduler->chores, job, key);
+        job_queue_push_ready(&scheduler->chores, job);
     } else if (task_of(job)->device == ON_HOST) {
-        job_queue_push(&scheduler->workers.ready, job, key);
+        job_queue_push_ready(&scheduler->workers.ready, job);
         workers_call(&scheduler->workers);
     } else {
         struct gpu *gpu = &scheduler->gpus[task_of(job)->device];
-        job_queue_push(&gpu->ready, job, key);
+        gpu->stalled -= task_of(job)->stalls;
+        task_of(job)->stalls = false;
+        job_queue_push_ready(&gpu->ready, job);
         role_call(&gpu->dispatcher);
     }
 }
@@ -63,7 +65,7 @@ static void count_as_pending(struct scheduler *scheduler, berth_task *task)
 static void admit(void *receiver, struct job *job)
 {
     struct scheduler *scheduler = receiver;
-    job->serial = scheduler->next_serial++;
+    job->turn = job->serial = scheduler->next_serial++;
     if (job->type == JOB_RELEASE) {
         berth_data *data = CONTAINER(job, berth_data, farewell);
         scheduler->pending++;
@@ -73,10 +75,14 @@ static void admit(void *receiver, struct job *job)
     }
 
     berth_task *task = task_of(job);
+    uint64_t bytes = 0;
     EACH_DATUM(data, task) {
         data->unissued++;
         data->users++;
+        bytes |= data->bytes;
     }
+    if (job->type == JOB_COMPUTE)
+        agenda_add(&scheduler->agenda, task, bytes);
     if (task->group)
         task->group->references++;
     if (job->type != JOB_OPEN)
@@ -91,12 +97,15 @@ void admit_mail(struct scheduler *scheduler)
 {
     if (scheduler->inbox.urgent)
         scheduler->inbox.urgent = false;
-    inbox_drain(&scheduler->inbox, UINT64_MAX, admit, scheduler);
+    bool any = inbox_drain(&scheduler->inbox, UINT64_MAX, admit, scheduler);
+    if (scheduler->agenda.weighty)
+        agenda_review(scheduler, !any);
 }
 
 void admit_mail_sparingly(struct scheduler *scheduler, const struct job_queue *ready)
 {
-    if (atomic_load_explicit(&scheduler->inbox.urgent, memory_order_relaxed))
+    if (scheduler->agenda.weighty ||
+        atomic_load_explicit(&scheduler->inbox.urgent, memory_order_relaxed))
         admit_mail(scheduler);
     while (!ready->count && inbox_drain(&scheduler->inbox, HANDFUL, admit, scheduler))
         ;
@@ -129,6 +138,8 @@ void count_started(struct scheduler *scheduler, const berth_task *task)
 void task_issued(struct scheduler *scheduler, berth_task *task)
 {
     task->issued = true;
+    if (task->job.type == JOB_COMPUTE)
+        agenda_remove(&scheduler->agenda, task);
     struct queue ready = {0};
     dependencies_leave(task, &ready);
     for (struct job *job; (job = QUEUE_POP(&ready, struct job, node));)
@@ -177,6 +188,8 @@ void task_retire(struct scheduler *scheduler, berth_task *task)
 {
     if (task->failure)
         report(scheduler, task);
+    else if (task->weighty && task->device != ON_HOST)
+        homeward_note_results(scheduler, task);
     if (task->more_doubted)
         doubts_forget(scheduler, task);
     if (task->extras)

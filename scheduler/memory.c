@@ -9,6 +9,11 @@
 
 static const uint64_t HARMLESS_CACHE_BYTES = 64 << 20;
 
+enum {
+    EVICTIONS_PER_REFUSAL = 64,
+    HOLE_BISECTIONS = 6
+};
+
 const char *memory_name(memory_id memory)
 {
     static const char *const on_host[] = {[MEMORY_PAGEABLE] = "host memory",
@@ -60,7 +65,9 @@ static struct shelf *find_shelf(const struct sort *sort)
 /* The record of a block that has no memory yet. */
 static struct instance *block_new(struct scheduler *scheduler, const struct sort *sort)
 {
-    if (!pool_reserve(&scheduler->instances, 1))
+    struct victims *victims = &sort->memory->victims;
+    if (!pool_reserve(&scheduler->instances, 1) ||
+        (sort->devices && !ranking_reserve(&victims->expected, victims->blocks + 1)))
         return NULL;
     struct shelf *shelf = find_shelf(sort);
     if (!shelf) {
@@ -70,6 +77,7 @@ static struct instance *block_new(struct scheduler *scheduler, const struct sort
         list_append(bucket_for(sort), &shelf->in_bucket);
     }
     shelf->blocks++;
+    victims->blocks++;
     sort->memory->held += sort->bytes;
     EACH_BIT(device, sort->composite ? sort->devices : 0)
         scheduler_device_memory(scheduler, device)->held += sort_charge(sort, device);
@@ -83,6 +91,7 @@ static void block_delete(struct scheduler *scheduler, struct instance *block)
     struct shelf *shelf = block->shelf;
     const struct sort *sort = &shelf->sort;
     sort->memory->held -= sort->bytes;
+    sort->memory->victims.blocks--;
     EACH_BIT(device, sort->composite ? sort->devices : 0)
         scheduler_device_memory(scheduler, device)->held -= sort_charge(sort, device);
     pool_give(&scheduler->instances, block);
@@ -189,16 +198,28 @@ static void count_allocation(struct scheduler *scheduler, const struct sort *sor
 {
     berth_counters *counters = &scheduler->counters;
     counters->allocations++;
+    if (sort->memory->held > sort->memory->ceiling)
+        sort->memory->ceiling_trust = 0;
     EACH_BIT(device, sort->devices)
         counters->peak_device_bytes =
             max_u64(counters->peak_device_bytes, scheduler_device_memory(scheduler, device)->held);
 }
 
+static void note_refusal(const struct sort *sort)
+{
+    if (!is_device_memory(sort->id))
+        return;
+    sort->memory->ceiling = sort->memory->held;
+    sort->memory->ceiling_trust = EVICTIONS_PER_REFUSAL;
+}
+
 berth_status memory_stock(struct scheduler *scheduler, const struct sort *sort)
 {
     struct instance *block = block_new(scheduler, sort);
-    if (!block)
+    if (!block) {
+        note_refusal(sort);
         return NO_HEAP("tracking an allocation");
+    }
     void *address = NULL;
     claims_make(scheduler, sort->devices);
     block->shelf->on_order++;
@@ -217,6 +238,8 @@ berth_status memory_stock(struct scheduler *scheduler, const struct sort *sort)
     } else {
         block_delete(scheduler, block);
     }
+    if (status == BERTH_ERROR_OUT_OF_MEMORY)
+        note_refusal(sort);
     (awaited ? claims_end : claims_withdraw)(scheduler, sort->devices);
     return status;
 }
@@ -261,6 +284,24 @@ berth_status memory_shed(struct scheduler *scheduler, struct shelf *shelf)
 bool memory_is_overstocked(const struct memory *memory)
 {
     return memory->cached > HARMLESS_CACHE_BYTES && memory->cached / 2 > memory->peak_in_use;
+}
+
+uint64_t memory_largest_hole(struct scheduler *scheduler, const struct sort *sort)
+{
+    uint64_t fits = 0;
+    struct sort probe = *sort;
+    scheduler_unlock(scheduler);
+    for (unsigned halvings = 1; !sort->composite && halvings <= HOLE_BISECTIONS; halvings++) {
+        void *address;
+        probe.bytes = block_bytes(fits + (sort->bytes >> halvings));
+        if (probe.bytes >= sort->bytes || allocate(scheduler, &probe, &address) != BERTH_OK)
+            continue;
+        deallocate(scheduler, &probe, address);
+        memory_trim_resource(scheduler, sort->memory);
+        fits = probe.bytes;
+    }
+    scheduler_lock(scheduler);
+    return fits;
 }
 
 void memory_trim_resource(struct scheduler *scheduler, const struct memory *memory)

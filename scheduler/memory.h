@@ -8,6 +8,7 @@
 
 #include "scheduler/annex.h"
 #include "scheduler/claimants.h"
+#include "scheduler/victims.h"
 
 enum {
     SHELF_BUCKETS = 64
@@ -38,11 +39,13 @@ struct memory {
     memory_id id;
     berth_resource *resource;
     uint64_t budget;
-    uint64_t held; /* in use, cached, or being allocated or freed */
+    uint64_t ceiling;       /* what was held when the resource last refused */
+    unsigned ceiling_trust; /* the evictions left before it is asked again */
+    uint64_t held;          /* in use, cached, or being allocated or freed */
     uint64_t cached;
     uint64_t peak_in_use;
 
-    struct list evictable; /* those not kept, in the order that eviction looks at them */
+    struct victims victims;
     struct claimants claimants;
 
     struct list stocked_shelves;
@@ -60,6 +63,17 @@ const char *memory_name(memory_id memory);
 static inline uint64_t memory_in_use(const struct memory *memory)
 {
     return memory->held - memory->cached;
+}
+
+/* What can be held, as far as is known. A refusal is slow, so it is remembered for a while. */
+static inline uint64_t memory_room(const struct memory *memory)
+{
+    return memory->ceiling_trust ? memory->ceiling : memory->budget;
+}
+
+static inline void memory_doubt_ceiling(struct memory *memory)
+{
+    memory->ceiling_trust -= memory->ceiling_trust > 0;
 }
 
 /* The sort that holds `bytes` in a memory. Pinned memory lies near the device, if that is one. */
@@ -90,6 +104,10 @@ berth_status memory_shed(struct scheduler *scheduler, struct shelf *shelf);
 
 /* Whether the cache has outgrown any need that the program has shown. */
 bool memory_is_overstocked(const struct memory *memory);
+
+/* About the largest block that the resource would give, for a sort that it has refused. Lets go of
+ * the lock. */
+uint64_t memory_largest_hole(struct scheduler *scheduler, const struct sort *sort);
 
 /* Has the resource give its own spare memory back. Call it without the lock. */
 void memory_trim_resource(struct scheduler *scheduler, const struct memory *memory);

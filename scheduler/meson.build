@@ -15,6 +15,7 @@ sources += files(
   'device_threads.c',
   'dispatch.c',
   'enclave.c',
+  'eviction.c',
   'failure.c',
   'gpu.c',
   'guest.c',
@@ -39,6 +40,7 @@ sources += files(
   'route.c',
   'scheduler.c',
   'share.c',
+  'shortage.c',
   'spoil.c',
   'status_words.c',
   'stepper.c',
@@ -47,6 +49,8 @@ sources += files(
   'team.c',
   'transfer.c',
   'turns.c',
+  'victims.c',
   'waiter.c',
   'workers.c',
 )
+subdir('future')

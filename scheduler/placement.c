@@ -116,10 +116,15 @@ static bool is_hybrid(const berth_task *task)
     return task->extras && task->extras->host_body;
 }
 
-static void weigh(const struct scheduler *scheduler, berth_task *task)
+double placement_estimate(const struct scheduler *scheduler, const berth_task *task)
 {
     double timed = costs_estimate(&scheduler->costs, cost_class_of(task));
-    task->weight = (float)(timed > 0 ? timed : placement_weight(task));
+    return timed > 0 ? timed : placement_weight(task);
+}
+
+static void weigh(const struct scheduler *scheduler, berth_task *task)
+{
+    task->weight = (float)placement_estimate(scheduler, task);
 }
 
 static bool host_is_sooner(struct scheduler *scheduler, const berth_task *task,

@@ -15,6 +15,9 @@ static inline double placement_weight(const berth_task *task)
     return task->seconds > 0 ? task->seconds : unhinted;
 }
 
+/* The same by the latest timings, for a task that may not be placed yet. */
+double placement_estimate(const struct scheduler *scheduler, const berth_task *task);
+
 /* For a task that has become ready: chooses its device, if it has none, and counts it in the load
  * there. Returns false if the task was kept, to be dealt out with others (balance.h). */
 bool placement_bind(struct scheduler *scheduler, berth_task *task);

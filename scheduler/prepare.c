@@ -95,7 +95,7 @@ berth_status prepare_task(struct scheduler *scheduler, berth_task *task)
     TRY(coherence_gather_needs(scheduler, task));
     if (task->device == ON_HOST)
         return needs_check_on_host(scheduler);
-    if (task->job.type == JOB_COMPUTE && !scheduler->hurry)
+    if (task->job.type == JOB_COMPUTE && !scheduler->hurry && !scheduler->agenda.crowded)
         TRY(needs_check_arrivals(scheduler));
     /* Room for the launch, and for moving managed memory first. */
     size_t migrations = 0;

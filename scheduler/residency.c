@@ -19,7 +19,9 @@ static void pin(struct scheduler *scheduler, struct access *access, struct insta
         access->pinned = true;
         claims_make(scheduler, instance_devices(instance));
         instance->pins++;
-        instance->recent = true;
+        instance->used_at = instance->shelf->sort.memory->victims.clock;
+        if (instance->standing > RECENT)
+            victims_file(instance);
     }
 }
 

@@ -75,6 +75,7 @@ berth_status scheduler_start(struct scheduler *scheduler, const struct scheduler
     size_pools(scheduler);
     TRY(allocate_tables(scheduler, options));
     scheduler->devices = options->devices;
+    agenda_init(&scheduler->agenda, scheduler->smallest_budget);
 
     TRY(workers_start(scheduler, options->workers));
     if (!machine->stepped)
@@ -158,8 +159,12 @@ void scheduler_destroy(struct scheduler *scheduler)
     EACH_BIT(device, scheduler->devices)
         gpu_close(&scheduler->gpus[device]);
 
-    for (unsigned id = 0; scheduler->memories && id < scheduler_memory_count(scheduler); id++)
+    for (unsigned id = 0; scheduler->memories && id < scheduler_memory_count(scheduler); id++) {
         berth_resource_release(scheduler->memories[id].resource);
+        ranking_destroy(&scheduler->memories[id].victims.expected);
+    }
+    ranking_destroy(&scheduler->composites.victims.expected);
+    outline_destroy(&scheduler->agenda.outline);
     annexes_destroy(&scheduler->annexes);
     status_words_destroy(scheduler);
     free_groups(scheduler);

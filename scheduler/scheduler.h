@@ -13,6 +13,7 @@
 #include "scheduler/communicators.h"
 #include "scheduler/costs.h"
 #include "scheduler/failure.h"
+#include "scheduler/future/agenda.h"
 #include "scheduler/gpu.h"
 #include "scheduler/inbox.h"
 #include "scheduler/io_threads.h"
@@ -81,6 +82,7 @@ struct scheduler {
     struct job_queue chores; /* ready jobs that any thread takes on, since they run no body */
     struct strays strays;
 
+    struct agenda agenda;
     struct stream *needs;
     struct obstacle obstacle;
     struct outside_work outside[MOST_OUTSIDE_WORK]; /* oldest first */

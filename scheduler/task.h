@@ -50,6 +50,7 @@ struct venue {
 
 struct berth_task {
     struct job job;
+    struct link on_agenda;
     const char *name;
     berth_status (*body)(berth_task *task); /* null if it is a kernel, or the caller's code */
     const berth_kernel *kernel;
@@ -81,6 +82,10 @@ struct berth_task {
     bool repeats : 1; /* it lists some datum more than once */
     bool issued : 1;
     bool stuck : 1;
+    bool weighty : 1;             /* it is worth planning for */
+    bool critical : 1;            /* the plan has it on a longest path */
+    bool fetching : 1;            /* its uploads have had their turn */
+    bool stalls : 1;              /* it is parked, and holds up its device's other tasks */
     bool roams : 1;               /* its device was chosen for it, and may still change */
     bool abandoned : 1;           /* it leaves without having had its turn */
     bool released : 1;            /* its accesses' pins no longer count */

@@ -5,6 +5,7 @@ sources += files(
   'interval_tree.c',
   'log.c',
   'pool.c',
+  'ranking.c',
   'settings.c',
   'status.c',
   'thread.c',

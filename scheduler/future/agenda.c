@@ -1,0 +1,92 @@
+#include "scheduler/future/agenda.h"
+
+#include "scheduler/future/order.h"
+#include "scheduler/route.h"
+#include "scheduler/scheduler.h"
+
+enum {
+    WEIGHTY_BYTES = 256 << 10, /* these take as long to upload as a task takes to launch */
+    WEIGHTY_SHARE = 4096,      /* of the budget */
+    KERNELS_AT_ONCE = 4
+};
+
+void agenda_init(struct agenda *agenda, uint64_t budget)
+{
+    agenda->weighty_bytes = min_u64(WEIGHTY_BYTES, budget / WEIGHTY_SHARE + 1);
+}
+
+/* Each plan is paid for by the tasks that have come or gone since the last. */
+static bool is_due(const struct agenda *agenda, bool quiet)
+{
+    if (agenda->departed >= agenda->planned)
+        return agenda->weighty;
+    if (agenda->partial || !agenda->has_news)
+        return false;
+    uint64_t arrived = agenda->count + agenda->departed - agenda->planned;
+    if (agenda->has_urgent_news && arrived > agenda->planned / 16)
+        return true;
+    return agenda->count > agenda->planned + (quiet ? agenda->planned / 16 : agenda->planned);
+}
+
+static struct resources resources_for(const struct scheduler *scheduler, uint64_t devices)
+{
+    struct resources resources = {.concurrent_tasks = devices ? 0 : scheduler->workers.count};
+    EACH_BIT(device, devices) {
+        resources.room += memory_room(scheduler_device_memory(scheduler, device));
+        resources.upload_speed +=
+            1 / route_seconds(scheduler, device_memory((int)device), MEMORY_PINNED, 1);
+        resources.concurrent_tasks += KERNELS_AT_ONCE;
+    }
+    return resources;
+}
+
+static void give_turns(struct agenda *agenda)
+{
+    for (uint32_t nth = 0; nth < agenda->planned; nth++) {
+        const struct outline_step *step = agenda_step(agenda, nth);
+        step->task->job.turn = agenda->first_turn + nth;
+        step->task->job.priority = step->priority;
+        step->task->critical = step->urgent;
+    }
+}
+
+static void requeue(struct job_queue *queue)
+{
+    struct job_queue old = *queue;
+    *queue = (struct job_queue){0};
+    for (struct job *job; (job = job_queue_pop(&old));)
+        job_queue_push_ready(queue, job);
+}
+
+static void plan(struct scheduler *scheduler)
+{
+    struct agenda *agenda = &scheduler->agenda;
+    struct outline *outline = &agenda->outline;
+    outline_draw(outline, scheduler);
+    agenda->edition++;
+    agenda->first_turn = CONTAINER(agenda->tasks.first, berth_task, on_agenda)->job.serial;
+    agenda->planned = outline->step_count;
+    agenda->departed = 0;
+    agenda->partial = agenda->planned < agenda->count;
+    agenda->has_news = agenda->has_urgent_news = false;
+    if (!agenda->planned)
+        return;
+
+    agenda->crowded = order_choose(outline, resources_for(scheduler, outline->devices));
+    give_turns(agenda);
+    requeue(&scheduler->workers.ready);
+    EACH_BIT(device, scheduler->devices) {
+        struct gpu *gpu = &scheduler->gpus[device];
+        requeue(&gpu->ready);
+        requeue(&gpu->hungry);
+        gpu->prefetched = outline->devices & BIT(device) ? 0 : agenda->planned;
+        if (!gpu->prefetched && gpu->open)
+            role_call(&gpu->dispatcher);
+    }
+}
+
+void agenda_review(struct scheduler *scheduler, bool quiet)
+{
+    if (is_due(&scheduler->agenda, quiet))
+        plan(scheduler);
+}

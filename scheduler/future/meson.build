@@ -1,0 +1,8 @@
+sources += files(
+  'agenda.c',
+  'homeward.c',
+  'order.c',
+  'outline.c',
+  'prefetch.c',
+  'traffic.c',
+)
