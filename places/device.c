@@ -63,6 +63,7 @@ berth_status device_describe(berth_machine *machine, int ordinal, struct device 
     double bus_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 4096) / 8.0;
     device->sms = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 100);
     device->flops_per_second = FLOPS_PER_SM_CYCLE * hertz * device->sms;
+    device->share = 1;
     device->bytes_per_second = 2 * memory_hertz * bus_bytes;
     device->shares_managed = attribute(device, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 0);
 
@@ -74,9 +75,9 @@ berth_status device_describe(berth_machine *machine, int ordinal, struct device 
 
 void device_narrow(struct device *device, int sms)
 {
-    double share = (double)sms / device->sms;
-    device->flops_per_second *= share;
-    device->bytes_per_second *= share;
+    device->share = (double)sms / device->sms;
+    device->flops_per_second *= device->share;
+    device->bytes_per_second *= device->share;
     device->sms = sms;
 }
 

@@ -22,6 +22,7 @@ struct device {
     char bus_id[32];
     uint64_t total_bytes;
     double flops_per_second, bytes_per_second; /* rough peaks, to weigh cost hints */
+    double share;                              /* of its GPU's SMs */
     bool shares_managed;                       /* the host may use it while kernels run */
     _Atomic uint64_t reaches;                  /* devices whose memory it can address, itself too */
     berth_resource resource;

@@ -84,7 +84,7 @@ berth_status open_run_on_stream(struct draft *draft)
     berth_status status = device_enter_insisting(device);
     if (status != BERTH_OK)
         return end(task, task_failure_new(task, status));
-    struct failure *failure = body_launch(device->driver, task);
+    struct failure *failure = body_launch(device, task);
     device_leave(device);
     return end(task, failure);
 }

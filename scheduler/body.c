@@ -112,8 +112,9 @@ static void declare_in_stream(struct driver *driver, const berth_task *task, str
         HOOK(driver, twin_touches)(task->venue->stream, &bytes, writes, team);
 }
 
-static CUresult launch_twin(struct driver *driver, berth_task *task)
+static CUresult launch_twin(const struct device *device, berth_task *task)
 {
+    struct driver *driver = device->driver;
     const struct extras *extras = task->extras;
     EACH_ACCESS(access, task)
         declare_in_stream(driver, task, access_footprint(access), access_writes(access),
@@ -124,7 +125,9 @@ static CUresult launch_twin(struct driver *driver, berth_task *task)
         declare_in_stream(driver, task, footprint_linear(extras->status_word, sizeof(int)), true,
                           0);
     }
-    struct twin twin = {task->name, run_body, task, task->seconds, task_communicator(task)};
+    /* The hint is for the task's device, which may be only a part of a GPU. */
+    struct twin twin = {task->name, run_body, task, task->seconds * device->share,
+                        task_communicator(task)};
     return HOOK(driver, launch_twin)(task->venue->stream, &twin);
 }
 
@@ -157,12 +160,13 @@ static CUresult launch_kernel(struct driver *driver, berth_task *task)
                                     parameters, NULL);
 }
 
-struct failure *body_launch(struct driver *driver, berth_task *task)
+struct failure *body_launch(const struct device *device, berth_task *task)
 {
+    struct driver *driver = device->driver;
     if (!driver->hooks.launch_twin && !task->kernel)
         return call_body(task);
     CUresult result =
-        driver->hooks.launch_twin ? launch_twin(driver, task) : launch_kernel(driver, task);
+        driver->hooks.launch_twin ? launch_twin(device, task) : launch_kernel(driver, task);
     if (result == CUDA_SUCCESS)
         return NULL;
     return task_failure_new(task, driver_check(driver, result, "launching its kernel"));

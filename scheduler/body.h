@@ -32,7 +32,7 @@ void body_declare_on_host(const berth_machine *machine, const berth_task *task);
 
 /* These return the task's failure, or null. To launch, the task's device must be current. */
 struct failure *body_run_on_host(const berth_machine *machine, berth_task *task);
-struct failure *body_launch(struct driver *driver, berth_task *task);
+struct failure *body_launch(const struct device *device, berth_task *task);
 
 berth_status venue_state(berth_task *task, const berth_state_kind *kind, void **state);
 

@@ -48,7 +48,7 @@ berth_status issue_launch(struct op *op)
     bool elsewhere = task->venue != stream->current;
     if (elsewhere)
         TRY(lane_visit(stream, task->venue));
-    op->launch.failure = body_launch(stream->gpu->device->driver, task);
+    op->launch.failure = body_launch(stream->gpu->device, task);
     if (elsewhere)
         TRY(lane_return(stream));
     bool lost = op->launch.failure && op->launch.failure->status == BERTH_ERROR_DEVICE_FAULT;

@@ -90,6 +90,31 @@ def generated_matrix(on: Backend) -> None:
         expect((got["devices"] > 1) == (SIMULATED_DEVICES[on.name] > 1), got)
 
 
+def timing_only(on: Backend) -> None:
+    """The matrix takes 37 GiB."""
+    n = 98304
+    got = on.report("cholesky", "--timing-only", "--size", n, "--tile", 8192)
+    devices = SIMULATED_DEVICES.get(on.name, 1)
+    expect(got["simulated"] and got["timing_only"] and "residual" not in got, got)
+    expect(got["tasks"] == 364 and min(got["bytes_up"], got["bytes_down"]) >= 4 * n * n, got)
+    expect(got["devices"] == devices and got["seconds"] > n**3 / 3 / (devices * 67e12), got)
+
+
+def prediction_matches_a_full_simulation(on: Backend) -> None:
+    words = ["--size", 600, "--tile", 64]
+    full, predicted = on.report("cholesky", *words), on.report("cholesky", *words, "--timing-only")
+    expect(all(predicted[key] == full[key] for key in ("seconds", "bytes_up")), (predicted, full))
+
+
+def prediction_heeds_the_budget(on: Backend) -> None:
+    words = ["--timing-only", "--size", 16384, "--tile", 1024]
+    free = on.report("cholesky", *words)
+    with mock.patch.dict(os.environ, {"BERTH_DEVICE_BUDGET": "128MiB"}):
+        tight = on.report("cholesky", *words)
+    expect(tight["peak_device_bytes"] <= 128 << 20 < free["peak_device_bytes"], (tight, free))
+    expect(tight["bytes_up"] > free["bytes_up"] and tight["seconds"] > free["seconds"], tight)
+
+
 def indefinite_matrix(on: Backend) -> None:
     text = BANNER + "7 7 8\n6 1 2\n" + "".join(f"{i} {i} 1\n" for i in range(1, 8))
     for tile in (2, 7):
@@ -134,6 +159,7 @@ def writes_no_file(on: Backend) -> None:
 def too_big_for_memory(on: Backend) -> None:
     for n in (10**7, 2**32, 2**64 - 1):
         expect_error(on, "too big for memory", "--size", n)
+        expect_error(on, "too big for memory", "--size", n, "--timing-only")
     expect_bad_file(on, "line 2: a dense matrix of order 9999999", BANNER + "9999999 9999999 1")
 
 
@@ -150,6 +176,7 @@ def usage(on: Backend) -> None:
         ("too large", "--size", str(2**64)),
         ("unexpected argument 'b.mtx'", "a.mtx", "b.mtx"),
         ("cannot go with a file", "a.mtx", "--size=4"),
+        ("a --size and not a file", "a.mtx", "--timing-only"),
     ]:
         expect_error(on, phrase, *words, status=2)
     expect_error(on, "--odd.mtx: cannot open", "--", "--odd.mtx")
@@ -157,7 +184,8 @@ def usage(on: Backend) -> None:
 
 def tests_for(backend: str, matrices: Path) -> Iterator[Test]:
     anywhere = [generated_matrix, indefinite_matrix, text_for_a_person, axpy]
-    anywhere += [stream, writes_no_file]
+    anywhere += [stream, writes_no_file, timing_only]
+    anywhere += [prediction_matches_a_full_simulation] if backend in SIMULATED_DEVICES else []
     for test in anywhere + ([too_big_for_memory, usage] if backend == "none" else []):
         yield test.__name__, test
     for name in MATRICES:

@@ -1,8 +1,11 @@
-/* A machine that only keeps time, through the public API. Every figure here is simulated. */
+/* A machine that only keeps time. Every figure here is simulated. */
+#include "places/sites/site.h"
+
 #include <berth/berth.h>
 #include <berth/sim.h>
 
 #include <criterion/criterion.h>
+#include <math.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -25,11 +28,12 @@ static const berth_kind anywhere = {
     .name = "anywhere", .cuda = count, .cpu = count, .status_word = BERTH_ON};
 static const berth_kind gpu_only = {.name = "gpu only", .cuda = count};
 
-static void begin(berth_switch timing_only)
+static void begin(berth_switch timing_only, uint64_t split)
 {
     const berth_machine_desc desc = {.driver = "sim",
                                      .sim_machine = "h100x8",
                                      .sim_threads = BERTH_OFF,
+                                     .device_split = split,
                                      .sim_timing_only = timing_only};
     OK(berth_machine_create(&desc, &machine));
     OK(berth_context_create(&(berth_context_desc){.machine = machine}, &context));
@@ -38,7 +42,7 @@ static void begin(berth_switch timing_only)
 static void set_up(void)
 {
     unsetenv("BERTH_SIM_SEED");
-    begin(BERTH_ON);
+    begin(BERTH_ON, 1);
 }
 
 static void end(void)
@@ -90,7 +94,7 @@ Test(timing_only, touches_no_byte_runs_no_body_and_takes_as_long_as_a_full_run)
     cr_assert_float_eq(predicted, 1, 0.05);
 
     end();
-    begin(BERTH_OFF);
+    begin(BERTH_OFF, 1);
     cr_assert_eq(mprotect(memory, bytes, PROT_READ | PROT_WRITE), 0);
     cr_assert_eq(tour(memory, bytes), predicted);
     cr_assert(bodies == 3 && memory[bytes - 1] == 7);
@@ -140,4 +144,50 @@ Test(timing_only, launches_on_different_devices_overlap)
     double one = time_launches(1), eight = time_launches(8);
     cr_assert_geq(one, 1000 * 3.5e-6);
     cr_assert(eight >= 1000 * 3.5e-6 && eight < 1.5 * one, "%g s, against %g s", eight, one);
+}
+
+static double time_flops(double flops)
+{
+    double start = finish();
+    OK(BERTH_SUBMIT(context, .kind = &gpu_only, .on = berth_exec_device(1), .cost.flops = flops));
+    return finish() - start;
+}
+
+Test(timing_only, a_part_of_a_gpu_is_slower_by_its_share_of_the_sms)
+{
+    double whole = time_flops(1e14);
+    end();
+    begin(BERTH_ON, 4);
+    cr_assert_float_eq(time_flops(1e14) / whole, 132.0 / 32, 1e-3);
+}
+
+Test(timing_only, a_stall_delays_one_kernel_of_one_device)
+{
+    cr_assert_eq(berth_sim_stall_device(machine, 8, 1), BERTH_ERROR_NO_DEVICE);
+    cr_assert_eq(berth_sim_fragment_device(machine, -1), BERTH_ERROR_NO_DEVICE);
+    cr_assert_eq(berth_sim_stall_device(machine, 1, -1), BERTH_ERROR_INVALID);
+    cr_assert_eq(berth_sim_stall_device(machine, 1, NAN), BERTH_ERROR_INVALID);
+    OK(berth_sim_stall_device(machine, 0, 5));
+    OK(berth_sim_stall_device(machine, 1, 2));
+    cr_assert_float_eq(time_flops(0), 2, 1e-3);
+    cr_assert_float_eq(time_flops(0), 0, 1e-3);
+}
+
+Test(timing_only, a_sites_urgent_stream_overtakes_its_plain_one)
+{
+    end();
+    begin(BERTH_ON, 2);
+    struct device *device = machine->devices;
+    CUstream streams[2];
+    OK(site_create_stream(device, NULL, &streams[0]));
+    OK(site_create_urgent_stream(device, NULL, &streams[1]));
+    OK(device_enter(device));
+    for (int i = 0; i < 2; i++)
+        HOOK(machine->driver, launch_twin)(streams[i], &(struct twin){.seconds = device->share});
+    for (int i = 1; i >= 0; i--) {
+        cr_assert_eq(CU(machine->driver, StreamSynchronize)(streams[i]), CUDA_SUCCESS);
+        cr_assert_float_eq(berth_machine_now(machine), 2 - i, 1e-3);
+        cr_assert_eq(CU(machine->driver, StreamDestroy)(streams[i]), CUDA_SUCCESS);
+    }
+    device_leave(device);
 }

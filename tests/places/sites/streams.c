@@ -17,6 +17,21 @@ TEST(kept_streams_are_made_once, ON_H100X1 | ON_CUDA | ON_SPLIT)
     }
 }
 
+TEST(urgent_streams_keep_to_their_site, ON_H100X1 | ON_CUDA | ON_SPLIT)
+{
+    struct device *device = &rig->machine->devices[rig->devices - 1];
+    const struct site *green = green_exec(rig, device->ordinal, 8, 0).detail, *found;
+    CUstream whole, narrow;
+    EXPECT_OK(site_create_urgent_stream(device, NULL, &whole));
+    EXPECT_OK(site_create_urgent_stream(device, green, &narrow));
+    EXPECT_OK(site_of_stream(rig->machine, whole, &found));
+    EXPECT(rig->split > 1 ? found && found != green : !found);
+    EXPECT_OK(site_of_stream(rig->machine, narrow, &found));
+    EXPECT(found == green);
+    EXPECT_EQ(CU(rig->driver, StreamDestroy)(whole), CUDA_SUCCESS);
+    EXPECT_EQ(CU(rig->driver, StreamDestroy)(narrow), CUDA_SUCCESS);
+}
+
 TEST(a_green_stream_serves_for_allocation_fills_and_copies, ON_PCIEX4 | ON_CUDA | ON_SPLIT)
 {
     berth_machine *machine = rig->machine;
