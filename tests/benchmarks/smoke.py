@@ -274,6 +274,14 @@ def test_out_of_core_on_cpus(stage: Stage) -> None:
     assert got["tiles_moved"] == 0 and "moved/in_order" not in got, got
 
 
+def test_out_of_core_on_a_gpu(stage: Stage) -> None:
+    split_real_gpus(stage, 1)
+    got = stage.report("out-of-core --workload=fresh,mixed --task-us=1")
+    if got["tiles_moved"] == 0:
+        raise SkipError("the program was built without kernels")
+    assert got["simulated"] is False and got["mixed"]["peak_tiles"] <= 128, got
+
+
 def test_window(stage: Stage) -> None:
     line = "window --largest=600 --tasks=300 --repeats=2 --patterns=chain,random,shared"
     assert "short" not in stage.report(line)

@@ -60,3 +60,4 @@ criterion_programs += {
 }
 
 subdir('places')
+subdir('lookahead')
