@@ -9,7 +9,8 @@ static const double QUIET_SECONDS = 20e-6;
 static const double LONGEST_GATHERING = 500e-6;
 
 enum {
-    MOST_REFUSALS = 8
+    MOST_REFUSALS = 8,
+    SERIAL_BITS = 43
 };
 
 void strays_add(struct scheduler *scheduler, berth_task *task)
@@ -35,12 +36,18 @@ static bool more_may_come(struct scheduler *scheduler)
 }
 
 /* The writes that await its output, which will follow it to its device. */
-static int64_t following(const berth_task *task)
+static uint32_t following(const berth_task *task)
 {
     EACH_ACCESS(access, task)
         if (access_writes(access))
             return access->data->gates;
     return 0;
+}
+
+static int64_t by_following_then_serial(const berth_task *task)
+{
+    uint64_t serial = task->job.serial % BIT(SERIAL_BITS);
+    return (int64_t)(min_u64(following(task), BIT(63 - SERIAL_BITS) - 1) << SERIAL_BITS | serial);
 }
 
 /* Cuts the tasks, in program order, into a run of equal weight for each device. */
@@ -70,14 +77,14 @@ void strays_deal(struct scheduler *scheduler)
         return;
     struct job_queue sorted = {0};
     for (struct job *job; (job = QUEUE_POP(&scheduler->strays.tasks, struct job, node));)
-        job_queue_push(&sorted, job, following(task_of(job)));
+        job_queue_push(&sorted, job, by_following_then_serial(task_of(job)));
     scheduler->strays = (struct strays){0};
 
     while (sorted.count) {
-        int64_t key = job_queue_peek(&sorted)->key;
+        int64_t writes = job_queue_peek(&sorted)->key >> SERIAL_BITS;
         struct queue alike = {0};
         double weight = 0;
-        while (sorted.count && job_queue_peek(&sorted)->key == key) {
+        while (sorted.count && job_queue_peek(&sorted)->key >> SERIAL_BITS == writes) {
             struct job *job = job_queue_pop(&sorted);
             weight += task_of(job)->weight;
             queue_push(&alike, &job->node);
@@ -113,22 +120,30 @@ static bool move_if_better(struct gpu *gpu, berth_task *task)
     return true;
 }
 
-bool balance_shed(struct gpu *gpu)
+static bool shed_from(struct gpu *gpu, struct job_queue *queue)
 {
-    double lightest = lightest_load(gpu->scheduler);
-    if (gpu->load <= 2 * lightest || gpu->load - lightest == gpu->refused_excess)
-        return false;
     bool moved = false;
     struct job *refused[MOST_REFUSALS];
     unsigned refusals = 0;
-    for (struct job *job; refusals < MOST_REFUSALS && (job = job_queue_pop(&gpu->ready));) {
+    for (struct job *job; refusals < MOST_REFUSALS && (job = job_queue_pop(queue));) {
         if (can_move(task_of(job)) && move_if_better(gpu, task_of(job)))
             moved = true;
         else
             refused[refusals++] = job;
     }
     for (unsigned index = 0; index < refusals; index++)
-        job_queue_push(&gpu->ready, refused[index], refused[index]->key);
+        job_queue_push_ready(queue, refused[index]);
+    return moved;
+}
+
+bool balance_shed(struct gpu *gpu)
+{
+    double lightest = lightest_load(gpu->scheduler);
+    if (gpu->load <= 2 * lightest || gpu->load - lightest == gpu->refused_excess)
+        return false;
+    /* Those that wait for an upload have the least to lose. */
+    bool moved = shed_from(gpu, &gpu->hungry);
+    moved |= shed_from(gpu, &gpu->ready);
     gpu->refused_excess = gpu->load - lightest_load(gpu->scheduler);
     return moved;
 }

@@ -41,26 +41,27 @@ void issue_declare_fault(struct scheduler *scheduler)
     scheduler_unlock(scheduler);
 }
 
-berth_status issue_launch(struct op *op)
+static berth_status launch(struct op *op, struct lap *lap)
 {
     struct stream *stream = op->stream;
     berth_task *task = op->launch.task;
     bool elsewhere = task->venue != stream->current;
     if (elsewhere)
         TRY(lane_visit(stream, task->venue));
+    if (lap)
+        stopwatch_click(stream->gpu, lap, 0, task->venue->stream);
     op->launch.failure = body_launch(stream->gpu->device, task);
+    if (lap)
+        stopwatch_click(stream->gpu, lap, 1, task->venue->stream);
     if (elsewhere)
         TRY(lane_return(stream));
     bool lost = op->launch.failure && op->launch.failure->status == BERTH_ERROR_DEVICE_FAULT;
     return lost ? BERTH_ERROR_DEVICE_FAULT : BERTH_OK;
 }
 
-static berth_status launch_timed(struct gpu *gpu, struct op *op)
+berth_status issue_launch(struct op *op)
 {
-    stopwatch_click(gpu, op->launch.lap, 0, op->stream->venue.stream);
-    berth_status status = issue_launch(op);
-    stopwatch_click(gpu, op->launch.lap, 1, op->stream->venue.stream);
-    return status;
+    return launch(op, NULL);
 }
 
 static berth_status execute(struct gpu *gpu, struct op *op)
@@ -86,7 +87,7 @@ static berth_status execute(struct gpu *gpu, struct op *op)
         return BERTH_OK;
     }
     default:
-        return op->launch.lap ? launch_timed(gpu, op) : issue_launch(op);
+        return launch(op, op->launch.lap);
     }
 }
 

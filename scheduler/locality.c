@@ -127,19 +127,19 @@ static bool is_repeat(const berth_task *task, const struct access *access)
 void locality_find(const struct scheduler *scheduler, const berth_task *task, uint64_t candidates,
                    struct locality *found)
 {
+    uint64_t scratch = task->extras ? block_bytes(task->extras->scratch_bytes) : 0;
     found->inputs_ready = 0;
     found->input_bytes = 0;
     found->updates_host_data = false;
     found->on_host = (struct shortfall){0};
     EACH_BIT(device, candidates)
-        found->on[device] =
-            (struct shortfall){.room = task->extras ? task->extras->scratch_bytes : 0};
+        found->on[device] = (struct shortfall){.room = scratch};
 
     EACH_ACCESS(access, task) {
         EACH_REGION_IN(region, access->data, access->box)
             add_region(scheduler, access, region, candidates, found);
         if (access->memory == MEMORY_OF_TASK && !is_repeat(task, access))
             EACH_BIT(device, candidates & ~devices_with_instance(access->data))
-                found->on[device].room += access->data->bytes;
+                found->on[device].room += block_bytes(access->data->bytes);
     }
 }

@@ -11,6 +11,9 @@
 static const double RELUCTANCE = 4;
 static const double LOYALTY = 2;
 
+/* What the briefest task takes of its dispatcher. */
+static const double LAUNCH_SECONDS = 3e-6;
+
 /* A hybrid task with no hint is tried on a CPU only where that could be this much slower, and yet
  * finish before the device or within a moment. */
 static const double TRIAL_SLOWDOWN = 64;
@@ -35,8 +38,15 @@ static uint64_t eligible_devices(const struct scheduler *scheduler, const berth_
 static uint64_t overflow(const struct scheduler *scheduler, uint64_t device, uint64_t room)
 {
     const struct memory *memory = scheduler_device_memory(scheduler, device);
-    uint64_t spare = memory->budget - min_u64(memory_in_use(memory), memory->budget);
+    uint64_t spare = memory_room(memory) - min_u64(memory_in_use(memory), memory_room(memory));
     return room - min_u64(room, spare);
+}
+
+/* Whether eviction could not make the room. */
+static bool is_hopeless(const struct scheduler *scheduler, uint64_t device, uint64_t room)
+{
+    const struct memory *memory = scheduler_device_memory(scheduler, device);
+    return add_saturating(memory->victims.kept_bytes, room) > memory->budget;
 }
 
 /* Its copies, and those of whatever it would push out and is wanted back. */
@@ -46,6 +56,8 @@ static double seconds_of_copies(const struct scheduler *scheduler, const struct 
     uint64_t evicted = overflow(scheduler, device, data->on[device].room);
     if (!evicted)
         return data->on[device].seconds;
+    if (is_hopeless(scheduler, device, data->on[device].room))
+        return INFINITY;
     return data->on[device].seconds +
            2 * route_seconds(scheduler, MEMORY_PINNED, device_memory((int)device), evicted);
 }
@@ -124,7 +136,8 @@ double placement_estimate(const struct scheduler *scheduler, const berth_task *t
 
 static void weigh(const struct scheduler *scheduler, berth_task *task)
 {
-    task->weight = (float)placement_estimate(scheduler, task);
+    double least = task->device == ON_HOST ? 0 : LAUNCH_SECONDS;
+    task->weight = (float)fmax(placement_estimate(scheduler, task), least);
 }
 
 static bool host_is_sooner(struct scheduler *scheduler, const berth_task *task,

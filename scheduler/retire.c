@@ -177,7 +177,7 @@ bool poll_streams(struct gpu *gpu)
             pace_note_lag(&gpu->pace, now - found->markers[0]->issued_at, scheduler->tick);
         progressed |= found->passed != NULL;
     }
-    if (gpu->ready.count && !is_one_bit(scheduler->devices))
+    if ((gpu->ready.count || gpu->hungry.count) && !is_one_bit(scheduler->devices))
         progressed |= balance_shed(gpu);
     if (gpu->stopwatch.count)
         stopwatch_read(gpu);

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+static const float RESOLUTION = 0.5e-6F; /* of timed events, in seconds */
+
 enum {
     MOST_DOUBLINGS = 7
 };
@@ -39,8 +41,7 @@ struct lap *stopwatch_choose(struct gpu *gpu, const struct op *launch)
     struct stopwatch *watch = &gpu->stopwatch;
     const berth_task *task = launch->launch.task;
     /* The events are of the device's own context. */
-    if (watch->count == LAPS || task->venue != &launch->stream->venue ||
-        task->venue != launch->stream->current)
+    if (watch->count == LAPS || task->venue->enclave || task->venue->borrowed)
         return NULL;
     if (!watch->count) {
         watch->since++;
@@ -136,7 +137,6 @@ static bool measure(struct gpu *gpu, float *seconds)
 /* One stall lengthens every lap that is under way, so the run as a whole gets one vote. */
 static void note_samples(struct gpu *gpu, const float *seconds)
 {
-    static const float LAUNCH_SECONDS = 3e-6F; /* that the host spends on the briefest task */
     const struct stopwatch *watch = &gpu->stopwatch;
     for (uint64_t left = BIT(watch->count) - 1; left;) {
         struct cost_class category = watch->laps[lowest_bit(left)].category;
@@ -148,7 +148,7 @@ static void note_samples(struct gpu *gpu, const float *seconds)
                 left &= ~BIT(lap);
             }
         costs_note(&gpu->scheduler->costs, category, gpu->ordinal,
-                   fmaxf(lower_median(scaled, count), LAUNCH_SECONDS));
+                   fmaxf(lower_median(scaled, count), RESOLUTION));
     }
 }
 

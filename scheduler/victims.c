@@ -34,6 +34,10 @@ static void file_as(struct instance *instance, enum standing standing, uint64_t 
         ranking_remove(&victims->expected, &instance->place);
     else if (instance->standing != UNFILED)
         list_remove(list_for(victims, instance->standing), &instance->link);
+    if (instance->standing == KEPT)
+        victims->kept_bytes -= instance->shelf->sort.bytes;
+    if (standing == KEPT)
+        victims->kept_bytes += instance->shelf->sort.bytes;
     instance->standing = (uint8_t)standing;
     if (standing == EXPECTED)
         ranking_add(&victims->expected, &instance->place, turn);

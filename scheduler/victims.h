@@ -28,6 +28,7 @@ struct victims {
     uint64_t edition;        /* of the plan that gave those turns */
     uint64_t blocks;         /* `expected` has room for all of them */
 
+    uint64_t kept_bytes;
     uint32_t clock; /* counts the tasks that have needed a victim */
     uint64_t last_asker;
     uint32_t patience; /* how long idle data have lately taken to come back, and some more */

@@ -71,8 +71,9 @@ berth_task *worker_take(struct worker *worker)
 void worker_finish(struct worker *worker, berth_task *task, struct failure *failure, double seconds)
 {
     worker->scheduler->workers.finished++;
-    if (task->weight > 0 && seconds > 0 && !failure)
-        costs_note(&worker->scheduler->costs, cost_class_of(task), ON_HOST, seconds);
+    if (task->weight > 0 && !isnan(seconds) && !failure)
+        costs_note(&worker->scheduler->costs, cost_class_of(task), ON_HOST,
+                   fmax(seconds, TINY_BODY_SECONDS));
     task_adopt_failure(worker->scheduler, task, failure);
     task_conclude(worker->scheduler, task);
 }
@@ -92,7 +93,7 @@ static void run(struct worker *worker, berth_task *task)
     double started = sampled ? clock_seconds() : 0;
     body_declare_on_host(scheduler->machine, task);
     struct failure *failure = body_run_on_host(scheduler->machine, task);
-    double seconds = sampled ? clock_seconds() - started : 0;
+    double seconds = sampled ? clock_seconds() - started : NAN;
     bool tiny = seconds < TINY_BODY_SECONDS;
 
     scheduler_lock(scheduler);

@@ -55,7 +55,7 @@ void workers_call(struct workers *workers);
  * lock. */
 berth_task *worker_take(struct worker *worker);
 
-/* Takes over `failure`, which may be null. `seconds` is what the body took, or zero if unknown. */
+/* Takes over `failure`, which may be null. `seconds` is what the body took, or NAN if unknown. */
 void worker_finish(struct worker *worker, berth_task *task, struct failure *failure,
                    double seconds);
 

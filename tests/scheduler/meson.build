@@ -1,6 +1,6 @@
 program = executable(
   'scheduler',
-  ['budget.c', 'order.c', 'transfers.c', 'virtual_time.c', 'workers.c'],
+  ['budget.c', 'costs.c', 'order.c', 'placement.c', 'transfers.c', 'virtual_time.c', 'workers.c'],
   dependencies: runner_dep,
 )
 tap_programs += {'scheduler': program}
