@@ -37,7 +37,8 @@ struct instance {
     uint32_t used_at; /* by the clock of its memory's victims */
     uint8_t standing; /* an enum standing */
     bool kept;
-    bool unused;           /* since it was allocated */
+    bool unused : 1;       /* since it was allocated */
+    bool is_refuge : 1;    /* a peer's eviction has filled it */
     uint8_t prefetched_to; /* for managed memory */
 };
 

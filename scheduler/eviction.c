@@ -13,12 +13,13 @@ static bool has_room_to_lend(const struct memory *memory, uint64_t bytes)
 }
 
 /* A value that is final goes home, where it must go anyway. Otherwise a peer that is in use already
- * will do, if that is quicker. */
+ * will do, if that is quicker. Only once, or two devices could pass a value to and fro for ever. */
 static memory_id choose_refuge(struct scheduler *scheduler, const struct instance *victim)
 {
     const berth_data *data = victim->data;
     memory_id best = is_host_memory(data->home_memory) ? data->home_memory : MEMORY_PINNED;
-    if ((data->writes_back && !data->gates) || !is_device_memory(victim->memory))
+    if ((data->writes_back && !data->gates) || !is_device_memory(victim->memory) ||
+        victim->is_refuge)
         return best;
     uint64_t bytes = block_bytes(data->bytes);
     double least = route_seconds(scheduler, best, victim->memory, bytes);
@@ -57,6 +58,7 @@ berth_status evict(struct scheduler *scheduler, const struct job *job, struct in
         /* A value in doubt may be garbage, which must not go home. */
         if (refuge == data->home_memory)
             TRY(await_doubts(scheduler, data, NULL));
+        datum_instance(data, refuge)->is_refuge = true;
         TRY(coherence_rescue(scheduler, job, victim, refuge));
     }
     victims_note_evicted(victim);

@@ -16,6 +16,7 @@ void instance_set_kept(struct scheduler *scheduler, struct instance *instance, b
 void instance_attach(berth_data *data, struct instance *block)
 {
     block->data = data;
+    block->is_refuge = false;
     block->prefetched_to = NO_MEMORY;
     block->next = data->instances;
     data->instances = block;

@@ -163,6 +163,20 @@ TEST(a_peer_takes_back_the_room_that_it_lent, ON_PEERS | ON_SPLIT)
     EXPECT_AT_MOST(rig_counters(rig).peak_device_bytes, ROOM * BYTES);
 }
 
+TEST(two_devices_that_each_need_all_their_room_do_not_trade_a_value_for_ever, ON_PEERS)
+{
+    static const int pair[] = {0, 1};
+    RIG_START(rig, .devices = pair, .device_count = 2, .device_budget = ROOM * BYTES);
+    struct tile tiles[2];
+    for (int device = 0; device < 2; device++)
+        fill_tiles(rig, device, &tiles[device], 1);
+    for (int device = 0; device < 2; device++)
+        ADD(rig, 0, .on = berth_exec_device(device), .scratch_bytes = ROOM * BYTES);
+    EXPECT_OK(berth_context_wait(rig->context));
+    EXPECT_AT_MOST(rig_counters(rig).bytes_peer, 2 * BYTES);
+    expect_tiles(tiles, 2);
+}
+
 TEST(trimming_amid_eviction_frees_the_caches_and_loses_no_value, ON_GPUS)
 {
     RIG_START(rig, .device_budget = ROOM * BYTES);
