@@ -3,6 +3,7 @@
 #include "scheduler/body.h"
 #include "scheduler/collective.h"
 #include "scheduler/enclave.h"
+#include "scheduler/future/homeward.h"
 #include "scheduler/future/prefetch.h"
 #include "scheduler/lifecycle.h"
 #include "scheduler/retire.h"
@@ -199,7 +200,7 @@ bool mover_step(struct gpu *gpu)
     const struct op *next = CONTAINER(mover->outbox.first, struct op, node);
     stream_reach(scheduler, op->stream, next ? next->copy.tick - 1 : op->stream->planned);
     pool_give(&scheduler->ops, op);
-    if (!next && prefetch_has_work(gpu))
+    if (!next && (prefetch_has_work(gpu) || homeward_has_work(gpu)))
         role_call(&gpu->dispatcher);
     return true;
 }
