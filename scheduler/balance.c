@@ -13,26 +13,27 @@ enum {
     SERIAL_BITS = 43
 };
 
-void strays_add(struct scheduler *scheduler, berth_task *task)
+void gathering_add(struct scheduler *scheduler, berth_task *task)
 {
-    if (!scheduler->strays.tasks.first)
+    if (!scheduler->gathering.tasks.first)
         role_call(&scheduler_first_gpu(scheduler)->dispatcher);
-    queue_push(&scheduler->strays.tasks, &task->job.node);
-    scheduler->strays.grew = true;
+    queue_push(&scheduler->gathering.tasks, &task->job.node);
+    scheduler->gathering.grew = true;
 }
 
 static bool more_may_come(struct scheduler *scheduler)
 {
-    struct strays *strays = &scheduler->strays;
+    struct gathering *gathering = &scheduler->gathering;
     if (scheduler->machine->stepped || scheduler->waiters.first)
         return false;
     double now = clock_seconds();
-    if (strays->first_seen == 0)
-        strays->first_seen = now;
-    if (strays->grew)
-        strays->last_grew = now;
-    strays->grew = false;
-    return now - strays->last_grew < QUIET_SECONDS && now - strays->first_seen < LONGEST_GATHERING;
+    if (gathering->first_seen == 0)
+        gathering->first_seen = now;
+    if (gathering->grew)
+        gathering->last_grew = now;
+    gathering->grew = false;
+    return now - gathering->last_grew < QUIET_SECONDS &&
+           now - gathering->first_seen < LONGEST_GATHERING;
 }
 
 /* The writes that await its output, which will follow it to its device. */
@@ -71,26 +72,43 @@ static void deal_in_runs(struct scheduler *scheduler, struct queue *tasks, doubl
 
 /* Tasks with the same following are dealt together. Every device then gets its share of the data
  * that are soon done with, and of those that will keep it busy to the end. */
-void strays_deal(struct scheduler *scheduler)
+static void deal(struct scheduler *scheduler, struct job_queue *strays)
 {
-    if (more_may_come(scheduler))
-        return;
-    struct job_queue sorted = {0};
-    for (struct job *job; (job = QUEUE_POP(&scheduler->strays.tasks, struct job, node));)
-        job_queue_push(&sorted, job, by_following_then_serial(task_of(job)));
-    scheduler->strays = (struct strays){0};
-
-    while (sorted.count) {
-        int64_t writes = job_queue_peek(&sorted)->key >> SERIAL_BITS;
+    while (strays->count) {
+        int64_t writes = job_queue_peek(strays)->key >> SERIAL_BITS;
         struct queue alike = {0};
         double weight = 0;
-        while (sorted.count && job_queue_peek(&sorted)->key >> SERIAL_BITS == writes) {
-            struct job *job = job_queue_pop(&sorted);
+        while (strays->count && job_queue_peek(strays)->key >> SERIAL_BITS == writes) {
+            struct job *job = job_queue_pop(strays);
             weight += task_of(job)->weight;
             queue_push(&alike, &job->node);
         }
         deal_in_runs(scheduler, &alike, weight);
     }
+}
+
+static void think_again(struct scheduler *scheduler, berth_task *task, int home)
+{
+    placement_unbind(scheduler, task);
+    placement_assign(scheduler, task, placement_device(scheduler, task, home));
+}
+
+void gathering_place(struct scheduler *scheduler)
+{
+    if (more_may_come(scheduler))
+        return;
+    struct job_queue strays = {0};
+    for (struct job *job; (job = QUEUE_POP(&scheduler->gathering.tasks, struct job, node));) {
+        berth_task *task = task_of(job);
+        if (task->device == ON_ANY_DEVICE) {
+            job_queue_push(&strays, job, by_following_then_serial(task));
+        } else {
+            think_again(scheduler, task, ON_ANY_DEVICE);
+            job_schedule(scheduler, job);
+        }
+    }
+    scheduler->gathering = (struct gathering){0};
+    deal(scheduler, &strays);
 }
 
 static double lightest_load(const struct scheduler *scheduler)
@@ -111,12 +129,10 @@ static bool can_move(const berth_task *task)
 
 static bool move_if_better(struct gpu *gpu, berth_task *task)
 {
-    struct scheduler *scheduler = gpu->scheduler;
-    placement_unbind(scheduler, task);
-    placement_assign(scheduler, task, placement_device(scheduler, task, gpu->ordinal));
+    think_again(gpu->scheduler, task, gpu->ordinal);
     if (task->device == gpu->ordinal)
         return false;
-    job_schedule(scheduler, &task->job);
+    job_schedule(gpu->scheduler, &task->job);
     return true;
 }
 

@@ -8,18 +8,21 @@
 struct gpu;
 struct scheduler;
 
-/* Ready tasks whose data are on no device. Placed one by one they would go round the devices, and
- * neighbours would be parted. So they gather for a moment, and are dealt in runs. */
-struct strays {
+/* Ready tasks that wait a moment for others, since placing them one by one would go wrong.
+ *
+ * Strays have no device yet, as their data are on none. They would go round the devices, and
+ * neighbours would be parted. The rest count in the load where their data are, and are tempted to
+ * leave. But other devices often look idle only because their own tasks come later. */
+struct gathering {
     struct queue tasks;
     bool grew;
     double first_seen, last_grew; /* zero until a dispatcher has seen them */
 };
 
-void strays_add(struct scheduler *scheduler, berth_task *task);
+void gathering_add(struct scheduler *scheduler, berth_task *task);
 
-/* Deals them out, unless more are still coming. For a dispatcher, while there are any. */
-void strays_deal(struct scheduler *scheduler);
+/* Places them, unless more are still coming. For a dispatcher, while there are any. */
+void gathering_place(struct scheduler *scheduler);
 
 /* Gives some of the device's ready tasks to others, if it has over twice the load of any. Returns
  * whether it did. */

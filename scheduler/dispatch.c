@@ -141,8 +141,8 @@ bool dispatch_step(struct gpu *gpu)
     else
         admit_mail(scheduler);
     bool progressed = chores_run(scheduler);
-    if (scheduler->strays.tasks.first) {
-        strays_deal(scheduler);
+    if (scheduler->gathering.tasks.first) {
+        gathering_place(scheduler);
         progressed = true;
     }
     if (gpu->dispatcher.taken)

@@ -79,11 +79,24 @@ static void add_copy(struct shortfall *lack, uint64_t bytes, double seconds)
     lack->seconds += CROSSING_SECONDS + seconds;
 }
 
+static bool reads_all(const struct link *link)
+{
+    const struct access *access = CONTAINER(link, struct access, link);
+    return access && !access_writes(access) && !access->box;
+}
+
+static bool is_shared(const struct access *access)
+{
+    return !access_writes(access) &&
+           (reads_all(access->link.previous) || reads_all(access->link.next));
+}
+
 static void add_input(const struct scheduler *scheduler, const struct access *access,
                       struct holders holders, uint64_t bytes, uint64_t candidates,
                       struct locality *found)
 {
     found->input_bytes += bytes;
+    found->own_bytes += holders.devices && !is_shared(access) ? bytes : 0;
     found->updates_host_data |= access_writes(access) && !holders.devices;
     memory_id source =
         holders.devices ? device_memory((int)lowest_bit(holders.devices)) : MEMORY_PINNED;
@@ -129,7 +142,7 @@ void locality_find(const struct scheduler *scheduler, const berth_task *task, ui
 {
     uint64_t scratch = task->extras ? block_bytes(task->extras->scratch_bytes) : 0;
     found->inputs_ready = 0;
-    found->input_bytes = 0;
+    found->input_bytes = found->own_bytes = 0;
     found->updates_host_data = false;
     found->on_host = (struct shortfall){0};
     EACH_BIT(device, candidates)

@@ -16,6 +16,7 @@ struct shortfall {
 struct locality {
     double inputs_ready; /* seconds until its predecessors finish, with nothing else to run */
     uint64_t input_bytes;
+    uint64_t own_bytes; /* of those: on some device, and not read in full by other tasks too */
     bool updates_host_data;
     struct shortfall on_host;
     struct shortfall on[MAX_DEVICES];

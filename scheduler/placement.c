@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* Loads come and go, but a copy takes a link from others and its datum may have to come back. So
- * it counts several times over, and a task leaves what it writes only to start twice as soon. */
+ * it counts several times over, and a task leaves its own data only to start twice as soon. */
 static const double RELUCTANCE = 4;
 static const double LOYALTY = 2;
 
@@ -80,6 +80,9 @@ static uint64_t nearest(const struct locality *data, uint64_t devices)
 static int soonest(const struct scheduler *scheduler, const struct locality *data,
                    uint64_t candidates, uint64_t owners)
 {
+    /* A task that makes new data from data of its own carries on where those are. */
+    if (!owners && data->own_bytes > data->input_bytes / 2)
+        owners = candidates;
     uint64_t home = owners ? BIT(nearest(data, owners)) : 0;
     uint64_t best = lowest_bit(candidates);
     double best_start = INFINITY;
@@ -186,6 +189,7 @@ void placement_assign(struct scheduler *scheduler, berth_task *task, int device)
     scheduler->gpus[device].load += task->weight;
 }
 
+/* Returns false if the task has joined the gathering. */
 static bool choose(struct scheduler *scheduler, berth_task *task)
 {
     uint64_t candidates = eligible_devices(scheduler, task);
@@ -194,16 +198,21 @@ static bool choose(struct scheduler *scheduler, berth_task *task)
     locality_find(scheduler, task, candidates, &data);
     task->roams = task->job.type == JOB_COMPUTE && !is_one_bit(candidates);
     if (task->roams && !owners && !is_hybrid(task) && is_stray(&data, candidates)) {
-        strays_add(scheduler, task);
+        gathering_add(scheduler, task);
         return false;
     }
     int device = soonest(scheduler, &data, candidates, owners);
     scheduler->has_hybrids |= is_hybrid(task);
-    if (is_hybrid(task) && host_is_sooner(scheduler, task, &data, (uint64_t)device))
+    if (is_hybrid(task) && host_is_sooner(scheduler, task, &data, (uint64_t)device)) {
         move_to_host(scheduler, task);
-    else
-        placement_assign(scheduler, task, device);
-    return true;
+        return true;
+    }
+    uint64_t home = nearest(&data, owners ? owners : candidates);
+    bool tempted = task->roams && !is_hybrid(task) && data.on[device].bytes > data.on[home].bytes;
+    placement_assign(scheduler, task, tempted ? (int)home : device);
+    if (tempted)
+        gathering_add(scheduler, task);
+    return !tempted;
 }
 
 bool placement_bind(struct scheduler *scheduler, berth_task *task)

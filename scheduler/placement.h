@@ -19,7 +19,7 @@ static inline double placement_weight(const berth_task *task)
 double placement_estimate(const struct scheduler *scheduler, const berth_task *task);
 
 /* For a task that has become ready: chooses its device, if it has none, and counts it in the load
- * there. Returns false if the task was kept, to be dealt out with others (balance.h). */
+ * there. Returns false if the task was kept, to be placed with others (balance.h). */
 bool placement_bind(struct scheduler *scheduler, berth_task *task);
 
 /* Takes a task out of the load. */

@@ -80,7 +80,7 @@ struct scheduler {
     uint64_t unissued;       /* tasks that a fence would wait for */
     uint64_t hurry;          /* callers that wait for work to be issued */
     struct job_queue chores; /* ready jobs that any thread takes on, since they run no body */
-    struct strays strays;
+    struct gathering gathering;
 
     struct agenda agenda;
     struct stream *needs;

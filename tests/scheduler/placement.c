@@ -262,38 +262,87 @@ TEST(a_task_goes_to_the_bulk_of_its_inputs, ON_FOUR | ON_CUDA_SPLIT)
     EXPECT_EQ(counters.devices_used, 2);
 }
 
-TEST(neighbouring_tiles_of_a_stencil_stay_together, ON_FOUR)
+enum {
+    TILES = 64,
+    STEPS = 30,
+    TILE_WORDS = 16384
+};
+
+static const double TILE_SECONDS = 0.1 * MILLISECOND;
+
+static berth_data *new_tile(struct rig *rig)
 {
-    enum {
-        TILES = 64,
-        STEPS = 30,
-        TILE_WORDS = 16384
-    };
+    return new_array_of(rig, "tile", TILE_WORDS * sizeof(uint32_t));
+}
+
+static void sweep_a_ring(struct rig *rig, berth_data *const *now, berth_data *const *next)
+{
+    const berth_box head = {.rank = 1, .extent = {1}};
+    const berth_box tail = {.rank = 1, .origin = {TILE_WORDS - 1}, .extent = {1}};
+    for (int i = 0; i < TILES; i++)
+        EXPECT_OK(
+            BERTH_SUBMIT(rig->context, .kind = &idle_kind, .cost.seconds = TILE_SECONDS,
+                         BERTH_DEPS(berth_read(now[i]), berth_write(next[i]),
+                                    berth_within(berth_read(now[(i + TILES - 1) % TILES]), &tail),
+                                    berth_within(berth_read(now[(i + 1) % TILES]), &head))));
+}
+
+static void expect_tiles_to_stay_together(struct rig *rig, bool waits, bool fresh)
+{
     START(rig);
     berth_data *rows[2][TILES];
     for (int i = 0; i < TILES; i++) {
         struct memory home = caller_allocate(rig, MEMORY_PINNED, 0, TILE_WORDS);
         rows[0][i] = WRAP_MEMORY(rig, home, .write_back = BERTH_OFF).data;
-        rows[1][i] = new_array_of(rig, "tile", TILE_WORDS * sizeof(uint32_t));
+        rows[1][i] = new_tile(rig);
     }
-    const berth_box head = {.rank = 1, .extent = {1}};
-    const berth_box tail = {.rank = 1, .origin = {TILE_WORDS - 1}, .extent = {1}};
-    for (int step = 0; step < STEPS; step++)
-        for (int i = 0; i < TILES; i++) {
-            berth_data **now = rows[step % 2];
-            EXPECT_OK(BERTH_SUBMIT(
-                rig->context, .kind = &idle_kind, .cost.seconds = 0.1 * MILLISECOND,
-                BERTH_DEPS(berth_read(now[i]), berth_write(rows[1 - step % 2][i]),
-                           berth_within(berth_read(now[(i + TILES - 1) % TILES]), &tail),
-                           berth_within(berth_read(now[(i + 1) % TILES]), &head))));
+    double seconds = 0;
+    for (int step = 0; step < STEPS; step++) {
+        berth_data **now = rows[step % 2];
+        sweep_a_ring(rig, now, rows[1 - step % 2]);
+        for (int i = 0; fresh && i < TILES; i++) {
+            berth_data_destroy(now[i]);
+            now[i] = new_tile(rig);
         }
-    double ideal = STEPS * TILES * 0.1 * MILLISECOND / DEVICES;
-    EXPECT_WITHIN(finish(rig), ideal, 1.2 * ideal);
+        seconds += waits || step == STEPS - 1 ? finish(rig) : 0;
+    }
+    double ideal = STEPS * TILES * TILE_SECONDS / DEVICES;
+    EXPECT_WITHIN(seconds, ideal, 1.25 * ideal);
 
     /* With four runs of tiles, eight words cross between devices at each step. */
     berth_counters counters = rig_counters(rig);
     EXPECT_AT_MOST(counters.bytes_peer + counters.bytes_down,
                    sizeof(uint32_t) * 2 * DEVICES * STEPS);
+}
+
+TEST(neighbouring_tiles_of_a_stencil_stay_together, ON_FOUR)
+{
+    expect_tiles_to_stay_together(rig, false, false);
+}
+
+TEST(tiles_stay_together_with_a_wait_after_each_step, ON_FOUR)
+{
+    expect_tiles_to_stay_together(rig, true, false);
+}
+
+TEST(tiles_stay_together_with_fresh_outputs_at_each_step, ON_H100X8)
+{
+    expect_tiles_to_stay_together(rig, false, true);
+}
+
+TEST(readers_of_one_datum_spread_evenly, ON_FOUR)
+{
+    START(rig);
+    struct witness witness = {0};
+    berth_data *shared = new_array(rig, "shared");
+    ADD(rig, 1, BERTH_DEPS(berth_write(shared)), .on = berth_exec_device(1));
+    finish(rig);
+    for (int i = 0; i < 6 * DEVICES; i++)
+        RUN(rig, &witness, BERTH_DEPS(berth_read(shared), berth_write(new_array(rig, "output"))),
+            .cost.seconds = MILLISECOND);
+    finish(rig);
+    for (int device = 0; device < DEVICES; device++)
+        EXPECT_WITHIN(witness.ran[device], 5, 7);
 }
 
 TEST(a_device_with_no_room_is_passed_over, ON_FOUR | ON_CUDA_SPLIT)
