@@ -1,9 +1,11 @@
 #include "runtime/data.h"
 
+#include "runtime/family.h"
 #include "runtime/post.h"
 #include "runtime/shape.h"
 #include "scheduler/body.h"
 #include "scheduler/chores.h"
+#include "scheduler/deadlock.h"
 #include "scheduler/waiter.h"
 #include "support/descriptor.h"
 #include "support/heap.h"
@@ -84,6 +86,27 @@ static berth_data *data_new(berth_context *context, const berth_data_desc *desc,
         data->axes[axis] = (struct axis){shape->extent[axis], shape->stride[axis]};
     memcpy(datum_name(data), desc->name, name_size);
     return data;
+}
+
+berth_data *data_new_tile(const berth_data *parent, const struct span *box, const char *name)
+{
+    berth_data_desc desc = {.name = name, .shape = datum_shape(parent)};
+    for (unsigned axis = 0; axis < parent->rank; axis++) {
+        desc.shape.extent[axis] = box[axis].end - box[axis].begin;
+        desc.shape.stride[axis] = parent->axes[axis].home_stride;
+    }
+    berth_data *tile = data_new(parent->context, &desc, datum_box_bytes(parent, box));
+    if (!tile)
+        return NULL;
+    tile->is_tile = true;
+    tile->upkeep = UPKEEP_TILES;
+    tile->read_only = parent->read_only;
+    tile->writes_back = parent->writes_back;
+    if (parent->home.address) {
+        datum_set_home(tile, spot_of(&parent->home, box).address, parent->home_memory);
+        tile->home_replica.valid = false;
+    }
+    return tile;
 }
 
 static berth_status examine(berth_context *context, berth_data_desc *desc, uint64_t *bytes,
@@ -172,7 +195,7 @@ berth_status berth_data_create_token(berth_context *context, berth_data **data)
     return data_define_token(context, (berth_data_desc){0}, data);
 }
 
-void data_forget(berth_data *data)
+static void hand_back_home(berth_data *data)
 {
     const berth_machine *machine = data->context->scheduler.machine;
     claims_remove(&data->context->claims, data);
@@ -184,6 +207,14 @@ void data_forget(berth_data *data)
                              !data->read_only);
         machine_host_done(machine, data);
     }
+}
+
+void data_forget(berth_data *data)
+{
+    /* A tile's home is its parent's to hand back. */
+    if (!data->is_tile)
+        hand_back_home(data);
+    free(data->frame);
     if (data->has_callback) {
         callback_depth++;
         datum_callback(data)->release(datum_callback(data)->user);
@@ -214,14 +245,22 @@ static void unregister(berth_context *context, berth_data *data)
     data->farewell = (struct job){.type = JOB_RELEASE};
 }
 
+void data_release(berth_data *data)
+{
+    berth_context *context = data->context;
+    struct family *family = data->is_tile ? NULL : data->family;
+    unregister(context, data);
+    post_job(context, &data->farewell);
+    family_destroy(family);
+}
+
 void berth_data_destroy(berth_data *data)
 {
-    if (!data || data->context->closing)
+    if (!data || data->is_tile || data->context->closing)
         return;
     berth_context *context = data->context;
     lock_take(&context->submission);
-    unregister(context, data);
-    post_job(context, &data->farewell);
+    data_release(data);
     lock_drop(&context->submission);
     chores_delegate(&context->scheduler);
 }
@@ -232,27 +271,45 @@ void data_destroy_all(berth_context *context)
     context->closing = true;
     while (context->data.first) {
         berth_data *data = CONTAINER(context->data.first, berth_data, registered);
-        unregister(context, data);
-        post_job(context, &data->farewell);
+        data_release(data->is_tile ? family_of(data)->parent : data);
     }
     lock_drop(&context->submission);
+}
+
+/* Whether a wait of this thread's may turn out to be a deadlock. */
+static bool holds_anything(struct scheduler *scheduler)
+{
+    scheduler_lock(scheduler);
+    bool holds = deadlock_check_nothing_held(scheduler) != BERTH_OK;
+    scheduler_unlock(scheduler);
+    return holds;
 }
 
 berth_status berth_data_unwrap(berth_data *data)
 {
     REQUIRE(data);
     TRY(check_may_block(__func__));
+    if (data->is_tile)
+        return FAIL(BERTH_ERROR_INVALID, "datum \"%s\" is a tile: unwrap its parent",
+                    datum_name(data));
     berth_context *context = data->context;
     lock_take(&context->submission);
+    struct family *family = data->family;
+    /* If the call may fail, the tiles must keep their values even where no home wants them. */
+    if (family && holds_anything(&context->scheduler))
+        family_recall_all(family, true);
     unregister(context, data);
     berth_status status = post_and_wait(context, &data->farewell, NULL);
-    if (status != BERTH_ERROR_DEADLOCK)
-        return status;
 
     lock_take(&context->submission);
-    data->unsettled = (struct link){0};
-    list_append(&context->data, &data->registered);
-    data_unsettle(data);
+    if (status == BERTH_ERROR_DEADLOCK) {
+        data->unsettled = (struct link){0};
+        list_append(&context->data, &data->registered);
+        data_unsettle(data);
+    } else if (family) {
+        family_destroy(family);
+        chores_delegate(&context->scheduler);
+    }
     lock_drop(&context->submission);
     return status;
 }

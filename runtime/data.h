@@ -7,6 +7,12 @@
 /* A token with the descriptor's name and callback. */
 berth_status data_define_token(berth_context *context, berth_data_desc desc, berth_data **data);
 
+/* A stale tile for a box of its parent, which is not yet registered. Null if memory has run out. */
+berth_data *data_new_tile(const berth_data *parent, const struct span *box, const char *name);
+
+/* Destroys a datum and its tiles, but wakes nobody. Call it with the submission lock. */
+void data_release(berth_data *data);
+
 /* Hands a destroyed datum's memory back and frees it, once the scheduler has done with it. */
 void data_forget(berth_data *data);
 
@@ -25,10 +31,10 @@ static inline void data_unsettle(berth_data *data)
 /* Notes a write that is about to be posted. Call it with the submission lock. */
 static inline void data_note_write(berth_data *data, const struct span *box, memory_id memory)
 {
-    if (data->upkeep)
-        upkeep_before_write(data, box);
     if (!data->defined)
         data->defined = true;
+    if (data->upkeep)
+        upkeep_before_write(data, box);
     if (data->broadcast_to)
         data->broadcast_to = 0;
     if (memory != data->home_memory)

@@ -43,9 +43,9 @@ berth_status berth_data_discard(berth_data *data)
                     datum_name(data));
     berth_task *task;
     TRY(begin_request(data, JOB_DISCARD, BERTH_WRITE, NO_MEMORY, &task));
+    data->defined = data->bytes == 0;
     if (data->upkeep)
         upkeep_before_write(data, NULL);
-    data->defined = data->bytes == 0;
     data->broadcast_to = 0;
     post_in_window(data->context, task);
     return BERTH_OK;

@@ -157,6 +157,10 @@ static berth_status run_transfer(berth_task *task)
 static berth_status check_transfer(const struct transfer *transfer, const berth_data *data)
 {
     const char *path = transfer->file->path;
+    if (data->frame)
+        return FAIL(BERTH_ERROR_UNSUPPORTED,
+                    "datum \"%s\" is a tile with a halo, which file I/O does not take",
+                    datum_name(data));
     if (transfer->writing && !transfer->file->writable)
         return FAIL(BERTH_ERROR_INVALID, "%s was opened only for reading", path);
     bool fits = data->has_length

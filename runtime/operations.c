@@ -74,7 +74,7 @@ static berth_status copy_on_cuda(berth_task *task)
 
 static bool have_same_shape(const berth_data *a, const berth_data *b)
 {
-    bool same = a->element_size == b->element_size && a->rank == b->rank && a->bytes == b->bytes;
+    bool same = a->element_size == b->element_size && a->rank == b->rank && a->token == b->token;
     for (unsigned axis = 0; same && axis < a->rank; axis++)
         same = a->axes[axis].extent == b->axes[axis].extent;
     return same;

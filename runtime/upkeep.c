@@ -1,12 +1,19 @@
 #include "runtime/upkeep.h"
 
-berth_status upkeep_prepare(UNUSED berth_data *data, UNUSED const struct intent *intent)
+#include "runtime/family.h"
+
+void upkeep_conclude(UNUSED berth_data *data)
 {
-    return BERTH_OK;
+}
+
+berth_status upkeep_prepare(berth_data *data, const struct intent *intent)
+{
+    return data->upkeep & UPKEEP_TILES ? family_prepare(data, intent) : BERTH_OK;
 }
 
 berth_status upkeep_before_task(const berth_task *task)
 {
+    TRY(family_check_task(task));
     /* An open task can still be refused or called off after it is posted. */
     unsigned also = task->job.type == JOB_OPEN ? BERTH_READ : 0;
     EACH_ACCESS(access, task) {
@@ -16,10 +23,15 @@ berth_status upkeep_before_task(const berth_task *task)
     return BERTH_OK;
 }
 
-void upkeep_before_write(UNUSED berth_data *data, UNUSED const struct span *box)
+void upkeep_before_write(berth_data *data, const struct span *box)
 {
+    if (data->upkeep & UPKEEP_TILES)
+        family_before_write(data, box);
 }
 
-void upkeep_before_release(UNUSED berth_data *data)
+void upkeep_before_release(berth_data *data)
 {
+    upkeep_conclude(data);
+    if (!data->is_tile && data->family)
+        family_recall_all(data->family, false);
 }

@@ -33,6 +33,9 @@ berth_status upkeep_before_task(const berth_task *task);
 /* Follows those for a datum with `upkeep`, once a write or a discard is sure to be posted. */
 void upkeep_before_write(berth_data *data, const struct span *box);
 
+/* Posts whatever is held back for this datum itself, as opposed to its relatives. Cannot fail. */
+void upkeep_conclude(berth_data *data);
+
 /* For a datum with `upkeep` that is to be destroyed or unwrapped. It changes no value either, as
  * unwrapping can be called off. It cannot fail, so what it posts must have been set aside. */
 void upkeep_before_release(berth_data *data);

@@ -121,6 +121,9 @@ static void tally_charges(struct annex *annex)
 berth_status annex_for_composite(struct annexes *annexes, const struct composite *composite,
                                  const berth_data *data, memory_id *memory)
 {
+    if (data->frame)
+        return FAIL(BERTH_ERROR_UNSUPPORTED,
+                    "a tile that has a halo cannot be at a composite place");
     berth_shape shape = datum_shape(data);
     if (find(annexes, composite, &shape, memory))
         return BERTH_OK;

@@ -2,6 +2,7 @@
 
 #include "places/topology/fabric.h"
 #include "scheduler/communicators.h"
+#include "scheduler/frame.h"
 #include "scheduler/memory.h"
 #include "scheduler/share.h"
 #include "scheduler/team.h"
@@ -93,13 +94,20 @@ static uint64_t team_number(const struct access *access)
     return access->joint ? task_team(access_task(access))->number : 0;
 }
 
+static struct footprint touched_by(const struct access *access)
+{
+    return access_needs_instance(access) ? access_footprint(access) : margin_footprint(access);
+}
+
 void body_declare_on_host(const berth_machine *machine, const berth_task *task)
 {
     if (!machine_checks_accesses(machine))
         return;
     EACH_ACCESS(access, task) {
-        struct footprint bytes = access_footprint(access);
-        if (is_host_memory(access->memory) && bytes.width)
+        struct footprint bytes = touched_by(access);
+        const struct access *held =
+            access_needs_instance(access) ? access : margin_tile_access(access);
+        if (is_host_memory(held->memory) && bytes.width)
             HOOK(machine->driver, host_touches)
         (task, task->name, &bytes, access_writes(access), team_number(access));
     }
@@ -117,7 +125,7 @@ static CUresult launch_twin(const struct device *device, berth_task *task)
     struct driver *driver = device->driver;
     const struct extras *extras = task->extras;
     EACH_ACCESS(access, task)
-        declare_in_stream(driver, task, access_footprint(access), access_writes(access),
+        declare_in_stream(driver, task, touched_by(access), access_writes(access),
                           team_number(access));
     if (extras) {
         declare_in_stream(driver, task, footprint_linear(extras->scratch, extras->scratch_bytes),

@@ -10,6 +10,7 @@
 #include "scheduler/prepare.h"
 #include "scheduler/regions.h"
 #include "scheduler/residency.h"
+#include "scheduler/shipment.h"
 #include "scheduler/spoil.h"
 #include "scheduler/transfer.h"
 #include "scheduler/waiter.h"
@@ -41,17 +42,6 @@ static struct failure *write_back_failure(struct scheduler *scheduler, const str
     return failure;
 }
 
-/* Of the replicas in one memory, or with NO_MEMORY of all that are valid. */
-static struct stamp last_writes(berth_data *data, memory_id only)
-{
-    struct stamp writes = {0};
-    EACH_REGION_IN(region, data, NULL)
-        for (const struct replica *replica = region->replicas; replica; replica = replica->next)
-            if (only == NO_MEMORY ? replica->valid : replica->memory == only)
-                writes = stamp_join(writes, replica->written);
-    return writes;
-}
-
 /* Successors need only that the copies are planned. The job itself lasts until they are done, and
  * keeps their stamp in `doubts`, for which it has no other use. */
 static void start_lingering(struct scheduler *scheduler, berth_task *task, struct stamp copies)
@@ -78,7 +68,7 @@ static berth_status prefetch(struct scheduler *scheduler, berth_task *task)
         if (status == BERTH_NOT_READY)
             return status;
         memory_id memory = task_is_broadcast(task) ? NO_MEMORY : task->accesses->memory;
-        start_lingering(scheduler, task, last_writes(task->accesses->data, memory));
+        start_lingering(scheduler, task, regions_last_writes(task->accesses->data, memory));
     }
     return linger(scheduler, task);
 }
@@ -92,7 +82,8 @@ static berth_status start_write_back(struct scheduler *scheduler, berth_task *ta
     if (status == BERTH_NOT_READY)
         return status;
 
-    struct stamp writes = last_writes(data, data->writes_back ? data->home_memory : NO_MEMORY);
+    struct stamp writes =
+        regions_last_writes(data, data->writes_back ? data->home_memory : NO_MEMORY);
     /* A fence's stream cannot wait for a copy by a CPU, so that must be over first. */
     if (task->fenced)
         TRY(stamp_check_on_host(scheduler, stamp_only_lanes(writes, BIT(LANE_MOVER))));
@@ -205,6 +196,8 @@ static berth_status advance(struct scheduler *scheduler, struct job *job)
         return keep(scheduler, task_of(job));
     case JOB_WRITE_BACK:
         return write_back(scheduler, task_of(job));
+    case JOB_COPY:
+        return shipment_advance(scheduler, task_of(job));
     case JOB_DISCARD:
         return discard(scheduler, task_of(job));
     default:

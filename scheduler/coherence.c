@@ -1,5 +1,6 @@
 #include "scheduler/coherence.h"
 
+#include "scheduler/frame.h"
 #include "scheduler/regions.h"
 #include "scheduler/route.h"
 #include "scheduler/scheduler.h"
@@ -7,14 +8,19 @@
 #include "scheduler/team.h"
 #include "scheduler/transfer.h"
 
+berth_status coherence_refuse_unwritten(const berth_data *data)
+{
+    return FAIL(BERTH_ERROR_UNINITIALIZED,
+                "it reads a part of datum \"%s\" that was never written, or was discarded",
+                datum_name(data));
+}
+
 berth_status coherence_refresh(struct scheduler *scheduler, const struct job *job, berth_data *data,
                                struct region *region, struct replica *replica, berth_data **relay)
 {
     struct replica *source = route_source(scheduler, data, region, replica->memory);
     if (!source)
-        return FAIL(BERTH_ERROR_UNINITIALIZED,
-                    "it reads a part of datum \"%s\" that was never written, or was discarded",
-                    datum_name(data));
+        return coherence_refuse_unwritten(data);
 
     if (!route_is_direct(scheduler, replica->memory, source->memory)) {
         struct instance *pinned = datum_instance(data, MEMORY_PINNED);
@@ -35,12 +41,17 @@ static berth_status fetch_access(struct scheduler *scheduler, struct access *acc
                                  berth_data **relay)
 {
     berth_data *data = access->data;
+    memory_id memory = access->memory;
+    if (!access_needs_instance(access)) {
+        if (!margin_is_at_home(access))
+            return margin_fetch(scheduler, access, relay);
+        memory = data->home_memory;
+    }
     TRY(regions_carve(scheduler, data, access->box));
     EACH_REGION_IN(region, data, access->box) {
-        struct replica *replica = region_replica(region, access->memory);
+        struct replica *replica = region_replica(region, memory);
         if (!replica)
-            TRY(region_ensure_replica(scheduler, region, datum_instance(data, access->memory),
-                                      &replica));
+            TRY(region_ensure_replica(scheduler, region, datum_instance(data, memory), &replica));
         if (!replica->valid && access_reads(access) && data->bytes)
             TRY(coherence_refresh(scheduler, &access_task(access)->job, data, region, replica,
                                   relay));
@@ -55,10 +66,10 @@ berth_status coherence_fetch(struct scheduler *scheduler, berth_task *task, bert
     return BERTH_OK;
 }
 
-berth_status coherence_write_home(struct scheduler *scheduler, const struct job *job,
-                                  berth_data *data, berth_data **relay)
+berth_status coherence_bring_home(struct scheduler *scheduler, const struct job *job,
+                                  berth_data *data, const struct span *box, berth_data **relay)
 {
-    for (struct region *region = &data->first_region; region; region = region->next) {
+    EACH_REGION_IN(region, data, box) {
         struct replica *home = region_replica(region, data->home_memory);
         if (!home->valid && region_has_value(region))
             TRY(coherence_refresh(scheduler, job, data, region, home, relay));
@@ -102,6 +113,12 @@ berth_status coherence_rescue(struct scheduler *scheduler, const struct job *job
     return BERTH_OK;
 }
 
+static struct replica *replica_used(const struct access *access, const struct region *region)
+{
+    return access_needs_instance(access) ? region_replica(region, access->memory)
+                                         : margin_replica(access, region);
+}
+
 berth_status coherence_gather_needs(struct scheduler *scheduler, berth_task *task)
 {
     needs_begin(scheduler, &task->job);
@@ -116,7 +133,7 @@ berth_status coherence_gather_needs(struct scheduler *scheduler, berth_task *tas
             task_lengths(task)[access->index] =
                 access_reads(access) ? *datum_length(access->data) : access->data->axes[0].extent;
         EACH_REGION_IN(region, access->data, access->box) {
-            const struct replica *replica = region_replica(region, access->memory);
+            const struct replica *replica = replica_used(access, region);
             if (access->joint)
                 team_follow(task_team(task), replica, access_writes(access));
             else
@@ -171,7 +188,7 @@ void coherence_commit(struct scheduler *scheduler, berth_task *task, struct stam
         EACH_ACCESS(access, task)
             if (!access_writes(access))
                 EACH_REGION_IN(region, access->data, access->box)
-                    stamp_extend(scheduler, &region_replica(region, access->memory)->read[0], when);
+                    stamp_extend(scheduler, &replica_used(access, region)->read[0], when);
     EACH_ACCESS(access, task)
         if (access_writes(access))
             commit_write(scheduler, access, when, doubtful);

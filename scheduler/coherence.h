@@ -15,9 +15,19 @@ berth_status coherence_fetch(struct scheduler *scheduler, berth_task *task, bert
 berth_status coherence_refresh(struct scheduler *scheduler, const struct job *job, berth_data *data,
                                struct region *region, struct replica *replica, berth_data **relay);
 
-/* Makes the datum's home current wherever the datum has a value. `relay` is as above. */
-berth_status coherence_write_home(struct scheduler *scheduler, const struct job *job,
-                                  berth_data *data, berth_data **relay);
+/* Makes the home current in each region that has a value and overlaps the box. `relay` is as above.
+ */
+berth_status coherence_bring_home(struct scheduler *scheduler, const struct job *job,
+                                  berth_data *data, const struct span *box, berth_data **relay);
+
+static inline berth_status coherence_write_home(struct scheduler *scheduler, const struct job *job,
+                                                berth_data *data, berth_data **relay)
+{
+    return coherence_bring_home(scheduler, job, data, NULL, relay);
+}
+
+/* The failure of reading what has no value. */
+berth_status coherence_refuse_unwritten(const berth_data *data);
 
 /* Whether the instance holds something that no other does, and copying that to a host memory. */
 bool coherence_holds_only_copy(const struct instance *instance);

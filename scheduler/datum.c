@@ -25,17 +25,19 @@ uint64_t datum_stride(const berth_data *data, memory_id memory, unsigned axis)
         return data->axes[axis].home_stride;
     uint64_t stride = 1;
     for (unsigned inner = 0; inner < axis; inner++)
-        stride *= data->axes[inner].extent;
+        stride *= data->frame ? data->frame->extent[inner] : data->axes[inner].extent;
     return stride;
 }
 
 uint64_t datum_box_bytes(const berth_data *data, const struct span *box)
 {
-    if (!box)
+    if (!box && !data->frame)
         return data->bytes;
     uint64_t bytes = data->element_size;
-    for (unsigned axis = 0; axis < data->rank; axis++)
-        bytes *= box[axis].end - box[axis].begin;
+    for (unsigned axis = 0; axis < data->rank; axis++) {
+        struct span span = box_span(data, box, axis);
+        bytes *= span.end - span.begin;
+    }
     return bytes;
 }
 
@@ -44,7 +46,8 @@ uint64_t datum_offset(const berth_data *data, memory_id memory, const struct spa
     uint64_t elements = 0;
     for (unsigned axis = 0; box && axis < data->rank; axis++)
         elements += box[axis].begin * datum_stride(data, memory, axis);
-    return elements * data->element_size;
+    uint64_t origin = data->frame && memory != data->home_memory ? data->frame->origin : 0;
+    return origin + elements * data->element_size;
 }
 
 struct footprint datum_footprint(const berth_data *data, memory_id memory, const struct span *box,
@@ -81,8 +84,8 @@ void datum_describe_copy(struct box_end to, struct box_end from, const struct sp
 void *datum_translate(const struct instance *from, const void *address, const struct instance *to)
 {
     const berth_data *data = from->data;
-    uint64_t rest = (uintptr_t)address - (uintptr_t)from->address;
-    uint64_t offset = 0;
+    uint64_t rest = (uintptr_t)address - (uintptr_t)spot_of(from, NULL).address;
+    uint64_t offset = datum_offset(data, to->memory, NULL);
     for (unsigned axis = data->rank; axis--;) {
         if (data->axes[axis].extent == 1)
             continue;

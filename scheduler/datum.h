@@ -69,6 +69,13 @@ struct axis {
     uint64_t home_stride; /* in elements */
 };
 
+/* The layout of a tile that has a halo. Its margins follow it (frame.h). */
+struct frame {
+    uint64_t extent[BERTH_MAX_RANK]; /* with the halo */
+    uint64_t origin;                 /* of the tile itself in an instance, in bytes */
+    uint64_t margin_count;
+};
+
 enum datum_stage {
     DATUM_LIVE,
     DATUM_DOOMED,  /* destroyed by the caller, with accesses left */
@@ -94,19 +101,25 @@ struct berth_data {
     /* Fixed, or guarded by the submission lock. These come first, and the fields that the scheduler
      * writes come last, so that the two sides share no cache line. */
     berth_context *context;
-    uint64_t bytes; /* packed */
+    uint64_t bytes; /* of one of Berth's own instances: packed, and with any halo */
     uint64_t element_size;
+    struct frame *frame;
     berth_dtype dtype;
     uint8_t rank;
     memory_id home_memory; /* NO_MEMORY if shape-only; data with no bytes have a nominal one */
     bool token : 1, read_only : 1, writes_back : 1, has_callback : 1, has_pinning : 1,
         has_length : 1;
+    bool is_tile : 1;
     bool only_orders : 1;  /* a token that carries no failure */
     bool slow_release : 1; /* releasing it may wait for a device, so an I/O thread does that */
     bool defined;          /* a read submitted now would find a value */
     uint8_t upkeep;        /* why its uses take the slow path of runtime/upkeep.h, or zero */
     uint64_t broadcast_to; /* the devices that a broadcast submitted so far has given the value */
     struct reducing *reducing; /* null unless it has a reducer */
+    union {
+        struct family *family; /* null unless it has tiles */
+        struct tile *tile;
+    };
     struct interval claim;
     union {
         struct {
@@ -197,6 +210,18 @@ static inline bool box_covers(const berth_data *data, const struct span *outer,
     return true;
 }
 
+/* The two overlap. */
+static inline void box_intersect(const berth_data *data, const struct span *a, const struct span *b,
+                                 struct span *common)
+{
+    for (unsigned axis = 0; axis < data->rank; axis++) {
+        struct span first = box_span(data, a, axis);
+        struct span second = box_span(data, b, axis);
+        common[axis] =
+            (struct span){max_u64(first.begin, second.begin), min_u64(first.end, second.end)};
+    }
+}
+
 /* Makes the wrapped memory the datum's one, valid, instance. */
 void datum_set_home(berth_data *data, void *address, memory_id memory);
 
@@ -209,6 +234,18 @@ uint64_t datum_box_bytes(const berth_data *data, const struct span *box);
 uint64_t datum_offset(const berth_data *data, memory_id memory, const struct span *box);
 struct footprint datum_footprint(const berth_data *data, memory_id memory, const struct span *box,
                                  void *box_address);
+
+/* Where a box begins in an instance. */
+struct spot {
+    const struct instance *instance;
+    char *address;
+};
+
+static inline struct spot spot_of(const struct instance *instance, const struct span *box)
+{
+    return (struct spot){instance,
+                         instance->address + datum_offset(instance->data, instance->memory, box)};
+}
 
 /* A copy of a box between two places that hold it. */
 struct box_end {

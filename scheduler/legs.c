@@ -102,17 +102,16 @@ static struct terminal terminal_of(struct scheduler *scheduler, const struct ins
     };
 }
 
-static struct box_end end_of(const struct instance *instance, const struct span *box)
+static struct box_end end_of(struct spot spot)
 {
-    return (struct box_end){instance->data, instance->memory,
-                            instance->address +
-                                datum_offset(instance->data, instance->memory, box)};
+    return (struct box_end){spot.instance->data, spot.instance->memory, spot.address};
 }
 
-void legs_visit(struct scheduler *scheduler, const struct instance *to, const struct instance *from,
+void legs_visit(struct scheduler *scheduler, struct spot to, struct spot from,
                 const struct span *box, leg_visitor *visit, void *state)
 {
-    struct leg whole = {.to = terminal_of(scheduler, to), .from = terminal_of(scheduler, from)};
-    datum_describe_copy(end_of(to, box), end_of(from, box), box, &whole.copy);
-    cut(&(struct walk){to, from, visit, state}, &whole);
+    struct leg whole = {.to = terminal_of(scheduler, to.instance),
+                        .from = terminal_of(scheduler, from.instance)};
+    datum_describe_copy(end_of(to), end_of(from), box, &whole.copy);
+    cut(&(struct walk){to.instance, from.instance, visit, state}, &whole);
 }

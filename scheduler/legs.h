@@ -11,8 +11,8 @@ struct leg {
 
 typedef void leg_visitor(void *state, const struct leg *leg);
 
-/* Visits the legs of the copy of a box between two instances of a datum. Most have just one. */
-void legs_visit(struct scheduler *scheduler, const struct instance *to, const struct instance *from,
+/* Visits the legs of a copy with the extents of a box. Most have just one. */
+void legs_visit(struct scheduler *scheduler, struct spot to, struct spot from,
                 const struct span *box, leg_visitor *visit, void *state);
 
 #endif

@@ -14,6 +14,8 @@ enum {
     MEMORY_OF_TASK,
     MEMORY_OF_HOST,
     NO_MEMORY,
+    /* That of an access which needs no instance: its box is copied from wherever it is valid. */
+    MEMORY_ANYWHERE,
 
     ANNEX_SHIFT = 8
 };

@@ -1,5 +1,6 @@
 #include "scheduler/regions.h"
 
+#include "scheduler/frame.h"
 #include "scheduler/scheduler.h"
 #include "support/heap.h"
 
@@ -83,33 +84,35 @@ berth_status regions_carve(struct scheduler *scheduler, berth_data *data, const 
     return BERTH_OK;
 }
 
-static void absorb_replicas(struct scheduler *scheduler, berth_data *data, struct region *region)
+/* Frees a region that has been unlinked, but keeps the uses of its replicas. */
+static void absorb(struct scheduler *scheduler, berth_data *data, struct region *heir,
+                   struct region *region)
 {
     for (struct replica *replica = region->replicas, *next; replica; replica = next) {
         next = replica->next;
-        struct replica *kept = region_replica(&data->first_region, replica->memory);
+        struct replica *kept = region_replica(heir, replica->memory);
         if (kept) {
             kept->written = stamp_join(kept->written, replica->written);
             for (int i = 0; i < 2; i++)
                 kept->read[i] = stamp_join(kept->read[i], replica->read[i]);
             free_replica(scheduler, data, replica);
         } else {
-            push_replica(&data->first_region, replica);
+            push_replica(heir, replica);
         }
     }
+    failure_drop(region->spoiled);
+    pool_give(&scheduler->boxes, region->box);
+    pool_give(&scheduler->regions, region);
 }
 
 void regions_merge(struct scheduler *scheduler, berth_data *data)
 {
     struct region *first = &data->first_region;
-    if (!first->next)
+    if (!first->box)
         return;
     for (struct region *region = first->next, *next; region; region = next) {
         next = region->next;
-        absorb_replicas(scheduler, data, region);
-        failure_drop(region->spoiled);
-        pool_give(&scheduler->boxes, region->box);
-        pool_give(&scheduler->regions, region);
+        absorb(scheduler, data, first, region);
     }
     pool_give(&scheduler->boxes, first->box);
     first->box = NULL;
@@ -124,14 +127,80 @@ static bool is_valid_wherever(const struct region *region, const struct region *
     return true;
 }
 
+static bool hold_alike(const struct region *a, const struct region *b)
+{
+    return a->spoiled == b->spoiled && is_valid_wherever(a, b) && is_valid_wherever(b, a);
+}
+
 void regions_rejoin(struct scheduler *scheduler, berth_data *data)
 {
     const struct region *first = &data->first_region;
     for (const struct region *region = first->next; region; region = region->next)
-        if (region->spoiled != first->spoiled || !stamp_equal(region->doubt, first->doubt) ||
-            !is_valid_wherever(region, first) || !is_valid_wherever(first, region))
+        if (!stamp_equal(region->doubt, first->doubt) || !hold_alike(region, first))
             return;
     regions_merge(scheduler, data);
+}
+
+/* Whether the two boxes make one, with `upper` beginning where `lower` ends. */
+static bool lies_just_below(const berth_data *data, const struct span *lower,
+                            const struct span *upper)
+{
+    unsigned seams = 0;
+    for (unsigned axis = 0; axis < data->rank; axis++) {
+        if (lower[axis].end == upper[axis].begin)
+            seams++;
+        else if (lower[axis].begin != upper[axis].begin || lower[axis].end != upper[axis].end)
+            return false;
+    }
+    return seams == 1;
+}
+
+static struct region *find_match_below(const struct scheduler *scheduler, berth_data *data,
+                                       const struct region *upper)
+{
+    EACH_REGION_IN(lower, data, NULL)
+        if (lies_just_below(data, lower->box, upper->box) && hold_alike(lower, upper) &&
+            stamp_settled(scheduler, stamp_join(lower->doubt, upper->doubt)))
+            return lower;
+    return NULL;
+}
+
+/* Returns the one that is left. */
+static struct region *join(struct scheduler *scheduler, berth_data *data, struct region *lower,
+                           struct region *upper)
+{
+    struct region *heir = upper == &data->first_region ? upper : lower;
+    struct region *gone = heir == upper ? lower : upper;
+    for (unsigned axis = 0; axis < data->rank; axis++)
+        heir->box[axis] = (struct span){lower->box[axis].begin, upper->box[axis].end};
+    heir->doubt = stamp_make(0, 0, max_u64(region_version(lower), region_version(upper)));
+    struct region *before = &data->first_region;
+    while (before->next != gone)
+        before = before->next;
+    before->next = gone->next;
+    absorb(scheduler, data, heir, gone);
+    return heir;
+}
+
+void regions_join_downwards(struct scheduler *scheduler, berth_data *data, const struct span *box)
+{
+    if (!data->first_region.next)
+        return;
+    EACH_REGION_IN(region, data, box)
+        for (struct region *lower; (lower = find_match_below(scheduler, data, region));)
+            region = join(scheduler, data, lower, region);
+    if (!data->first_region.next)
+        regions_merge(scheduler, data);
+}
+
+struct stamp regions_last_writes(berth_data *data, memory_id only)
+{
+    struct stamp writes = {0};
+    EACH_REGION_IN(region, data, NULL)
+        for (const struct replica *replica = region->replicas; replica; replica = replica->next)
+            if (only == NO_MEMORY ? replica->valid : replica->memory == only)
+                writes = stamp_join(writes, replica->written);
+    return writes;
 }
 
 void region_clear(struct region *region, struct failure *cause, uint64_t version)
@@ -145,19 +214,27 @@ void region_clear(struct region *region, struct failure *cause, uint64_t version
         replica->valid = false;
 }
 
+struct stamp region_drop_replica(struct scheduler *scheduler, berth_data *data,
+                                 struct region *region, memory_id memory)
+{
+    struct replica **place = &region->replicas;
+    while (*place && (*place)->memory != memory)
+        place = &(*place)->next;
+    struct replica *replica = *place;
+    if (!replica)
+        return (struct stamp){0};
+    struct stamp uses = replica_uses(replica);
+    *place = replica->next;
+    free_replica(scheduler, data, replica);
+    return uses;
+}
+
 struct stamp regions_drop_replicas(struct scheduler *scheduler, berth_data *data, memory_id memory)
 {
     struct stamp uses = {0};
-    for (struct region *region = &data->first_region; region; region = region->next) {
-        struct replica **place = &region->replicas;
-        while (*place && (*place)->memory != memory)
-            place = &(*place)->next;
-        struct replica *replica = *place;
-        if (!replica)
-            continue;
-        uses = stamp_join(uses, replica_uses(replica));
-        *place = replica->next;
-        free_replica(scheduler, data, replica);
-    }
+    if (data->frame)
+        uses = frame_drop_replicas(scheduler, data, memory);
+    EACH_REGION_IN(region, data, NULL)
+        uses = stamp_join(uses, region_drop_replica(scheduler, data, region, memory));
     return uses;
 }

@@ -52,10 +52,19 @@ void regions_merge(struct scheduler *scheduler, berth_data *data);
 /* Merges the regions if nothing tells them apart. No writer of the datum may be under way. */
 void regions_rejoin(struct scheduler *scheduler, berth_data *data);
 
+/* Joins the regions in a box with those below them that nothing tells apart. So filling a datum box
+ * by box, in order, keeps its regions few. Nothing else may be using the datum. */
+void regions_join_downwards(struct scheduler *scheduler, berth_data *data, const struct span *box);
+
+/* Of the replicas in one memory, or with NO_MEMORY of all that are valid. */
+struct stamp regions_last_writes(berth_data *data, memory_id only);
+
 /* Leaves the region with no value, spoiled by `cause` unless that is null. */
 void region_clear(struct region *region, struct failure *cause, uint64_t version);
 
-/* Removes the replicas in a memory, and returns their uses. */
+/* These remove the replicas in a memory, and return their uses. */
+struct stamp region_drop_replica(struct scheduler *scheduler, berth_data *data,
+                                 struct region *region, memory_id memory);
 struct stamp regions_drop_replicas(struct scheduler *scheduler, berth_data *data, memory_id memory);
 
 #endif

@@ -11,8 +11,9 @@ static void pin(struct scheduler *scheduler, struct access *access, struct insta
 {
     if (instance->address)
         access->address = instance->address;
-    if (access->box && !access->shows_whole)
-        access->address += datum_offset(access->data, access->memory, access->box);
+    if (access->box || access->data->frame)
+        access->address +=
+            datum_offset(access->data, access->memory, access->shows_whole ? NULL : access->box);
     if (access_task(access)->device == ON_HOST)
         instance->prefetched_to = NO_MEMORY;
     if (instance_devices(instance)) {
@@ -48,7 +49,7 @@ static berth_status acquire_extras(struct scheduler *scheduler, berth_task *task
 static berth_status acquire_missing(struct scheduler *scheduler, berth_task *task)
 {
     EACH_ACCESS(access, task) {
-        if (access->address)
+        if (access->address || !access_needs_instance(access))
             continue;
         berth_status status = instance_ensure(scheduler, &task->job, access->data, access->memory);
         if (status == BERTH_OK)
@@ -65,7 +66,7 @@ berth_status residency_acquire(struct scheduler *scheduler, berth_task *task)
     /* What is there already comes first, so that making room for the rest cannot evict it. */
     bool complete = true;
     EACH_ACCESS(access, task) {
-        if (access->address)
+        if (access->address || !access_needs_instance(access))
             continue;
         if (memory_base(access->memory) >= MEMORY_OF_TASK)
             access->memory = placement_memory(scheduler, task, access);

@@ -104,6 +104,7 @@ struct extras {
     struct enclave *enclave; /* the streams there, once it is prepared */
     uint64_t eligible;       /* the devices that it may be given, if not all */
     int node;                /* for a task on the host: where, or NO_NODE */
+    uint32_t halo_accesses;  /* which come after those of its dependencies */
     memory_id scratch_memory;
     uint64_t scratch_bytes;
     struct instance *scratch_block; /* while the task holds it */
@@ -177,6 +178,11 @@ static inline bool access_writes(const struct access *access)
     return access->mode & BERTH_WRITE;
 }
 
+static inline bool access_needs_instance(const struct access *access)
+{
+    return memory_base(access->memory) != MEMORY_ANYWHERE;
+}
+
 /* As the body sees it. */
 static inline uint64_t access_extent(const struct access *access, unsigned axis)
 {
@@ -189,7 +195,8 @@ static inline char *access_box_address(const struct access *access)
 {
     if (!access->shows_whole || !access->address)
         return access->address;
-    return access->address + datum_offset(access->data, access->memory, access->box);
+    return access->address + datum_offset(access->data, access->memory, access->box) -
+           datum_offset(access->data, access->memory, NULL);
 }
 
 static inline struct footprint access_footprint(const struct access *access)

@@ -78,7 +78,10 @@ static inline berth_task *lockstep_next(const berth_task *task)
 /* How many dependencies the caller gave. */
 static inline uint32_t task_dep_count(const berth_task *task)
 {
-    return task_member(task) ? task_member(task)->dep_count : task->access_count;
+    if (!task->extras)
+        return task->access_count;
+    return task_member(task) ? task_member(task)->dep_count
+                             : task->access_count - task->extras->halo_accesses;
 }
 
 /* Once one member has written, the others must keep that, so they count as reading too. */

@@ -1,20 +1,19 @@
 #include "scheduler/transfer.h"
 
-#include "scheduler/legs.h"
 #include "scheduler/scheduler.h"
 
-struct journey {
-    struct scheduler *scheduler;
-    size_t legs;
-    bool by_cpu; /* some leg is */
-    struct stamp when;
-};
-
-static void survey(void *state, const struct leg *leg)
+void journey_survey(void *state, const struct leg *leg)
 {
     struct journey *journey = state;
     journey->legs++;
     journey->by_cpu |= route_carrier(journey->scheduler, leg->to, leg->from)->lane == LANE_MOVER;
+}
+
+berth_status journey_check_needs(const struct journey *journey)
+{
+    if (journey->by_cpu)
+        TRY(needs_check_on_host(journey->scheduler));
+    return needs_check_in_streams(journey->scheduler, journey->legs, journey->legs);
 }
 
 static uint64_t *counter_for(berth_counters *counters, memory_id to, memory_id from)
@@ -39,7 +38,7 @@ static void load_links(struct scheduler *scheduler, struct stream *stream, const
     }
 }
 
-static void travel(void *state, const struct leg *leg)
+void journey_travel(void *state, const struct leg *leg)
 {
     struct journey *journey = state;
     struct scheduler *scheduler = journey->scheduler;
@@ -77,18 +76,16 @@ berth_status transfer_plan(struct scheduler *scheduler, const struct job *job,
     if (data->has_length)
         box = &prefix;
 
-    const struct instance *target = datum_instance(data, to->memory);
-    const struct instance *source = datum_instance(data, from->memory);
+    struct spot target = spot_of(datum_instance(data, to->memory), box);
+    struct spot source = spot_of(datum_instance(data, from->memory), box);
     struct journey journey = {.scheduler = scheduler};
-    legs_visit(scheduler, target, source, box, survey, &journey);
+    legs_visit(scheduler, target, source, box, journey_survey, &journey);
     needs_begin(scheduler, job);
     needs_add_for(scheduler, from, false);
     needs_add_for(scheduler, to, true);
-    if (journey.by_cpu)
-        TRY(needs_check_on_host(scheduler));
-    TRY(needs_check_in_streams(scheduler, journey.legs, journey.legs));
+    TRY(journey_check_needs(&journey));
 
-    legs_visit(scheduler, target, source, box, travel, &journey);
+    legs_visit(scheduler, target, source, box, journey_travel, &journey);
     stamp_extend(scheduler, &from->read[1], journey.when);
     replica_overwrite(to, journey.when);
     return BERTH_OK;

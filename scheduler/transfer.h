@@ -2,7 +2,7 @@
 #ifndef BERTH_SCHEDULER_TRANSFER_H
 #define BERTH_SCHEDULER_TRANSFER_H
 
-#include "scheduler/stream.h"
+#include "scheduler/legs.h"
 
 /* Adds to the needs what reading the replica, or writing it, must follow. */
 static inline void needs_add_for(struct scheduler *scheduler, const struct replica *replica,
@@ -22,6 +22,27 @@ static inline void replica_overwrite(struct replica *replica, struct stamp when)
     replica->written = when;
     replica->read[0] = replica->read[1] = (struct stamp){0};
 }
+
+/* Makes whatever uses the replica follow the other's uses too. */
+static inline void replica_inherit(const struct scheduler *scheduler, struct replica *replica,
+                                   const struct replica *other)
+{
+    stamp_extend(scheduler, &replica->written, other->written);
+    for (int i = 0; i < 2; i++)
+        stamp_extend(scheduler, &replica->read[i], other->read[i]);
+}
+
+/* Copies that meet the same needs. Survey their legs, gather the needs and check them, and then
+ * travel the same legs, which cannot fail. */
+struct journey {
+    struct scheduler *scheduler;
+    size_t legs;
+    bool by_cpu; /* some leg is */
+    struct stamp when;
+};
+
+leg_visitor journey_survey, journey_travel;
+berth_status journey_check_needs(const struct journey *journey);
 
 /* `to` becomes valid. The route must be direct. BERTH_NOT_READY if the job must wait. */
 berth_status transfer_plan(struct scheduler *scheduler, const struct job *job,
