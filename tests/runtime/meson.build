@@ -60,4 +60,5 @@ criterion_programs += {
 }
 
 subdir('places')
+subdir('views')
 subdir('lookahead')

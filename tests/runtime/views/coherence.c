@@ -1,0 +1,243 @@
+/* A parent and the tiles of its tilings behave as one array. */
+#include "support/random.h"
+#include "tests/runtime/views/sheet.h"
+
+TEST(parent_and_uneven_tiles_agree_with_no_wait, ON_ALL | ON_SPLIT)
+{
+    static const uint64_t heights[] = {1, 499, 123, 377};
+    const enum memory_kind kinds[] = {MEMORY_PAGEABLE, SHAPE_ONLY};
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+        struct sheet sheet = sheet_new(rig, kinds[kind], 1000, 1000);
+        MIX(nth_exec(rig, 0), whole(&sheet, BERTH_WRITE));
+        berth_tiling *tiles =
+            SPLIT(&sheet, .axis = {{.count = 4, .extents = heights}, {.extent = 384}});
+        for (uint64_t tile = 0; tile < berth_tiling_count(tiles); tile++)
+            MIX(tile % 3 ? nth_exec(rig, tile) : berth_exec_host(),
+                tile_of(&sheet, tiles, tile, BERTH_UPDATE));
+        struct sheet digest = sheet_new(rig, SHAPE_ONLY, 2, 2);
+        MIX(nth_exec(rig, 1), whole(&sheet, BERTH_READ), whole(&digest, BERTH_WRITE));
+        berth_tiling_destroy(tiles);
+
+        berth_tiling *rows = SPLIT(&sheet, .axis = {{.count = 7}});
+        for (uint64_t row = 0; row < 7; row++)
+            MIX(nth_exec(rig, row), tile_of(&sheet, rows, row, BERTH_UPDATE));
+        EXPECT_SHEET(&sheet);
+        EXPECT_SHEET(&digest);
+    }
+}
+
+TEST(results_of_tiles_reach_wrapped_memory_by_every_way, ON_ALL)
+{
+    for (enum memory_kind kind = 0; kind < MEMORY_KINDS; kind++)
+        for (int way = 0; way < 6; way++) {
+            test_note("memory kind %d, way %d", kind, way);
+            struct sheet sheet = sheet_new(rig, kind, 20, 12);
+            berth_tiling *tiles = SPLIT(&sheet, .axis = {{.count = 2, .halo = 1}, {.count = 3}});
+            for (uint64_t tile = 0; tile < 5; tile++)
+                MIX(nth_exec(rig, tile + 1), tile_of(&sheet, tiles, tile, BERTH_UPDATE));
+            if (way == 1)
+                berth_tiling_destroy(tiles);
+            if (way == 2)
+                berth_data_destroy(sheet.data);
+            if (way <= 2) {
+                EXPECT_OK(berth_context_wait(rig->context));
+            } else if (way == 3) {
+                EXPECT_OK(berth_data_wait(sheet.data));
+            } else if (way == 4) {
+                EXPECT_OK(berth_data_unwrap(sheet.data));
+            } else {
+                EXPECT_OK(rig_stop(rig));
+                RIG_START(rig, 0);
+            }
+            EXPECT_HOME(&sheet);
+        }
+}
+
+TEST(a_fence_covers_the_tiles_of_pinned_memory, ON_GPUS)
+{
+    berth_stream stream = caller_stream(rig, 0);
+    struct sheet sheet = sheet_new(rig, MEMORY_PINNED, 20, 12);
+    berth_tiling *tiles = SPLIT(&sheet, .axis = {{.count = 2}, {.count = 2}});
+    for (int round = 0; round < 2; round++) {
+        for (uint64_t tile = 0; tile < 4; tile++)
+            MIX(nth_exec(rig, tile), tile_of(&sheet, tiles, tile, BERTH_UPDATE));
+        if (round)
+            berth_tiling_destroy(tiles);
+        EXPECT_OK(berth_context_fence(rig->context, stream));
+        caller_synchronize(rig, stream);
+        EXPECT_HOME(&sheet);
+    }
+}
+
+TEST(a_lease_on_the_parent_holds_back_only_writers_of_tiles, ON_ALL)
+{
+    struct sheet sheet = sheet_new(rig, MEMORY_PAGEABLE, 16, 16);
+    struct sheet other = sheet_new(rig, SHAPE_ONLY, 2, 2);
+    berth_tiling *tiles = SPLIT(&sheet, .axis = {{.count = 2}});
+    berth_lease *lease = acquire(sheet.data, BERTH_READ);
+    MIX(nth_exec(rig, 0), tile_of(&sheet, tiles, 0, BERTH_READ), whole(&other, BERTH_WRITE));
+    EXPECT_SHEET(&other);
+    MIX(berth_exec_host(), tile_of(&sheet, tiles, 1, BERTH_UPDATE));
+    EXPECT_STATUS(berth_data_wait(berth_tiling_tile(tiles, 1)), BERTH_ERROR_DEADLOCK);
+    EXPECT_OK(berth_lease_release(lease));
+    EXPECT_SHEET(&sheet);
+}
+
+TEST(unwrapping_that_is_called_off_loses_nothing, ON_ALL)
+{
+    const enum memory_kind kinds[] = {MEMORY_PINNED, SHAPE_ONLY};
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+        struct sheet sheet = sheet_new(rig, kinds[kind], 16, 16);
+        berth_tiling *tiles = SPLIT(&sheet, .axis = {{.count = 2}});
+        for (uint64_t tile = 0; tile < 2; tile++)
+            MIX(nth_exec(rig, tile), tile_of(&sheet, tiles, tile, BERTH_WRITE));
+        berth_lease *lease = acquire(berth_tiling_tile(tiles, 1), BERTH_READ);
+        EXPECT_STATUS(berth_data_unwrap(sheet.data), BERTH_ERROR_DEADLOCK);
+        EXPECT_OK(berth_lease_release(lease));
+        MIX(nth_exec(rig, 1), tile_of(&sheet, tiles, 0, BERTH_UPDATE));
+        EXPECT_SHEET(&sheet);
+        EXPECT_OK(berth_data_unwrap(sheet.data));
+    }
+}
+
+TEST(a_discard_reaches_from_parent_to_tiles_and_back, ON_ALL)
+{
+    struct sheet sheet = sheet_new(rig, MEMORY_PINNED, 16, 16);
+    berth_tiling *tiles = SPLIT(&sheet, .axis = {{.count = 2}});
+    MIX(nth_exec(rig, 0), tile_of(&sheet, tiles, 0, BERTH_UPDATE));
+    EXPECT_OK(berth_data_discard(sheet.data));
+    EXPECT_ERROR(TRY_MIX(nth_exec(rig, 0), tile_of(&sheet, tiles, 0, BERTH_UPDATE)),
+                 BERTH_ERROR_UNINITIALIZED, "sheet[0,0]");
+    MIX(nth_exec(rig, 0), whole(&sheet, BERTH_WRITE));
+    EXPECT_PART(tile_of(&sheet, tiles, 0, BERTH_READ));
+
+    berth_lease *lease;
+    EXPECT_OK(berth_data_discard(berth_tiling_tile(tiles, 1)));
+    EXPECT_ERROR(berth_data_acquire(sheet.data, berth_place_host(), BERTH_READ, &lease),
+                 BERTH_ERROR_UNINITIALIZED, "discarded");
+    MIX(nth_exec(rig, 1), tile_of(&sheet, tiles, 1, BERTH_WRITE));
+    EXPECT_SHEET(&sheet);
+}
+
+/* A random program on one sheet with two tilings. */
+struct game {
+    struct rig *rig;
+    uint64_t state;
+    struct sheet sheet, other;
+    berth_tiling *tilings[2];
+    uint32_t halos[2][2];
+};
+
+static uint32_t draw(struct game *game, uint64_t below)
+{
+    return (uint32_t)(random_below(&game->state, below));
+}
+
+static void split_anew(struct game *game, uint32_t which)
+{
+    berth_tiling_desc desc = {0};
+    for (int axis = 0; axis < 2; axis++) {
+        game->halos[which][axis] = draw(game, 3) ? draw(game, 3) : 9;
+        desc.axis[axis].halo = game->halos[which][axis];
+        *(draw(game, 2) ? &desc.axis[axis].count : &desc.axis[axis].extent) = 3 + draw(game, 4);
+    }
+    berth_tiling_destroy(game->tilings[which]);
+    game->tilings[which] = sheet_split(&game->sheet, desc);
+}
+
+static struct part draw_tile(struct game *game, uint32_t which, berth_mode mode)
+{
+    const berth_tiling *tiling = game->tilings[which];
+    return tile_of(&game->sheet, tiling, draw(game, berth_tiling_count(tiling)), mode);
+}
+
+static struct part draw_member(struct game *game, berth_mode mode)
+{
+    return draw(game, 4) ? draw_tile(game, draw(game, 4) == 0, mode) : whole(&game->sheet, mode);
+}
+
+static berth_box draw_box(struct game *game, const berth_box *outer)
+{
+    berth_box box = {.rank = 2};
+    for (int axis = 0; axis < 2; axis++) {
+        box.origin[axis] = draw(game, outer->extent[axis]);
+        box.extent[axis] = 1 + draw(game, outer->extent[axis] - box.origin[axis]);
+    }
+    return box;
+}
+
+static void play_task(struct game *game, berth_exec on)
+{
+    uint32_t which = draw(game, 4) == 0;
+    const uint32_t *halo = game->halos[which];
+    struct part member = draw_member(game, (berth_mode)(1 + draw(game, 3)));
+    struct part record = whole(&game->other, BERTH_UPDATE);
+    berth_box box = draw_box(game, &member.box);
+    switch (draw(game, 6)) {
+    case 0:
+        MIX(on, with_halo(draw_tile(game, which, BERTH_READ), halo[0], halo[1]), record);
+        break;
+    case 1:
+        MIX(on, with_halo(draw_tile(game, which, BERTH_UPDATE), halo[0], halo[1]));
+        break;
+    case 2:
+        MIX(on, within(member, &box), record);
+        break;
+    case 3:
+        if (draw(game, 2))
+            EXPECT_OK(sheet_copy(within(member, &box), within(record, &box)));
+        else
+            EXPECT_OK(sheet_copy(within(record, &box), within(member, &box)));
+        break;
+    default:
+        MIX(on, member);
+    }
+}
+
+static void play_step(struct game *game)
+{
+    struct rig *rig = game->rig;
+    const berth_exec places[] = {
+        berth_exec_host(), {0}, nth_exec(rig, 0), nth_exec(rig, 1), nth_exec(rig, draw(game, 8))};
+    switch (draw(game, 30)) {
+    case 0:
+        split_anew(game, draw(game, 2));
+        break;
+    case 1:
+        EXPECT_PART(draw_member(game, BERTH_READ));
+        break;
+    case 2:
+        EXPECT_OK(draw(game, 2) ? berth_context_wait(rig->context)
+                                : berth_data_wait(game->sheet.data));
+        if (game->sheet.home.words)
+            EXPECT_HOME(&game->sheet);
+        break;
+    case 3:
+        EXPECT_OK(berth_data_prefetch(draw_member(game, BERTH_READ).dep.data, berth_place_auto()));
+        break;
+    default:
+        play_task(game, places[draw(game, COUNT_OF(places))]);
+    }
+}
+
+TEST(random_programs_on_two_tilings_match_one_array, ON_ALL | ON_SPLIT)
+{
+    for (uint64_t seed = 0; seed < scaled(10); seed++) {
+        test_note("seed %llu", (unsigned long long)seed);
+        rig_reset(rig, seed);
+        RIG_START(rig, .device_budget = seed / 5 % 2 ? 8 * KIB : 0, .window = seed % 3 ? 0 : 16);
+        struct game game = {rig, seed, sheet_new(rig, (enum memory_kind)(seed % 5), 17, 14),
+                            .other = sheet_new(rig, (enum memory_kind)(seed / 2 % 5), 17, 14)};
+        MIX(nth_exec(rig, 0), whole(&game.sheet, BERTH_WRITE), whole(&game.other, BERTH_WRITE));
+        split_anew(&game, 0);
+        split_anew(&game, 1);
+        for (int step = 0; step < 120; step++)
+            play_step(&game);
+        EXPECT_SHEET(&game.other);
+        if (!game.sheet.home.words)
+            EXPECT_SHEET(&game.sheet);
+        EXPECT_OK(berth_data_unwrap(game.sheet.data));
+        if (game.sheet.home.words)
+            EXPECT_HOME(&game.sheet);
+    }
+}
