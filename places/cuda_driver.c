@@ -14,7 +14,7 @@ struct symbol {
 
 /* Each list ends with a null name. */
 #define SYMBOL(name, version) {"cu" #name, version, offsetof(struct driver, name)},
-static const struct symbol required[] = {DRIVER_FUNCTIONS(SYMBOL){0}};
+static const struct symbol required[] = {DRIVER_FUNCTIONS(SYMBOL) KERNEL_FUNCTIONS(SYMBOL){0}};
 static const struct symbol green[] = {GREEN_FUNCTIONS(SYMBOL){0}};
 #undef SYMBOL
 

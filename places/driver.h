@@ -98,6 +98,12 @@
     X(GreenCtxStreamCreate, 12050)      \
     X(StreamGetGreenCtx, 12040)
 
+/* For Berth's own kernels. A driver that runs twins instead leaves them null. */
+#define KERNEL_FUNCTIONS(X)    \
+    X(LibraryLoadData, 12000)  \
+    X(LibraryGetKernel, 12000) \
+    X(LibraryUnload, 12000)
+
 /* A C function that stands in for a task's kernels. It runs in stream order, on whichever thread
  * is in the driver then, and makes no driver call. */
 struct twin {
@@ -145,6 +151,7 @@ struct driver {
 #define DRIVER_FIELD(name, version) PFN_cu##name##_v##version name;
     DRIVER_FUNCTIONS(DRIVER_FIELD)
     GREEN_FUNCTIONS(DRIVER_FIELD)
+    KERNEL_FUNCTIONS(DRIVER_FIELD)
 #undef DRIVER_FIELD
     struct driver_hooks hooks;
     /* Frees the driver. BERTH_ERROR_CHECK passes on the simulator's findings and leaks. */

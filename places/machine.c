@@ -2,6 +2,7 @@
 
 #include "places/algebra/compound.h"
 #include "places/algebra/mapped.h"
+#include "places/fold.h"
 #include "places/nccl.h"
 #include "places/sim/sim.h"
 #include "places/sites/site.h"
@@ -112,6 +113,7 @@ static berth_status machine_open(berth_machine *machine, const berth_machine_des
 static berth_status machine_close(berth_machine *machine)
 {
     nccl_close(machine);
+    folds_unload(machine);
     sites_close(machine);
     for (int ordinal = 0; ordinal < machine->device_count; ordinal++)
         device_stop(&machine->devices[ordinal]);

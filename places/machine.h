@@ -28,8 +28,9 @@ struct berth_machine {
     struct lock start_lock;
     _Atomic uint64_t started; /* the set of devices */
 
-    struct interned *interned; /* compound places */
-    struct nccl *nccl;         /* null until it is asked for */
+    struct interned *interned;     /* compound places */
+    struct nccl *nccl;             /* null until it is asked for */
+    _Atomic(struct folds *) folds; /* likewise */
 
     struct lock mapped_lock;
     struct interval *mapped; /* raw allocations at composite places */

@@ -14,6 +14,7 @@ sources += files(
   'direct_io.c',
   'driver.c',
   'fill.c',
+  'fold.c',
   'inspect.c',
   'machine.c',
   'machine_facts.c',

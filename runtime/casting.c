@@ -67,7 +67,7 @@ static berth_status find_joint(struct casting *casting, struct sharing *sharing)
         }
     bool apart = alike == 1 && sharing->confined &&
                  (dep->mode == BERTH_WRITE || !reach_has_halo(dep->reach));
-    sharing->joint = written && !apart && casting->grid->count > 1;
+    sharing->joint = written && !apart && dep->mode != BERTH_REDUCE && casting->grid->count > 1;
     sharing->confined &= !sharing->joint;
     casting->has_joint |= sharing->joint;
     if (sharing->joint && dep->data->has_length)

@@ -11,9 +11,10 @@ struct berth_context {
     struct scheduler scheduler;
     char gap[CACHE_LINE];
 
-    struct lock submission; /* guards the next four, and the sending side of the inbox */
+    struct lock submission; /* guards the next five, and the sending side of the inbox */
     struct list data;       /* that the caller has not destroyed */
     struct list unsettled;  /* data whose home may be stale once their tasks have run */
+    struct list open_reductions;
     atomic_bool closing;    /* all data have been destroyed, by the context's destruction */
     struct queue graveyard; /* data released since, which callbacks may yet name */
     struct claims claims;

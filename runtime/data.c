@@ -2,10 +2,12 @@
 
 #include "runtime/family.h"
 #include "runtime/post.h"
+#include "runtime/reduce.h"
 #include "runtime/shape.h"
 #include "scheduler/body.h"
 #include "scheduler/chores.h"
 #include "scheduler/deadlock.h"
+#include "scheduler/reduction.h"
 #include "scheduler/waiter.h"
 #include "support/descriptor.h"
 #include "support/heap.h"
@@ -211,6 +213,12 @@ static void hand_back_home(berth_data *data)
 
 void data_forget(berth_data *data)
 {
+    if (data->is_private_copy) {
+        reduction_forget_copy(&data->context->scheduler, data);
+        return;
+    }
+    if (data->reduction)
+        reduce_forget(data);
     /* A tile's home is its parent's to hand back. */
     if (!data->is_tile)
         hand_back_home(data);

@@ -30,7 +30,7 @@ struct draft {
     size_t span_count;    /* of all its boxes */
     size_t halo_accesses; /* which follow those of its dependencies */
     size_t turn_count;    /* its dependencies that commute */
-    bool has_lengths, has_replicas;
+    bool has_lengths, has_replicas, reduces;
 
     /* For a caller that was compiled against other headers. */
     berth_task_desc converted_desc;
@@ -47,7 +47,7 @@ berth_status draft_check_member(struct draft *draft, const struct seat *seat);
 /* Call these with the submission lock. The first checks the rest and makes the task, and changes
  * no value. The second is for a task that is about to be posted. */
 berth_status draft_build(const struct draft *draft, berth_task **task);
-void draft_note_writes(const berth_task *task);
+void draft_note_writes(berth_task *task);
 
 /* Both, for a task that is not on a grid, with any broadcasts posted in between. */
 berth_status draft_admit(const struct draft *draft, berth_task **task);

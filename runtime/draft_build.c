@@ -1,6 +1,7 @@
 #include "runtime/data.h"
 #include "runtime/draft.h"
 #include "runtime/halo.h"
+#include "runtime/reduce.h"
 #include "runtime/replicas.h"
 #include "runtime/shape.h"
 #include "scheduler/opening.h"
@@ -23,7 +24,7 @@ static berth_status check_reads_are_defined(const struct draft *draft)
         berth_dep spare;
         struct span spans[BERTH_MAX_RANK];
         const berth_dep *dep = draft_dep(draft, index, &spare);
-        if (dep->mode == BERTH_WRITE || dep->data->defined ||
+        if (dep->mode == BERTH_WRITE || dep->mode == BERTH_REDUCE || dep->data->defined ||
             (dep->box && box_to_spans(dep->data, dep->box, spans) == BOX_EMPTY))
             continue;
         set_message("dependency %zu reads datum \"%s\", which was never written, or was discarded",
@@ -106,8 +107,8 @@ static bool fill_accesses(const struct draft *draft, berth_task *task, struct sp
         *access = (struct access){.data = data,
                                   .index = index & (MOST_DEPS - 1),
                                   .mode = dep->mode & BERTH_UPDATE,
-                                  .gates = dep->mode != BERTH_READ,
-                                  .commutes = dep->mode == BERTH_COMMUTE};
+                                  .gates = dep->mode != BERTH_READ && dep->mode != BERTH_REDUCE,
+                                  .commutes = dep->mode > BERTH_UPDATE};
         draft_resolve(draft, dep, &access->memory);
 
         enum box_size size = dep->box ? box_to_spans(data, dep->box, spans) : BOX_WHOLE;
@@ -122,11 +123,13 @@ static bool fill_accesses(const struct draft *draft, berth_task *task, struct sp
     return upkeep;
 }
 
-void draft_note_writes(const berth_task *task)
+void draft_note_writes(berth_task *task)
 {
     EACH_ACCESS(access, task)
-        if (access_writes(access))
+        if (access_writes(access) && !access_contributes(access))
             data_note_write(access->data, access->box, access->memory);
+    if (task->reduces)
+        reduce_join(task);
 }
 
 static const berth_kernel *fill_kernel(berth_kernel *kernel, const berth_kernel *given)
@@ -149,7 +152,7 @@ static void fill_turns(berth_task *task, struct turns *turns)
 {
     *turns = (struct turns){0};
     EACH_ACCESS(access, task)
-        if (access->commutes)
+        if (access->commutes && !access_contributes(access))
             turns->each[turns->count++] = (struct turn){.access = access};
     task->extras->turns = turns;
     task->takes_turns = true;
@@ -191,6 +194,8 @@ static berth_status keep_up(const struct draft *draft, berth_task *task)
     berth_status status = draft->halo_accesses ? halo_add_accesses(draft, task) : BERTH_OK;
     if (status == BERTH_OK)
         status = upkeep_before_task(task);
+    if (status == BERTH_OK && draft->reduces)
+        status = reduce_prepare(draft, task);
     if (status == BERTH_OK)
         return BERTH_OK;
     inbox_take_back(&draft->context->scheduler.inbox, task, task->size_class);
@@ -216,6 +221,7 @@ berth_status draft_build(const struct draft *draft, berth_task **task)
     made->fenced = draft->type == JOB_COMPUTE;
     made->lease = draft->lease;
     made->io = draft->io;
+    made->reduces = draft->reduces;
     made->access_count = (uint32_t)desc->dep_count;
     bool needs_upkeep = fill_accesses(draft, made, part(made, layout.spans));
     if (layout.kernel)
@@ -224,7 +230,7 @@ berth_status draft_build(const struct draft *draft, berth_task **task)
         fill_extras(draft, made, &layout);
     if (layout.args)
         made->args = memcpy(part(made, layout.args), desc->args, desc->args_size);
-    if (needs_upkeep)
+    if (needs_upkeep || draft->reduces)
         TRY(keep_up(draft, made));
     *task = made;
     return BERTH_OK;

@@ -2,6 +2,7 @@
 #include "runtime/draft_places.h"
 #include "runtime/halo.h"
 #include "runtime/reach.h"
+#include "runtime/reduce.h"
 #include "runtime/shape.h"
 #include "runtime/working_set.h"
 
@@ -125,7 +126,8 @@ struct tally {
 
 static bool is_mode(berth_mode mode)
 {
-    return (mode >= BERTH_READ && mode <= BERTH_UPDATE) || mode == BERTH_COMMUTE;
+    return (mode >= BERTH_READ && mode <= BERTH_UPDATE) || mode == BERTH_COMMUTE ||
+           mode == BERTH_REDUCE;
 }
 
 static berth_status check_dep(struct draft *draft, const berth_dep *dep, struct tally *tally)
@@ -138,6 +140,8 @@ static berth_status check_dep(struct draft *draft, const berth_dep *dep, struct 
         return FAIL(BERTH_ERROR_INVALID, "it belongs to another context");
     if (data->read_only && dep->mode != BERTH_READ)
         return FAIL(BERTH_ERROR_INVALID, "it is read-only, and would be written");
+    if (dep->mode == BERTH_REDUCE)
+        TRY(reduce_check(draft, dep));
     if (dep->place.kind == BERTH_PLACE_AFFINE)
         TRY(draft_resolve(draft, dep, &memory));
     else
@@ -154,7 +158,9 @@ static berth_status check_dep(struct draft *draft, const berth_dep *dep, struct 
         draft->span_count += data->rank;
     }
 
-    tally->device_bytes = add_saturating(tally->device_bytes, most_device_room(data, memory));
+    uint64_t room =
+        dep->mode == BERTH_REDUCE ? block_bytes(data->bytes) : most_device_room(data, memory);
+    tally->device_bytes = add_saturating(tally->device_bytes, room);
     if (dep->mode != BERTH_READ) {
         draft->turn_count += dep->mode == BERTH_COMMUTE;
         tally->writes_several_memories |=
@@ -182,7 +188,7 @@ static berth_status check_work(struct draft *draft)
 {
     draft->body = NULL;
     draft->span_count = draft->halo_accesses = draft->turn_count = 0;
-    draft->has_lengths = draft->has_replicas = false;
+    draft->has_lengths = draft->has_replicas = draft->reduces = false;
     if (draft->type == JOB_COMPUTE)
         TRY(choose_body(draft));
 

@@ -2,6 +2,7 @@
 
 #include "runtime/casting.h"
 #include "runtime/post.h"
+#include "runtime/reduce.h"
 #include "runtime/replicas.h"
 #include "scheduler/deadlock.h"
 #include "scheduler/team.h"
@@ -61,7 +62,7 @@ static berth_status enrol(struct company *company, berth_task *task, uint32_t in
     if (company->team && task->takes_turns) {
         task->takes_turns = false;
         EACH_ACCESS(access, task)
-            access->commutes = false;
+            access->commutes = access_contributes(access);
     }
     for (uint32_t dep = 0; dep < casting->count; dep++) {
         member->partitions[dep] = casting->sharings[dep].partition;
@@ -143,7 +144,7 @@ static void post_all(const struct company *company)
         if (!sharing->joint)
             replicas_send(&sharing->dep, sharing->confined ? NULL : casting->grid);
     }
-    for (const berth_task *task = company->first; task; task = task_member(task)->next)
+    for (berth_task *task = company->first; task; task = task_member(task)->next)
         draft_note_writes(task);
     post_members(company->draft->context, company->first);
 }

@@ -21,6 +21,8 @@ sources += files(
   'place.c',
   'post.c',
   'reach.c',
+  'reduce.c',
+  'reducers.c',
   'replicas.c',
   'shape.c',
   'shipping.c',

@@ -7,7 +7,8 @@
 
 /* The bits of a datum's `upkeep`. */
 enum {
-    UPKEEP_TILES = 1 /* it is a tile, or has some */
+    UPKEEP_TILES = 1,    /* it is a tile, or has some */
+    UPKEEP_REDUCTION = 2 /* one is open */
 };
 
 /* What is about to be done with a datum. */

@@ -2,6 +2,7 @@
 
 #include "runtime/data.h"
 #include "runtime/post.h"
+#include "runtime/reduce.h"
 #include "scheduler/chores.h"
 #include "scheduler/guest.h"
 #include "scheduler/waiter.h"
@@ -24,6 +25,7 @@ static berth_status post_write_backs(berth_context *context, bool for_fence)
 {
     berth_status status = BERTH_OK;
     lock_take(&context->submission);
+    reduce_close_all(context);
     unsettle_all_after_failure(context);
     for (struct link *link = context->unsettled.first, *next; link; link = next) {
         next = link->next;

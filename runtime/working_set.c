@@ -11,6 +11,7 @@ struct use {
     const berth_box *box;
     memory_id memory;
     bool writes;
+    bool reduces; /* into a copy, which takes room even where the home is */
 };
 
 static int compare_uses(const void *left, const void *right)
@@ -42,7 +43,8 @@ static berth_status uses_list(const struct draft *draft, struct uses *uses)
     for (size_t index = 0; index < count; index++) {
         berth_dep spare;
         const berth_dep *dep = draft_dep(draft, index, &spare);
-        uses->all[index] = (struct use){dep->data, dep->box, NO_MEMORY, dep->mode != BERTH_READ};
+        uses->all[index] = (struct use){dep->data, dep->box, NO_MEMORY, dep->mode != BERTH_READ,
+                                        dep->mode == BERTH_REDUCE};
         draft_resolve(draft, dep, &uses->all[index].memory);
     }
     qsort(uses->all, count, sizeof(struct use), compare_uses);
@@ -98,7 +100,8 @@ static uint64_t bytes_needed(const struct draft *draft, const struct uses *uses,
     for (const struct use *use = uses->all; use < uses->end; use++) {
         memory_id memory = use->memory == MEMORY_OF_TASK ? device_memory(device) : use->memory;
         bool plain = memory == device_memory(holder);
-        uint64_t room = room_on(holder, use->data, memory);
+        uint64_t room = plain && use->reduces ? block_bytes(use->data->bytes)
+                                              : room_on(holder, use->data, memory);
         if (!room || (plain && use->data == counted_plainly) ||
             (use > uses->all && compare_uses(use - 1, use) == 0))
             continue;

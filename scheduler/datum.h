@@ -110,12 +110,13 @@ struct berth_data {
     bool token : 1, read_only : 1, writes_back : 1, has_callback : 1, has_pinning : 1,
         has_length : 1;
     bool is_tile : 1;
-    bool only_orders : 1;  /* a token that carries no failure */
+    bool only_orders : 1;                    /* a token that carries no failure */
+    bool stands_in : 1, is_private_copy : 1; /* see reduction.h */
     bool slow_release : 1; /* releasing it may wait for a device, so an I/O thread does that */
     bool defined;          /* a read submitted now would find a value */
     uint8_t upkeep;        /* why its uses take the slow path of runtime/upkeep.h, or zero */
     uint64_t broadcast_to; /* the devices that a broadcast submitted so far has given the value */
-    struct reducing *reducing; /* null unless it has a reducer */
+    struct reduction *reduction; /* if it has a reducer, or stands in for one that has */
     union {
         struct family *family; /* null unless it has tiles */
         struct tile *tile;

@@ -1,5 +1,6 @@
 #include "scheduler/dependencies.h"
 
+#include "scheduler/reduction.h"
 #include "scheduler/team.h"
 #include "scheduler/turns.h"
 
@@ -77,23 +78,27 @@ static bool may_go(berth_task *task)
     return !task->takes_turns || turns_take(task);
 }
 
+static inline void enter(struct access *access, berth_task *task)
+{
+    berth_data *data = access->data;
+    struct access *previous = access_of(data->accesses.last);
+    list_append(&data->accesses, &access->link);
+    data->gates += access->gates;
+    if (!previous)
+        return;
+    if (access_task(previous) == task)
+        task->repeats = true;
+    if (read_alike(previous, access))
+        fare_as(access, previous);
+    else
+        find_leader(access, previous);
+    task->blocked_accesses += access->blocked;
+}
+
 bool dependencies_enter(berth_task *task)
 {
-    EACH_ACCESS(access, task) {
-        berth_data *data = access->data;
-        struct access *previous = access_of(data->accesses.last);
-        list_append(&data->accesses, &access->link);
-        data->gates += access->gates;
-        if (!previous)
-            continue;
-        if (access_task(previous) == task)
-            task->repeats = true;
-        if (read_alike(previous, access))
-            fare_as(access, previous);
-        else
-            find_leader(access, previous);
-        task->blocked_accesses += access->blocked;
-    }
+    EACH_ACCESS(access, task)
+        enter(access, task);
     return task->blocked_accesses == 0 && may_go(task);
 }
 
@@ -186,6 +191,27 @@ void dependencies_leave(berth_task *task, struct queue *ready)
         leave(access, ready);
 }
 
+void dependencies_move(struct access *access, berth_data *to, berth_mode mode, struct queue *ready)
+{
+    leave(access, ready);
+    access->data = to;
+    access->followers = NULL;
+    access->mode = mode & BERTH_UPDATE;
+    access->gates = mode != BERTH_READ;
+    access->commutes = false;
+    enter(access, access_task(access));
+}
+
+void dependencies_wait_in(struct queue *queue, berth_task *task)
+{
+    const struct job *first = CONTAINER(queue->first, struct job, node);
+    struct node *node = &task->job.node;
+    if (first && task->job.priority > first->priority)
+        queue_put_before(queue, (struct queue){node, node});
+    else
+        queue_push(queue, node);
+}
+
 void dependencies_add_stuck(struct task_chain *stuck, berth_task *task)
 {
     EACH_IN_LOCKSTEP(member, task) {
@@ -206,6 +232,8 @@ void dependencies_find_stuck(struct task_chain *stuck)
     CHAIN_EACH(task, stuck) {
         if (task->takes_turns)
             turns_find_stuck(stuck, task);
+        if (task->reduces)
+            reduction_find_stuck(stuck, task);
         EACH_ACCESS(access, task) {
             struct access *last = access->followers;
             for (struct access *follower = last; follower;) {

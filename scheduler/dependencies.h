@@ -15,6 +15,12 @@ void dependencies_unfollow(berth_task *task);
 /* Removes them, and adds to `ready` the tasks that have nothing left to follow. */
 void dependencies_leave(berth_task *task, struct queue *ready);
 
+/* The same for one access, which then joins the queue of another datum. */
+void dependencies_move(struct access *access, berth_data *to, berth_mode mode, struct queue *ready);
+
+/* Queues a task that waits for something besides its leaders: first, if it outranks the first. */
+void dependencies_wait_in(struct queue *queue, berth_task *task);
+
 /* Marks the task `stuck` and adds it to the chain, with the rest of its collective. */
 void dependencies_add_stuck(struct task_chain *stuck, berth_task *task);
 

@@ -109,10 +109,10 @@ static void recycle(struct inbox *inbox, struct node *block, unsigned size_class
 
 void inbox_return_block(struct inbox *inbox, void *block, unsigned size_class)
 {
-    if (size_class == SIZE_CLASSES)
-        free(block);
-    else
+    if (size_class < SIZE_CLASSES)
         recycle(inbox, block, size_class);
+    else if (size_class != NOT_A_BLOCK)
+        free(block);
 }
 
 void inbox_return_task(struct inbox *inbox, berth_task *task)

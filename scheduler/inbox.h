@@ -8,7 +8,8 @@
 
 enum {
     INBOX_SLOTS = 32768,
-    SIZE_CLASSES = 38
+    SIZE_CLASSES = 38,
+    NOT_A_BLOCK /* the class of a task that is part of another object */
 };
 
 /* The gaps keep what different threads write on different cache lines. */

@@ -3,6 +3,7 @@
 #include "scheduler/coherence.h"
 #include "scheduler/dependencies.h"
 #include "scheduler/future/homeward.h"
+#include "scheduler/merging.h"
 #include "scheduler/placement.h"
 #include "scheduler/residency.h"
 #include "scheduler/spoil.h"
@@ -20,6 +21,9 @@ static bool may_block(const struct job *job)
 
 void job_schedule(struct scheduler *scheduler, struct job *job)
 {
+    if (job->type != JOB_RELEASE && task_of(job)->reduces &&
+        !reduction_seat(scheduler, task_of(job)))
+        return;
     if (may_block(job) && !scheduler->machine->stepped) {
         job_queue_push_ready(&scheduler->io.ready, job);
         bell_ring(&scheduler->io.mail);
@@ -39,7 +43,7 @@ void job_schedule(struct scheduler *scheduler, struct job *job)
 
 static void task_ready(struct scheduler *scheduler, berth_task *task)
 {
-    if (!placement_bind(scheduler, task))
+    if ((task->reduces && !merging_plan(scheduler, task)) || !placement_bind(scheduler, task))
         return;
     struct team *collective = task_collective(task);
     if (!collective || --collective->unready == 0)
@@ -62,10 +66,8 @@ static void count_as_pending(struct scheduler *scheduler, berth_task *task)
         task->group->pending++;
 }
 
-static void admit(void *receiver, struct job *job)
+static void enter(struct scheduler *scheduler, struct job *job)
 {
-    struct scheduler *scheduler = receiver;
-    job->turn = job->serial = scheduler->next_serial++;
     if (job->type == JOB_RELEASE) {
         berth_data *data = CONTAINER(job, berth_data, farewell);
         scheduler->pending++;
@@ -91,6 +93,26 @@ static void admit(void *receiver, struct job *job)
     scheduler->counters.tasks_submitted += task_is_callers(task);
     if (dependencies_enter(task))
         task_ready(scheduler, task);
+}
+
+static void admit(void *receiver, struct job *job)
+{
+    struct scheduler *scheduler = receiver;
+    job->turn = job->serial = scheduler->next_serial++;
+    enter(scheduler, job);
+}
+
+void job_admit_beside(struct scheduler *scheduler, struct job *job, const struct job *served)
+{
+    job->serial = served->serial;
+    job->turn = served->turn;
+    waiters_count_up(scheduler, job->serial);
+    enter(scheduler, job);
+    if (job->type != JOB_COMPUTE || served->type != JOB_COMPUTE)
+        return;
+    struct list *agenda = &scheduler->agenda.tasks;
+    list_remove(agenda, &task_of(job)->on_agenda);
+    list_put_before(agenda, &task_of(job)->on_agenda, &task_of(served)->on_agenda);
 }
 
 void admit_mail(struct scheduler *scheduler)
@@ -128,11 +150,31 @@ void task_count_as_pending(struct scheduler *scheduler, berth_task *task)
 void count_started(struct scheduler *scheduler, const berth_task *task)
 {
     if (task->device == ON_HOST) {
-        scheduler->counters.tasks_on_host++;
+        scheduler->counters.tasks_on_host += !task->auxiliary;
     } else {
-        scheduler->counters.tasks_on_device++;
+        scheduler->counters.tasks_on_device += !task->auxiliary;
         scheduler->devices_used |= BIT(task->device);
     }
+}
+
+static void all_ready(struct scheduler *scheduler, struct queue *ready)
+{
+    for (struct job *job; (job = QUEUE_POP(ready, struct job, node));)
+        task_ready(scheduler, task_of(job));
+}
+
+void task_move_access(struct scheduler *scheduler, struct access *access, berth_data *to,
+                      berth_mode mode)
+{
+    berth_data *from = access->data;
+    from->unissued--;
+    from->users--;
+    to->unissued++;
+    to->users++;
+    struct queue ready = {0};
+    dependencies_move(access, to, mode, &ready);
+    leave_if_due(scheduler, from);
+    all_ready(scheduler, &ready);
 }
 
 void task_issued(struct scheduler *scheduler, berth_task *task)
@@ -142,8 +184,9 @@ void task_issued(struct scheduler *scheduler, berth_task *task)
         agenda_remove(&scheduler->agenda, task);
     struct queue ready = {0};
     dependencies_leave(task, &ready);
-    for (struct job *job; (job = QUEUE_POP(&ready, struct job, node));)
-        task_ready(scheduler, task_of(job));
+    if (task->reduces)
+        reduction_leave(scheduler, task);
+    all_ready(scheduler, &ready);
     EACH_DATUM(data, task) {
         data->unissued--;
         leave_if_due(scheduler, data);
@@ -179,7 +222,7 @@ static void report(struct scheduler *scheduler, berth_task *task)
     if (group)
         failure_keep_first(&group->failure, task->failure);
     /* Whoever cancels a group needs no telling. */
-    if (!group || task->failure->status != BERTH_ERROR_CANCELLED)
+    if (group ? task->failure->status != BERTH_ERROR_CANCELLED : !task->auxiliary)
         failure_keep_first(group ? &group->unreported : &scheduler->unreported, task->failure);
     failure_drop(task->failure);
 }
@@ -221,7 +264,10 @@ bool task_adopt_failure(struct scheduler *scheduler, berth_task *task, struct fa
         return false;
     }
     task->failure = failure;
-    scheduler->counters.tasks_failed++;
+    if (task->auxiliary)
+        failure_keep_first(&scheduler->unreported, failure);
+    else
+        scheduler->counters.tasks_failed++;
     return true;
 }
 

@@ -12,6 +12,13 @@ enum {
 void job_admit(struct scheduler *scheduler, struct job *job);
 void admit_mail(struct scheduler *scheduler);
 
+/* Admits a job that the scheduler has made for another's sake, at that one's place. */
+void job_admit_beside(struct scheduler *scheduler, struct job *job, const struct job *served);
+
+/* Gives an access of a ready task to another datum, where it may be blocked again. */
+void task_move_access(struct scheduler *scheduler, struct access *access, berth_data *to,
+                      berth_mode mode);
+
 /* For a run of tasks so short that looking ahead gains nothing: admits only a handful at a time,
  * as `ready` runs dry, so that they are still in the cache when their turn comes. */
 void admit_mail_sparingly(struct scheduler *scheduler, const struct job_queue *ready);

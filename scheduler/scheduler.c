@@ -2,6 +2,7 @@
 
 #include "scheduler/chores.h"
 #include "scheduler/device_threads.h"
+#include "scheduler/reduction.h"
 #include "scheduler/waiter.h"
 #include "support/heap.h"
 
@@ -17,6 +18,7 @@ static void size_pools(struct scheduler *scheduler)
     scheduler->boxes.object_size = sizeof(struct span[BERTH_MAX_RANK]);
     scheduler->shelves.object_size = sizeof(struct shelf);
     scheduler->doubted_writers.object_size = sizeof(struct doubted_writer);
+    scheduler->private_copies.object_size = sizeof(struct private_copy);
 }
 
 static void init_memories(struct scheduler *scheduler, const struct scheduler_options *options)
@@ -170,9 +172,10 @@ void scheduler_destroy(struct scheduler *scheduler)
     free_groups(scheduler);
     failure_drop(scheduler->unreported);
     failure_drop(scheduler->fault);
-    struct pool *pools[] = {&scheduler->ops,      &scheduler->markers,        &scheduler->instances,
-                            &scheduler->replicas, &scheduler->regions,        &scheduler->boxes,
-                            &scheduler->shelves,  &scheduler->doubted_writers};
+    struct pool *pools[] = {
+        &scheduler->ops,      &scheduler->markers,         &scheduler->instances,
+        &scheduler->replicas, &scheduler->regions,         &scheduler->boxes,
+        &scheduler->shelves,  &scheduler->doubted_writers, &scheduler->private_copies};
     for (size_t i = 0; i < sizeof pools / sizeof(struct pool *); i++)
         pool_destroy(pools[i]);
     inbox_destroy(&scheduler->inbox);

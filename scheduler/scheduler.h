@@ -98,6 +98,7 @@ struct scheduler {
     uint64_t random; /* for the order of steps in virtual time */
 
     struct pool ops, markers, instances, replicas, regions, boxes, shelves, doubted_writers;
+    struct pool private_copies;
     struct memory composites;
     struct annexes annexes;
     struct communicators communicators;

@@ -120,7 +120,7 @@ static bool pass_on(struct scheduler *scheduler, berth_task *reader, const berth
     if (reader->failure || !read_from(reader, writer))
         return false;
     reader->failure = failure_share(writer->failure);
-    scheduler->counters.tasks_skipped++;
+    scheduler->counters.tasks_skipped += !reader->auxiliary;
     return true;
 }
 

@@ -76,7 +76,8 @@ struct berth_task {
     bool lease : 1;
     bool io : 1;
     bool takes_turns : 1; /* its extras have `turns` */
-    bool reduces : 1;     /* its extras have `stakes` */
+    bool reduces : 1;     /* it contributes to a reduction, closes one, or starts a copy for one */
+    bool auxiliary : 1;   /* a body of Berth's own: not counted, and reported only if at fault */
     bool : 0;
     bool pending : 1; /* a wait waits until it has retired */
     bool repeats : 1; /* it lists some datum more than once */
@@ -99,7 +100,6 @@ struct extras {
     uint64_t *lengths;       /* one an access, if some datum has a length */
     struct member *member;   /* for a task on a grid */
     struct turns *turns;     /* for a task that commutes */
-    struct stakes *stakes;   /* for one that has a part in reductions */
     const struct site *site; /* of its device, if it runs in one */
     struct enclave *enclave; /* the streams there, once it is prepared */
     uint64_t eligible;       /* the devices that it may be given, if not all */
@@ -207,7 +207,8 @@ static inline struct footprint access_footprint(const struct access *access)
 /* Whether the caller thinks of it as a task, so that it is counted and its failure spreads. */
 static inline bool task_is_callers(const berth_task *task)
 {
-    return task->job.type == JOB_COMPUTE || (task->job.type == JOB_OPEN && !task->lease);
+    return task->job.type == JOB_COMPUTE ? !task->auxiliary
+                                         : task->job.type == JOB_OPEN && !task->lease;
 }
 
 static inline uint64_t *task_lengths(const berth_task *task)

@@ -45,16 +45,6 @@ static void claim(berth_task *task)
     }
 }
 
-static void wait_in(struct queue *queue, berth_task *task)
-{
-    const struct job *first = CONTAINER(queue->first, struct job, node);
-    struct node *node = &task->job.node;
-    if (first && task->job.priority > first->priority)
-        queue_put_before(queue, (struct queue){node, node});
-    else
-        queue_push(queue, node);
-}
-
 bool turns_take(berth_task *task)
 {
     struct turns *turns = task->extras->turns;
@@ -62,7 +52,7 @@ bool turns_take(berth_task *task)
     if (!turns->claimed && (!rival || ++turns->rebuffs == MOST_REBUFFS))
         claim(task);
     if (rival)
-        wait_in(turns->claimed ? &rival->insisting : &rival->waiting, task);
+        dependencies_wait_in(turns->claimed ? &rival->insisting : &rival->waiting, task);
     turns->queued = rival != NULL;
     task->blocked_accesses = turns->queued;
     return !rival;

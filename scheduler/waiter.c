@@ -249,6 +249,13 @@ void waiters_count_down(struct scheduler *scheduler, enum wait_kind kind, uint64
     }
 }
 
+void waiters_count_up(struct scheduler *scheduler, uint64_t serial)
+{
+    LIST_EACH(waiter, &scheduler->waiters, struct waiter, link)
+        waiter->remaining +=
+            waiter->kind == WAIT_FINISHED && serial < waiter->before && !waiter->group;
+}
+
 void waiters_poke(struct scheduler *scheduler)
 {
     LIST_EACH(waiter, &scheduler->waiters, struct waiter, link)

@@ -62,4 +62,7 @@ void waiters_count_down(struct scheduler *scheduler, enum wait_kind kind, uint64
 /* Wakes those whose marker or obstacle has been passed. */
 void waiters_poke(struct scheduler *scheduler);
 
+/* For a pending job that is put in the midst of the program, where waits did not count it. */
+void waiters_count_up(struct scheduler *scheduler, uint64_t serial);
+
 #endif

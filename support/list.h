@@ -33,6 +33,13 @@ static inline void list_append(struct list *list, struct link *link)
     list->last = link;
 }
 
+static inline void list_put_before(struct list *list, struct link *link, struct link *next)
+{
+    *link = (struct link){next->previous, next};
+    *(next->previous ? &next->previous->next : &list->first) = link;
+    next->previous = link;
+}
+
 static inline void list_remove(struct list *list, struct link *link)
 {
     *(link->previous ? &link->previous->next : &list->first) = link->next;

@@ -62,3 +62,4 @@ criterion_programs += {
 subdir('places')
 subdir('views')
 subdir('lookahead')
+subdir('reductions')
