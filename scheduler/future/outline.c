@@ -86,6 +86,12 @@ static bool needs_room(const struct access *access)
     return on_device && access->memory != access->data->home_memory && access->data->bytes;
 }
 
+/* Contributors to a reduction follow neither each other nor the last writer of its datum. */
+static bool only_contributes(const struct access *access)
+{
+    return access->commutes && access->data->stands_in;
+}
+
 static void draw_step(struct outline *outline, berth_task *task, const struct scheduler *scheduler)
 {
     struct outline_step *step = &outline->steps[outline->step_count++];
@@ -102,7 +108,7 @@ static void draw_step(struct outline *outline, berth_task *task, const struct sc
         struct outline_use *use = &outline->uses[next_use++];
         *use = (struct outline_use){.item = access->data->item,
                                     .reads = access_reads(access),
-                                    .writes = access_writes(access),
+                                    .writes = access_writes(access) && !only_contributes(access),
                                     .needs_room = needs_room(access)};
         item->needs_room |= use->needs_room;
     }

@@ -27,16 +27,32 @@ static berth_status append_digit(berth_task *task)
     return BERTH_OK;
 }
 
-TEST(tasks_that_are_ready_together_go_in_order_but_for_a_priority, ON_NONE | ON_H100X1)
+static const berth_kind append = {.name = "append", .cpu = append_digit};
+
+TEST(tasks_that_become_ready_together_keep_their_order, ON_NONE | ON_H100X1)
 {
-    static const berth_kind kind = {.name = "append", .cpu = append_digit};
     berth_data *x = wrap_array(rig, MEMORY_PAGEABLE, 0).data;
     berth_lease *lease = acquire(x, BERTH_UPDATE);
     for (uint32_t digit = 1; digit <= 5; digit++)
-        EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &kind, BERTH_ARGS(digit),
-                               BERTH_DEPS(berth_commute(x)), .priority = digit == 4));
+        EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &append, BERTH_ARGS(digit),
+                               BERTH_DEPS(berth_commute(x))));
     EXPECT_OK(berth_lease_release(lease));
-    EXPECT_VALUE(x, 14235);
+    EXPECT_VALUE(x, 12345);
+}
+
+TEST(a_contributor_with_a_priority_gets_the_one_copy_first, ON_NONE | ON_H100X1)
+{
+    RIG_START(rig, .workers = 1);
+    berth_data *total = summed(new_array(rig, "total"));
+    struct gate gate = gate_shut(rig);
+    for (uint32_t digit = 1; digit <= 3; digit++)
+        EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &append, BERTH_ARGS(digit),
+                               BERTH_DEPS(berth_reduce(total), berth_read(gate.token)),
+                               .priority = digit == 3));
+    gate_open(gate);
+    berth_lease *lease = acquire(total, BERTH_READ);
+    EXPECT_EQ(*(const uint32_t *)berth_lease_data(lease) / 100, 3);
+    EXPECT_OK(berth_lease_release(lease));
 }
 
 TEST(a_turn_holds_up_only_what_overlaps, ON_ALL)
