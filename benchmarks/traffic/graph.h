@@ -23,6 +23,7 @@ typedef struct graph_tile {
 typedef struct graph_task {
     uint32_t tiles[1 + MOST_INPUTS]; /* the output, then the inputs */
     uint32_t count;
+    bool awaited; /* the program waits for its output before it goes on */
 } graph_task;
 
 typedef struct graph {

@@ -27,6 +27,7 @@ static const char summary[] =
     "  row-cholesky   cholesky, with each update by rows and not by columns\n"
     "  small-window   200 sweeps, with a window of 1024 tasks\n"
     "  norm           16 sweeps, each of which needs the norm of the last\n"
+    "  awaited-norm   the same, but the program waits for each norm\n"
     "  fresh          16 sweeps, each into new data that is destroyed after use\n"
     "  mixed          cholesky, with sizes from a sixteenth of a tile to four\n"
     "  random         4096 tasks, each on three of 384 tiles\n"

@@ -80,7 +80,8 @@ static void run_task(model *self, uint32_t task, const graph_task *next_uses)
     for (uint32_t i = 1; i < used->count; i++)
         bring(self, task, used->tiles[i]);
     bring(self, task, used->tiles[0]);
-    self->tiles[used->tiles[0]].dirty = true;
+    self->tiles[used->tiles[0]].dirty = !used->awaited;
+    self->parts_moved += used->awaited ? self->program->tiles[used->tiles[0]].parts : 0;
     for (uint32_t i = 0; i < used->count; i++) {
         tile_state *state = &self->tiles[used->tiles[i]];
         state->next_use = next_uses->tiles[i];

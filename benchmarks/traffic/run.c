@@ -97,6 +97,8 @@ static void submit(run *self, uint32_t task)
     double hint = self->settings->hinted ? self->settings->task_seconds : 0;
     command_check(BERTH_SUBMIT(self->context, .kind = &mix_kind, .on = self->on, BERTH_ARGS(job),
                                .deps = deps, .dep_count = used->count, .cost.seconds = hint));
+    if (used->awaited)
+        command_check(berth_data_wait(*output));
 
     for (uint32_t i = 0; i < used->count; i++)
         if (graph_destroys(self->program, task, used->tiles[i]))

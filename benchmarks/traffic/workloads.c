@@ -134,6 +134,14 @@ static void normed_sweeps(graph *self, uint32_t steps, uint64_t seed)
     }
 }
 
+/* The program looks at each norm, as a test of convergence would, so only one sweep is in view. */
+static void awaited_sweeps(graph *self, uint32_t steps, uint64_t seed)
+{
+    normed_sweeps(self, steps, seed);
+    for (uint32_t step = 1; step <= steps; step++)
+        self->tasks[step * 2 * ROW - 1].awaited = true;
+}
+
 /* As an array library would have it: each sweep but the last makes a new row. */
 static void fresh_sweeps(graph *self, uint32_t steps, uint64_t seed)
 {
@@ -190,6 +198,7 @@ const workload workloads[] = {
     {"row-cholesky", row_cholesky, .size = 24, .most_tiles = 1100},
     {"small-window", sweeps, .size = 200, .window = 1024},
     {"norm", normed_sweeps, .size = 16},
+    {"awaited-norm", awaited_sweeps, .size = 16},
     {"fresh", fresh_sweeps, .size = 16},
     {"mixed", mixed_cholesky, .size = 24},
     {"mixed-random", mixed_random_tasks, .size = 4096},

@@ -5,8 +5,8 @@
 #include "benchmarks/traffic/graph.h"
 
 #define WORKLOAD_NAMES                                                                 \
-    "cholesky,lu,gemm,sweeps,row-cholesky,small-window,norm,fresh,mixed,mixed-random," \
-    "random,drifting,long-sweeps,long-cholesky,long-gemm"
+    "cholesky,lu,gemm,sweeps,row-cholesky,small-window,norm,awaited-norm,fresh,mixed," \
+    "mixed-random,random,drifting,long-sweeps,long-cholesky,long-gemm"
 
 /* No workload may move more than this many times what submission order does. */
 #define MOST_OVER_SUBMISSION_ORDER 1.1
