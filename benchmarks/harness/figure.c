@@ -16,8 +16,13 @@ static const double seconds_per_figure = 0.4;
 
 double now(void)
 {
+    return now_by(CLOCK_MONOTONIC);
+}
+
+double now_by(clockid_t clock)
+{
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(clock, &time);
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 

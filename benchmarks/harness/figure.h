@@ -2,6 +2,8 @@
 #ifndef BENCHMARKS_HARNESS_FIGURE_H
 #define BENCHMARKS_HARNESS_FIGURE_H
 
+#include <sys/types.h>
+
 #include "examples/common/report.h"
 
 typedef struct figure {
@@ -10,8 +12,9 @@ typedef struct figure {
     bool verified; /* every run gave the right result, the warm-up too */
 } figure;
 
-/* Seconds on the monotonic clock. */
+/* Seconds on the monotonic clock, or on another. */
 double now(void);
+double now_by(clockid_t clock);
 void sleep_for(double seconds);
 
 /* Takes one sample. Returns null, or why it could not. */

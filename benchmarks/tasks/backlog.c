@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "benchmarks/harness/machine.h"
 #include "examples/common/command.h"
@@ -14,11 +15,15 @@ enum {
     TASKS_PER_CENSUS = 2048
 };
 
+/* A simulated kernel of no length would empty the window whenever it filled. */
+static const double BRIEF_KERNEL = 10e-6;
+
 typedef struct session {
     const backlog *trial;
     berth_context *context;
     berth_exec on;
     berth_cost cost;
+    clockid_t clock;
     berth_data **data;
     berth_lease **leases;
     /* Bodies leave the data alone and update these, which shows whether their order was right. */
@@ -87,7 +92,7 @@ static const char *time_tasks(void *subject, double *microseconds)
     const workload *tasks = &self->trial->tasks;
     uint64_t window = self->trial->window;
     hold_data(self);
-    double start = now();
+    double start = now_by(self->clock);
     for (uint64_t i = 0; i < tasks->count; i++) {
         if (i == window)
             release_data(self);
@@ -96,7 +101,7 @@ static const char *time_tasks(void *subject, double *microseconds)
         submit(self, &tasks->steps[i]);
     }
     command_check(berth_context_wait(self->context));
-    *microseconds = 1e6 * (now() - start) / (double)tasks->count;
+    *microseconds = 1e6 * (now_by(self->clock) - start) / (double)tasks->count;
 
     for (uint64_t i = 0; i < tasks->count; i++)
         apply_step(self->expected, &tasks->steps[i]);
@@ -110,8 +115,10 @@ static void open_context(session *self, char *homes)
     berth_machine_info info;
     command_check(berth_machine_query(NULL, &info));
     self->on = info.devices > 0 ? berth_exec_device(0) : berth_exec_host();
-    /* A simulated kernel of no length would empty the window whenever it filled. */
-    self->cost.seconds = strcmp(info.driver, "sim") == 0 ? 20e-6 : 0;
+    bool simulated = strcmp(info.driver, "sim") == 0;
+    self->cost.seconds = simulated && trial->hint == 0 ? BRIEF_KERNEL : trial->hint;
+    /* One thread runs a simulation, so its own clock leaves out the rest of the machine. */
+    self->clock = simulated ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC;
     berth_context_desc desc = {.device_budget = (uint64_t)trial->room * DATUM_BYTES,
                                .window = trial->window};
     command_check(create_context(desc, &self->context));

@@ -9,6 +9,7 @@ typedef struct backlog {
     workload tasks; /* more than the window holds */
     uint32_t words; /* the data that they use */
     uint32_t room;  /* the data that fit the device; zero for all */
+    double hint;    /* the seconds that each task claims to take */
     uint64_t window;
     uint64_t repeats;
 } backlog;

@@ -10,7 +10,7 @@
 #include "examples/common/memory_limit.h"
 
 #define ROW_NAMES "chain,independent,stencil,random,wide,shared"
-#define MEMORY_NAMES "ample,short"
+#define SECTION_NAMES "plain,hinted,short"
 
 enum {
     SMALLEST_WINDOW = 256,
@@ -25,8 +25,12 @@ static const target does_not_grow = {AT_MOST, 1.25};
 
 static const char summary[] =
     "Measures the host's time for an empty task, with windows of 256, 8192 and 262144 tasks that\n"
-    "start full. `full` is the share of the window that stayed pending. Device memory is ample,\n"
-    "or else short: a quarter of the data fit. The order of the bodies is checked.\n"
+    "start full. `full` is the share of the window that stayed pending. The order of the bodies\n"
+    "is checked. The sections, and then the patterns:\n"
+    "\n"
+    "  plain   the tasks are too slight to be worth a plan\n"
+    "  hinted  each claims to take 50 us, so Berth looks ahead\n"
+    "  short   only a quarter of the data fit the device\n"
     "\n"
     "  chain, independent, stencil, random  as in the benchmark `overhead`\n"
     "  wide    4096 independent chains\n"
@@ -36,7 +40,7 @@ static const char summary[] =
     "and include the simulator's own work.";
 
 typedef struct request {
-    const char *rows, *memory;
+    const char *rows, *sections;
     uint64_t largest, tasks, repeats;
 } request;
 
@@ -56,6 +60,15 @@ static const row rows[] = {
     {"shared", PATTERNS, .words = MANY_WORDS + SOURCES, .shares_inputs = true},
     {0},
 };
+
+typedef struct section {
+    const char *name;
+    double hint;
+    bool is_short;
+} section;
+
+static const section sections[] = {
+    {.name = "plain"}, {"hinted", .hint = 50e-6}, {"short", .is_short = true}, {0}};
 
 static workload tasks_of(const row *which, uint64_t count)
 {
@@ -85,10 +98,8 @@ static figure measure_window(const request *asked, const row *which, backlog tri
     return result.time;
 }
 
-static bool measure_row(const request *asked, const row *which, uint32_t room, report *out)
+static bool measure_row(const request *asked, const row *which, backlog trial, report *out)
 {
-    backlog trial = {
-        .words = which->words, .room = room, .window = SMALLEST_WINDOW, .repeats = asked->repeats};
     report_open(out, which->name);
     figure smallest = measure_window(asked, which, trial, out), largest = smallest;
     bool verified = smallest.verified;
@@ -103,17 +114,18 @@ static bool measure_row(const request *asked, const row *which, uint32_t room, r
     return verified;
 }
 
-static bool measure_rows(const request *asked, bool is_short, report *out)
+static bool measure_section(const request *asked, const section *part, report *out)
 {
-    const char *name = is_short ? "short" : "ample";
-    if (!is_chosen(asked->memory, name))
-        return true;
     bool verified = true;
-    report_open(out, name);
+    report_open(out, part->name);
     for (const row *which = rows; which->name; which++) {
-        uint32_t room = is_short ? which->words / SHORTAGE : 0;
-        if (is_chosen(asked->rows, which->name) && (room > SOURCES || !is_short))
-            verified &= measure_row(asked, which, room, out);
+        backlog trial = {.words = which->words,
+                         .room = part->is_short ? which->words / SHORTAGE : 0,
+                         .hint = part->hint,
+                         .window = SMALLEST_WINDOW,
+                         .repeats = asked->repeats};
+        if (is_chosen(asked->rows, which->name) && (trial.room > SOURCES || !part->is_short))
+            verified &= measure_row(asked, which, trial, out);
     }
     report_close(out);
     return verified;
@@ -124,7 +136,7 @@ int main(int argc, char **argv)
     request asked = {.largest = 262144, .tasks = 65536};
     const command_option options[] = {
         {"patterns", "LIST", "some of " ROW_NAMES, .text = &asked.rows},
-        {"memory", "LIST", "some of " MEMORY_NAMES, .text = &asked.memory},
+        {"sections", "LIST", "some of " SECTION_NAMES, .text = &asked.sections},
         {"largest", "N", "the largest window; by default 262144", .count = &asked.largest},
         {"tasks", "N", "after those that fill it; by default 65536", .count = &asked.tasks},
         {"repeats", "N", "timed runs; by default 3 to 25, as time allows", .count = &asked.repeats},
@@ -133,7 +145,7 @@ int main(int argc, char **argv)
     const command program = {.name = "window", .summary = summary, .options = options};
     bool json = command_parse(&program, argc, argv);
     check_choice("patterns", asked.rows, ROW_NAMES);
-    check_choice("memory", asked.memory, MEMORY_NAMES);
+    check_choice("sections", asked.sections, SECTION_NAMES);
     if (asked.largest <= SMALLEST_WINDOW)
         command_refuse("--largest takes more than %d", SMALLEST_WINDOW);
     require_memory((double)asked.largest * BYTES_PER_PENDING_TASK +
@@ -145,9 +157,10 @@ int main(int argc, char **argv)
     report out = report_begin(json);
     report_machine(&out, &machine);
     report_flag(&out, "simulated", strcmp(machine.driver, "sim") == 0);
-    bool verified = measure_rows(&asked, false, &out);
-    if (machine.devices > 0)
-        verified &= measure_rows(&asked, true, &out);
+    bool verified = true;
+    for (const section *part = sections; part->name; part++)
+        if (is_chosen(asked.sections, part->name) && (machine.devices > 0 || !part->is_short))
+            verified &= measure_section(&asked, part, &out);
     report_flag(&out, "verified", verified);
     report_end(&out);
     if (!verified)

@@ -288,11 +288,11 @@ def test_window(stage: Stage) -> None:
     simulate(stage, "h100x1")
     got = stage.report(line)
     assert list(got["short"]) == ["random", "shared"], got
-    for row in [*got["ample"].values(), *got["short"].values()]:
+    for row in [*got["plain"].values(), *got["hinted"].values(), *got["short"].values()]:
         times = {"largest": row["600"]["time"], "smallest": row["256"]["time"]}
         expect_ratio(row | times, "largest", "smallest")
         assert 0 < row["600"]["full"] <= 1, got
-    assert got["short"]["random"]["256"]["copies"] > got["ample"]["random"]["256"]["copies"], got
+    assert got["short"]["random"]["256"]["copies"] > got["plain"]["random"]["256"]["copies"], got
 
 
 def test_text_for_a_person(stage: Stage) -> None:
