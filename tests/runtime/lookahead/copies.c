@@ -144,7 +144,8 @@ static void expect_copies_to_be_hidden(struct rig *rig, uint64_t budget, bool in
         seconds = seconds_to_wait(rig);
     }
     if (seconds > 1.2 * TILES * kernel_seconds)
-        FAIL_TEST("kernels of %g s took %g s with their copies", TILES * kernel_seconds, seconds);
+        FAIL_TEST("%s kernels of %g s took %g s with their copies",
+                  in_turn ? "dependent" : "independent", TILES * kernel_seconds, seconds);
 }
 
 TEST(copies_both_ways_hide_behind_kernels, ON_H100X1)

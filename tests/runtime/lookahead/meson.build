@@ -1,7 +1,7 @@
 tap_programs += {
   'lookahead': executable(
     'lookahead',
-    ['tight_budgets.c', 'tiles.c'],
+    ['tight_budgets.c', 'tiles.c', 'victims.c'],
     dependencies: runner_dep,
   ),
 }
@@ -10,7 +10,7 @@ thread_programs += {'lookahead': tap_programs['lookahead']}
 criterion_programs += {
   'traffic': executable(
     'traffic',
-    ['model.c'],
+    ['model.c', 'traffic.c'],
     dependencies: [traffic_dep, criterion_dep],
   ),
 }

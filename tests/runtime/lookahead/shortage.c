@@ -104,8 +104,9 @@ TEST(the_room_of_a_neighbour_that_has_left_is_used_again, ON_STEPPED)
     expect_on_first_gpu(rig, tiles, TILES);
     EXPECT_OK(berth_buffer_destroy(&taken));
 
-    pass_time(rig, 1);
-    expect_on_first_gpu(rig, tiles, TILES);
+    /* A refusal is remembered for a while. */
+    for (int round = 0; round < 16; round++)
+        expect_on_first_gpu(rig, tiles, TILES);
     uint64_t evictions = rig_counters(rig).evictions;
     expect_on_first_gpu(rig, tiles, TILES);
     EXPECT_EQ(rig_counters(rig).evictions, evictions);

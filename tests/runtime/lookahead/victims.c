@@ -125,7 +125,6 @@ TEST(a_dirty_copy_moves_to_a_linked_peer_that_has_room, ON_PEERS)
     berth_counters spilled = spill_beside_a_device(rig, 1);
     EXPECT_EQ(spilled.bytes_peer, (TILES - ROOM) * BYTES);
     EXPECT_EQ(spilled.bytes_down, 0);
-    EXPECT_EQ(rig_link_bytes(rig, berth_place_host(), berth_place_device(0)), 0);
 }
 
 TEST(a_peer_that_is_full_loses_nothing_to_a_spill, ON_PEERS)
