@@ -64,6 +64,7 @@ static bool add_copy(struct scheduler *scheduler, struct reduction *reduction,
     copy->next = copy->bench->copies;
     copy->bench->copies = copy;
     copy->bench->count++;
+    copy->bench->coming++;
     shape_like(copy_datum(copy), reduction->target);
 
     berth_task *identity = copy_begin_task(copy, &copy->identity, contributor);
@@ -160,18 +161,31 @@ bool reduction_seat(struct scheduler *scheduler, berth_task *task)
     return true;
 }
 
+/* The next idle copy, unless it is worth waiting for a new one that is on its way. */
+static struct private_copy *take_idle(const struct scheduler *scheduler, struct bench *bench)
+{
+    struct private_copy *idle = CONTAINER(bench->idle.first, struct private_copy, node);
+    if (!idle || (bench->coming && is_in_use(scheduler, idle)))
+        return NULL;
+    queue_pop(&bench->idle);
+    return idle;
+}
+
 static void hand_on(struct scheduler *scheduler, struct private_copy *copy)
 {
     struct bench *bench = copy->bench;
     bench->count += copy->holder->job.type == JOB_OPEN;
+    bench->coming -= !copy->used;
     copy->holder = NULL;
-    berth_task *next = task_of(QUEUE_POP(&bench->waiting, struct job, node));
-    if (!next) {
+    if (copy->used)
         queue_push(&bench->idle, &copy->node);
-        return;
+    else
+        queue_put_before(&bench->idle, (struct queue){&copy->node, &copy->node});
+    while (bench->waiting.first && (copy = take_idle(scheduler, bench))) {
+        berth_task *next = task_of(QUEUE_POP(&bench->waiting, struct job, node));
+        sit(scheduler, next_to_seat(next), copy);
+        job_schedule(scheduler, &next->job);
     }
-    sit(scheduler, next_to_seat(next), copy);
-    job_schedule(scheduler, &next->job);
 }
 
 void reduction_leave(struct scheduler *scheduler, berth_task *task)

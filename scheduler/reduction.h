@@ -40,6 +40,7 @@ struct bench {
     struct queue idle;    /* least recently used first */
     struct queue waiting; /* contributors */
     unsigned count;       /* but for those that open tasks hold, which nobody waits for */
+    unsigned coming;      /* still to be set to the identity */
 };
 
 struct reduction {

@@ -1,7 +1,7 @@
 tap_programs += {
   'reductions': executable(
     'reductions',
-    ['commuting.c', 'copies.c', 'reducers.c', 'setbacks.c', 'sums.c', 'totals.c'],
+    ['commuting.c', 'copies.c', 'reducers.c', 'setbacks.c', 'sums.c', 'tiles.c', 'totals.c'],
     dependencies: [runner_dep, heap_spy_dep],
   ),
 }
