@@ -107,6 +107,17 @@ if have_nvcc
   )
 endif
 
+if cuda_math_dep.found()
+  benchmark_programs += executable(
+    'kernels',
+    'kernels/bench.c',
+    'kernels/main.c',
+    link_with: harness,
+    dependencies: [program_common_dep, cuda_math_dep],
+    c_args: '-Wconversion',
+  )
+endif
+
 if cholesky_dep.found()
   benchmark_programs += executable(
     'cholesky',

@@ -96,6 +96,7 @@ static bool run(berth_machine *machine, const request *asked, outcome *result, f
     berth_machine_info info;
     tiled_matrix matrix;
     if (!succeeded(berth_machine_query(machine, &info), why) ||
+        (strcmp(info.driver, "sim") == 0 && !succeeded(cholesky_calibrate(machine), why)) ||
         !make_matrix(machine, asked, &matrix, why))
         return false;
     *result = (outcome){.timing_only = info.timing_only, .n = matrix.n, .tile = matrix.tile};

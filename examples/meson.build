@@ -45,6 +45,7 @@ if blas_dep.found()
     cuda_math_dep.found() ? 'tiled/bodies_cuda.c' : 'tiled/bodies_no_cuda.c',
     'tiled/check.c',
     'tiled/factor.c',
+    'tiled/h100.c',
     'tiled/matrix.c',
     dependencies: tiled_deps,
     c_args: '-Wconversion',

@@ -24,6 +24,8 @@ static berth_status open_simulator(berth_machine *machine, const berth_machine_d
     TRY(setting_number(SETTING_SIM_SEED, desc->sim_seed, &options.seed));
     TRY(setting_switch(SETTING_SIM_THREADS, desc->sim_threads, &options.threaded));
     TRY(setting_switch(SETTING_SIM_TIMING_ONLY, desc->sim_timing_only, &options.timing_only));
+    TRY(setting_number(SETTING_SIM_LINK, desc->sim_link, &options.link));
+    TRY(setting_number(SETTING_SIM_LINK_BOTH, desc->sim_link_both, &options.link_both));
     TRY(sim_open(&options, &machine->driver));
     machine->driver_name = "sim";
     machine->seed = options.seed;

@@ -1,10 +1,26 @@
 /* The public face of the simulator. */
 #include "places/machine.h"
+#include "places/sim/kernels.h"
+#include "places/sim/model.h"
 #include "places/sim/sim.h"
+#include "support/heap.h"
 
 #include <berth/sim.h>
 
-#define LONGEST_STALL 1e6
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#define SHORTEST_KERNEL 1e-9
+
+enum {
+    MOST_SAMPLES = 1 << 16
+};
+
+static bool is_within(double value, double least)
+{
+    return value >= least && value <= SIM_LONGEST_KERNEL;
+}
 
 /* The parts of a split GPU share its fate. */
 static int gpu_of(const berth_machine *machine, int device)
@@ -16,7 +32,7 @@ static berth_status find_simulator(berth_machine **machine)
 {
     TRY(machine_or_default(machine));
     if (!machine_checks_accesses(*machine))
-        return FAIL(BERTH_ERROR_UNSUPPORTED, "only the simulator injects faults, not the driver %s",
+        return FAIL(BERTH_ERROR_UNSUPPORTED, "only the simulator can do that, not the driver %s",
                     (*machine)->driver_name);
     return BERTH_OK;
 }
@@ -25,6 +41,59 @@ berth_status berth_sim_check(berth_machine *machine)
 {
     TRY(machine_or_default(&machine));
     return machine_checks_accesses(machine) ? sim_check(machine->driver) : BERTH_OK;
+}
+
+static struct demand demand_of(const struct device *device, const berth_sim_sample *sample)
+{
+    berth_cost cost = sample->cost;
+    double busy =
+        fmax(cost.flops / device->flops_per_second, cost.bytes / device->bytes_per_second);
+    return (struct demand){cost.seconds + busy * device->share, sample->host, sample->alone,
+                           sample->crowded, fmax(sample->turns, 1)};
+}
+
+static const char *flaw_in(const struct device *device, const berth_sim_sample *sample, bool first)
+{
+    double hint = demand_of(device, sample).hint;
+    if (!(sample->cost.flops >= 0 && sample->cost.bytes >= 0 && sample->cost.seconds >= 0) ||
+        !is_within(hint, 0))
+        return "its cost is negative, too large or not a number";
+    if (!is_within(sample->host, 0) || !is_within(sample->turns, 0))
+        return "`host` and `turns` must be from 0 to 1e6";
+    if (!is_within(sample->crowded, SHORTEST_KERNEL) || !is_within(sample->alone, sample->crowded))
+        return "`crowded` must be at least a nanosecond, and `alone` from that to 1e6 seconds";
+    if (!first && hint <= demand_of(device, sample - 1).hint)
+        return "its cost is not above that of the sample before";
+    return NULL;
+}
+
+berth_status berth_sim_calibrate(berth_machine *machine, const char *name,
+                                 const berth_sim_sample *samples, uint64_t count)
+{
+    REQUIRE(name);
+    if (count)
+        REQUIRE(samples);
+    TRY(find_simulator(&machine));
+    if (count > MOST_SAMPLES)
+        return FAIL(BERTH_ERROR_INVALID, "`count` is %" PRIu64 ", but the most is %d", count,
+                    MOST_SAMPLES);
+    for (uint64_t i = 0; i < count; i++) {
+        const char *flaw = flaw_in(machine->devices, &samples[i], i == 0);
+        if (flaw)
+            return FAIL(BERTH_ERROR_INVALID, "sample %" PRIu64 " of \"%.100s\": %s", i, name, flaw);
+    }
+
+    size_t name_bytes = strlen(name) + 1;
+    struct calibration *made =
+        heap_allocate(sizeof *made + count * sizeof *made->samples + name_bytes);
+    if (!made)
+        return NO_HEAP("a calibration");
+    made->name = memcpy(made->samples + count, name, name_bytes);
+    made->count = count;
+    for (uint64_t i = 0; i < count; i++)
+        made->samples[i] = demand_of(machine->devices, &samples[i]);
+    sim_calibrate(machine->driver, made);
+    return BERTH_OK;
 }
 
 berth_status berth_sim_fail_call(berth_machine *machine, uint64_t nth)
@@ -59,9 +128,9 @@ berth_status berth_sim_stall_device(berth_machine *machine, int device, double s
 {
     TRY(find_simulator(&machine));
     TRY(machine_check_device(machine, device));
-    if (!(seconds >= 0 && seconds <= LONGEST_STALL))
+    if (!is_within(seconds, 0))
         return FAIL(BERTH_ERROR_INVALID, "a stall lasts from 0 to %g seconds, not %g",
-                    LONGEST_STALL, seconds);
+                    SIM_LONGEST_KERNEL, seconds);
     sim_stall_device(machine->driver, gpu_of(machine, device), seconds);
     return BERTH_OK;
 }

@@ -32,6 +32,13 @@ static const struct {
                              1, false},
     [SETTING_SIM_TIMING_ONLY] = {"BERTH_SIM_TIMING_ONLY", "0",
                                  "1 if the simulator only keeps time, or 0", 0, 1, false},
+    [SETTING_SIM_LINK] =
+        {"BERTH_SIM_LINK", "0",
+         "a simulated host link's GB/s one way, up to 10000, or 0 for the machine's", 0, 10000,
+         false},
+    [SETTING_SIM_LINK_BOTH] =
+        {"BERTH_SIM_LINK_BOTH", "0",
+         "its GB/s up and down together, up to 20000, or 0 for 11/9 of one way", 0, 20000, false},
     [SETTING_DEVICE_SPLIT] = {"BERTH_DEVICE_SPLIT", "1",
                               "the devices that each GPU is presented as, from 1 to 16", 1, 16,
                               false},

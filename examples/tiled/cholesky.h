@@ -21,6 +21,9 @@ bool cholesky_factor(berth_context *context, tiled_matrix *matrix, failure *why)
 berth_status cholesky_submit(berth_context *context, const tiled_matrix *matrix,
                              berth_data *const *tiles, berth_exec on);
 
+/* Tells a simulated machine what the four kernels take on an H100, which their flops do not say. */
+berth_status cholesky_calibrate(berth_machine *machine);
+
 static inline uint64_t cholesky_tile_index(uint64_t i, uint64_t j)
 {
     return i * (i + 1) / 2 + j;

@@ -34,6 +34,10 @@ typedef struct berth_machine_desc {
      * the caller touches them. Other drivers ignore it. */
     berth_switch sim_timing_only BERTH_ZERO;
     uint32_t reserved_too BERTH_ZERO; /* zero */
+    /* BERTH_SIM_LINK and BERTH_SIM_LINK_BOTH: the GB/s of each simulated GPU's link to the host,
+     * one way, and up and down together. */
+    uint64_t sim_link BERTH_ZERO;
+    uint64_t sim_link_both BERTH_ZERO;
 } berth_machine_desc;
 
 typedef struct berth_machine_info {

@@ -1,13 +1,32 @@
-/* The simulator's verdict, and faults on demand. On a machine that is not simulated, the
- * functions that inject a fault return BERTH_ERROR_UNSUPPORTED. */
+/* The simulator's verdict, measured times for its kernels, and faults on demand. On a machine that
+ * is not simulated, the functions that would change it return BERTH_ERROR_UNSUPPORTED. */
 #ifndef BERTH_SIM_H
 #define BERTH_SIM_H
 
 #include <berth/machine.h>
+#include <berth/task.h>
 
 /* BERTH_ERROR_CHECK, with the first finding as its message, if the simulator has seen a race or a
  * misuse of memory or of a handle. BERTH_OK on a machine that is not simulated. */
 BERTH_API berth_status berth_sim_check(berth_machine *machine);
+
+/* What a task of one size was measured to take on a whole GPU, in seconds. This struct never
+ * grows. */
+typedef struct berth_sim_sample {
+    berth_cost cost BERTH_ZERO; /* the hint that such a task is submitted with */
+    double host BERTH_ZERO;     /* for its body to return */
+    double alone BERTH_ZERO;    /* on an idle GPU */
+    double crowded BERTH_ZERO;  /* apiece, with enough side by side to fill the GPU */
+    /* Not a time: how often it waits behind other streams' kernels. One, or zero, for a single
+     * launch; for a body that makes many, up to their number. */
+    double turns BERTH_ZERO;
+} berth_sim_sample;
+
+/* From now on, GPU tasks of this name take the time that the samples imply for their hints. The
+ * scheduler still sees only the hints. The samples are in order of rising cost, and are copied.
+ * They replace any that the name had, and a count of zero forgets it. */
+BERTH_API berth_status berth_sim_calibrate(berth_machine *machine, const char *name,
+                                           const berth_sim_sample *samples, uint64_t count);
 
 /* Makes the n-th driver call from now fail, once; 1 is the next. Zero disarms. Calls that only
  * release something, or that restore the caller's context, are not counted. */

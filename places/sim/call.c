@@ -29,6 +29,14 @@ double sim_caller_time(const struct sim *sim)
     return turn.driver == &sim->driver ? fmax(turn.until, sim->now) : sim->now;
 }
 
+void sim_spend_enqueueing(struct sim *sim, double seconds)
+{
+    if (turn.driver == &sim->driver)
+        turn.until = sim_caller_time(sim) + seconds;
+    else
+        sim_spend(sim, seconds);
+}
+
 struct sim *sim_lock(struct driver *driver)
 {
     struct sim *sim = (struct sim *)driver;
@@ -48,8 +56,8 @@ static bool expires(uint64_t *countdown)
 
 CUresult sim_begin_call(struct sim *sim, enum call_kind kind, double seconds)
 {
-    if (kind == CALL_ENQUEUE && turn.driver == &sim->driver)
-        turn.until = sim_caller_time(sim) + seconds;
+    if (kind == CALL_ENQUEUE)
+        sim_spend_enqueueing(sim, seconds);
     else
         sim_spend(sim, seconds);
     if (kind == CALL_RELEASE)

@@ -30,6 +30,9 @@ struct sim *sim_lock(struct driver *driver);
 void sim_unlock(struct sim **sim);
 CUresult sim_begin_call(struct sim *sim, enum call_kind kind, double seconds);
 
+/* Charges the caller, or its turn, for enqueueing. */
+void sim_spend_enqueueing(struct sim *sim, double seconds);
+
 /* The time for the calling thread, which in a turn may be ahead of the machine's. */
 double sim_caller_time(const struct sim *sim);
 

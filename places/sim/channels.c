@@ -18,7 +18,7 @@ void sim_channels_init(struct sim *sim)
         device->processors.capacity = 1;
         device->memory.capacity = model->device_memory;
         device->up.capacity = device->down.capacity = sim_model_host_link(model, ordinal);
-        device->host_link.capacity = model->both_ways * device->up.capacity;
+        device->host_link.capacity = sim_model_host_link_both(model, ordinal);
         device->peer_in.capacity = device->peer_out.capacity = sim_model_peer_ports(model, ordinal);
         for (int peer = 0; peer < model->devices; peer++)
             device->to_peer[peer].capacity = sim_model_peer_link(model, ordinal, peer);
@@ -73,17 +73,39 @@ static void settle(const struct sim *sim, struct stream *stream)
     bool may_stall = is_kernel(stream) && !device->faulted;
     stream->counted_at = fmax(sim->device_time, may_stall ? device->resumes : 0);
     EACH_CHANNEL(channel, sim_head(stream))
-        (*channel)->spare = (*channel)->capacity;
+        **channel =
+            (struct channel){.capacity = (*channel)->capacity, .spare = (*channel)->capacity};
 }
 
-static double fair_share(const struct stream *stream)
+static double longest_slice_below(const struct list *claimants, int priority)
 {
-    double share = INFINITY;
+    double longest = 0;
+    LIST_EACH(each, claimants, struct stream, claimant)
+        if (priority_of(each) > priority && is_kernel(each))
+            longest = fmax(longest, sim_slice_of(&sim_head(each)->demand));
+    return longest;
+}
+
+static void stake_claim(struct stream *stream, double hindrance)
+{
+    const struct operation *operation = sim_head(stream);
+    stream->weight = is_kernel(stream) ? sim_slice_of(&operation->demand) : 1;
+    stream->most_rate = is_kernel(stream) ? sim_width_of(&operation->demand, hindrance) : INFINITY;
+    EACH_CHANNEL(channel, operation)
+        (*channel)->claims += stream->weight;
+}
+
+/* The rate that it could have for each unit of its weight. */
+static double fair_level(const struct stream *stream)
+{
+    double level = stream->most_rate / stream->weight;
     EACH_CHANNEL(channel, sim_head(stream)) {
-        double here = (*channel)->spare / (*channel)->claimants;
-        share = here < share ? here : share;
+        /* Rounding may have left less than its own claim. */
+        double claims = (*channel)->claims > stream->weight ? (*channel)->claims : stream->weight;
+        double here = (*channel)->spare / claims;
+        level = here < level ? here : level;
     }
-    return share;
+    return level;
 }
 
 static void grant(struct stream *stream, double rate)
@@ -91,7 +113,7 @@ static void grant(struct stream *stream, double rate)
     stream->rate = rate > 0 ? rate : 0;
     EACH_CHANNEL(channel, sim_head(stream)) {
         (*channel)->spare -= stream->rate;
-        (*channel)->claimants--;
+        (*channel)->claims -= stream->weight;
     }
     stream->due = stream->counted_at;
     if (stream->work_left > 0)
@@ -102,25 +124,36 @@ static void grant(struct stream *stream, double rate)
  * first, so that what it cannot use is left for the others. */
 static void divide_among(struct list *claimants, int priority)
 {
+    double hindrance = longest_slice_below(claimants, priority);
     LIST_EACH(each, claimants, struct stream, claimant)
         if (priority_of(each) == priority)
-            EACH_CHANNEL(channel, sim_head(each))
-                (*channel)->claimants++;
+            stake_claim(each, hindrance);
     for (;;) {
         struct stream *poorest = NULL;
         double least = INFINITY;
         LIST_EACH(each, claimants, struct stream, claimant) {
-            double share = priority_of(each) == priority ? fair_share(each) : INFINITY;
-            if (share < least) {
+            if (priority_of(each) != priority)
+                continue;
+            double level = fair_level(each);
+            if (!poorest || level < least) {
                 poorest = each;
-                least = share;
+                least = level;
             }
         }
         if (!poorest)
             return;
         list_remove(claimants, &poorest->claimant);
-        grant(poorest, least);
+        grant(poorest, least * poorest->weight);
     }
+}
+
+static int highest_priority(const struct list *claimants)
+{
+    int highest = 0;
+    LIST_EACH(each, claimants, struct stream, claimant)
+        if (priority_of(each) < highest)
+            highest = priority_of(each);
+    return highest;
 }
 
 void sim_channels_divide(struct sim *sim, const struct stream *changed)
@@ -132,8 +165,8 @@ void sim_channels_divide(struct sim *sim, const struct stream *changed)
             list_append(&claimants, &each->claimant);
         }
     }
-    for (int priority = SIM_HIGHEST_PRIORITY; priority <= 0; priority++)
-        divide_among(&claimants, priority);
+    while (claimants.first)
+        divide_among(&claimants, highest_priority(&claimants));
 }
 
 void sim_channels_run(struct sim *sim, struct stream *stream, double work)

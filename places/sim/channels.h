@@ -16,7 +16,8 @@ double sim_time_alone(const struct operation *operation);
 void sim_channels_run(struct sim *sim, struct stream *stream, double work);
 
 /* Gives the running operations that contend with the head of `changed` their rates, and the due
- * times that follow. Kernels are served in order of priority, and equals get max-min fair shares.
+ * times that follow. Kernels are served in order of priority, and equals get weighted max-min fair
+ * shares.
  */
 void sim_channels_divide(struct sim *sim, const struct stream *changed);
 

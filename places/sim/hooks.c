@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define LONGEST_TWIN 1e6
-
 /* Bytes that a twin will touch. They go by thread too, as threads may share a stream. */
 struct declaration {
     uint64_t thread;
@@ -65,14 +63,18 @@ static CUresult enqueue_twin(struct sim *sim, CUstream handle, const struct twin
                              struct list declared)
 {
     struct stream *stream;
-    CU_TRY(sim_begin_call(sim, CALL_ENQUEUE, COST_LAUNCH));
+    struct demand demand = sim_demand_of(&sim->calibrations, twin);
+    /* The device starts on a body's first launch while the host makes the others. */
+    double until_first = fmax(fmin(demand.host, COST_LAUNCH), demand.host - demand.alone);
+    CU_TRY(sim_begin_call(sim, CALL_ENQUEUE, until_first));
     CU_TRY(sim_use_current_stream(sim, twin->name ? twin->name : "a launch", handle, &stream));
     struct rank *rank = NULL;
     if (twin->communicator)
         CU_TRY(sim_find_rank(sim, twin, stream, &rank));
     struct operation *operation = sim_operation_create((struct operation){
         .kind = OPERATION_TWIN,
-        .work = fmin(fmax(twin->seconds, 0), LONGEST_TWIN),
+        .work = demand.crowded,
+        .demand = demand,
         .route = {{&stream->device->processors, stream->green ? &stream->green->processors : NULL}},
         .twin = {.run = twin->run, .argument = twin->argument},
     });
@@ -90,6 +92,8 @@ static CUresult enqueue_twin(struct sim *sim, CUstream handle, const struct twin
         else
             operation->twin.run = NULL;
     }
+    if (demand.host > until_first)
+        sim_spend_enqueueing(sim, demand.host - until_first);
     sim_wait_for_room(sim, stream);
     return CUDA_SUCCESS;
 }

@@ -17,6 +17,7 @@ sources += files(
   'green.c',
   'handles.c',
   'hooks.c',
+  'kernels.c',
   'legs.c',
   'machine_file.c',
   'mappings.c',

@@ -39,7 +39,6 @@ berth_status sim_model_open(const char *name, struct model *model)
         .devices = wiring->card_count,
         .copy_engines = 3,
         .device_memory = 1500e9,
-        .both_ways = 55.0 / 45,
         .host_memory = 180e9,
         .mixed = mixed,
         .pageable_up = 5e9,
@@ -52,6 +51,15 @@ berth_status sim_model_open(const char *name, struct model *model)
 void sim_model_close(struct model *model)
 {
     free(model->wiring);
+}
+
+void sim_model_set_host_links(struct model *model, double one_way, double both_ways)
+{
+    model->both_ways = both_ways;
+    for (int device = 0; device < model->devices && one_way > 0; device++) {
+        struct card *card = &model->wiring->cards[device];
+        *(card->nvlink_to_host > 0 ? &card->nvlink_to_host : &card->pcie) = one_way;
+    }
 }
 
 static const struct card *card_of(const struct model *model, int device)
@@ -83,6 +91,12 @@ double sim_model_host_link(const struct model *model, int device)
 {
     const struct card *card = card_of(model, device);
     return card->nvlink_to_host > 0 ? card->nvlink_to_host : card->pcie;
+}
+
+double sim_model_host_link_both(const struct model *model, int device)
+{
+    double one_way = sim_model_host_link(model, device);
+    return model->both_ways > 0 ? fmax(model->both_ways, one_way) : 55.0 / 45 * one_way;
 }
 
 double sim_model_peer_link(const struct model *model, int device, int peer)

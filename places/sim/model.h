@@ -21,6 +21,8 @@
 #define ARRIVAL_LATENCY 5.2e-6
 #define START_LATENCY 1.1e-6
 
+#define SIM_LONGEST_KERNEL 1e6
+
 enum {
     SIM_HOST = -1,             /* in place of a device's ordinal */
     SIM_HIGHEST_PRIORITY = -5, /* of a stream; the lowest is zero */
@@ -33,7 +35,7 @@ struct model {
     struct wiring *wiring; /* each card has a name, a size and a PCIe speed */
     int devices, copy_engines;
     double device_memory; /* a copy within a device */
-    double both_ways;     /* what a host link carries up and down together, over one way */
+    double both_ways;     /* what a host link carries up and down together, if that was given */
     double host_memory;   /* for all devices together, each way */
     bool mixed;           /* its devices differ, in each way that Berth must allow for */
     double pageable_up, pageable_down, host_to_host;
@@ -42,6 +44,9 @@ struct model {
 /* `name` is a preset's, or the path of an hwloc XML file. */
 berth_status sim_model_open(const char *name, struct model *model);
 void sim_model_close(struct model *model);
+
+/* Zero leaves a speed as it is. */
+void sim_model_set_host_links(struct model *model, double one_way, double both_ways);
 
 uint64_t sim_model_capacity(const struct model *model, int device);
 
@@ -54,6 +59,9 @@ double sim_model_nvlink(const struct model *model, int device, int peer);
 double sim_model_host_link(const struct model *model, int device);
 double sim_model_peer_link(const struct model *model, int device, int peer);
 double sim_model_peer_ports(const struct model *model, int device);
+
+/* Up and down together. It is never less than one way. */
+double sim_model_host_link_both(const struct model *model, int device);
 
 bool sim_model_has_pools(const struct model *model, int device);
 size_t sim_model_granularity(const struct model *model, int device);

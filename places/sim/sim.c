@@ -5,6 +5,7 @@
 #include "places/sim/channels.h"
 #include "places/sim/collectives.h"
 #include "places/sim/contexts.h"
+#include "places/sim/kernels.h"
 #include "places/sim/physical.h"
 #include "places/sim/streams.h"
 
@@ -32,6 +33,7 @@ static berth_status close_sim(struct driver *driver)
     sim_report_leaked_communicators(sim);
     berth_status status = verdict(sim);
     sim_hooks_close(sim);
+    sim_calibrations_close(&sim->calibrations);
     sim_communicators_close(sim);
     sim_checker_close(sim);
     sim_blocks_close(sim);
@@ -75,6 +77,7 @@ berth_status sim_open(const struct sim_options *options, struct driver **driver)
 {
     struct model model;
     TRY(sim_model_open(options->preset, &model));
+    sim_model_set_host_links(&model, 1e9 * (double)options->link, 1e9 * (double)options->link_both);
     struct sim *sim = malloc(sizeof *sim + (size_t)model.devices * sizeof *sim->devices);
     if (!sim) {
         sim_model_close(&model);

@@ -7,6 +7,7 @@
 struct sim_options {
     const char *preset; /* or the path of an hwloc XML file */
     uint64_t seed;
+    uint64_t link, link_both; /* GB/s to the host, one way and both; zero for the machine's own */
     /* Real threads will poll and never call `pass_time`, so polling must move the clock on. */
     bool threaded;
     bool timing_only; /* no twin runs, and no memory is touched */

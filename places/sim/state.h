@@ -22,8 +22,7 @@ enum {
 /* A link's bandwidth, or a device's processors, shared by the operations that run through it. */
 struct channel {
     double capacity;
-    double spare; /* these two matter only while it is being divided */
-    unsigned claimants;
+    double spare, claims; /* these two matter only while it is being divided */
 };
 
 /* The moment when the first `count` operations of a stream have finished. */
@@ -65,7 +64,8 @@ struct stream {
     double due;  /* when the phase ends; infinite if that is up to others */
     double rate; /* of work, while running; zero while more urgent kernels fill the device */
     double work_left, counted_at;
-    struct link claimant;
+    struct link claimant; /* these three matter only while channels are being divided */
+    double weight, most_rate;
 };
 
 struct event {
@@ -141,6 +141,7 @@ struct sim {
     struct interval *reads, *writes; /* accesses that later ones can still race with */
     struct interval *owners;         /* of open host accesses, by address */
     struct list declarations;
+    struct list calibrations;
 
     struct queue cliques;
     struct list groups; /* that are open */

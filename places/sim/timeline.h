@@ -4,6 +4,7 @@
 #ifndef BERTH_PLACES_SIM_TIMELINE_H
 #define BERTH_PLACES_SIM_TIMELINE_H
 
+#include "places/sim/kernels.h"
 #include "places/sim/state.h"
 
 enum operation_kind {
@@ -52,6 +53,7 @@ struct operation {
         struct copy copy;
     };
     struct part part;
+    struct demand demand; /* of a twin */
 
     struct node node;
     uint64_t serial;
