@@ -118,7 +118,8 @@ static void add_region(const struct scheduler *scheduler, const struct access *a
         EACH_BIT(device, access_writes(access) ? candidates & ~holders.made_by.devices : 0)
             found->on[device].seconds += CROSSING_SECONDS;
     }
-    if (access->memory == MEMORY_OF_TASK && access_reads(access))
+    if (access_reads(access) &&
+        (access->memory == MEMORY_OF_TASK || !access_needs_instance(access)))
         add_input(scheduler, access, holders, bytes_in_common(access, region), candidates, found);
 }
 
@@ -137,6 +138,14 @@ static bool is_repeat(const berth_task *task, const struct access *access)
     return task->repeats && previous && access_task(previous) == task;
 }
 
+/* A chain of writers may have changed streams, and then the last one's shows only a part of it. */
+static double seconds_of_chain(const berth_task *task, const struct access *access)
+{
+    if (!access_writes(access) || access->box)
+        return 0;
+    return (double)(access->data->users - access->data->unissued) * task->weight;
+}
+
 void locality_find(const struct scheduler *scheduler, const berth_task *task, uint64_t candidates,
                    struct locality *found)
 {
@@ -149,6 +158,7 @@ void locality_find(const struct scheduler *scheduler, const berth_task *task, ui
         found->on[device] = (struct shortfall){.room = scratch};
 
     EACH_ACCESS(access, task) {
+        found->inputs_ready = fmax(found->inputs_ready, seconds_of_chain(task, access));
         EACH_REGION_IN(region, access->data, access->box)
             add_region(scheduler, access, region, candidates, found);
         if (access->memory == MEMORY_OF_TASK && !is_repeat(task, access))

@@ -443,6 +443,44 @@ TEST(a_hybrid_task_that_names_a_place_stays_on_a_device, ON_GPUS)
     EXPECT_EQ(witness.ran[HOST], 0);
 }
 
+TEST(hybrid_tasks_update_and_reduce_from_both_sides, ON_GPUS)
+{
+    enum {
+        CHAINS = 24,
+        ROUNDS = 4
+    };
+    START(rig);
+    struct witness updates = {0}, contributions = {0};
+    berth_data *chains[CHAINS], *sum = new_array(rig, "sum");
+    EXPECT_OK(berth_data_reduce_by(sum, BERTH_REDUCE_SUM, BERTH_UINT32));
+    for (int i = 0; i < CHAINS; i++)
+        chains[i] = wrap_array(rig, i % 2 ? MEMORY_PINNED : MEMORY_PAGEABLE, 0).data;
+    for (int i = 0; i < CHAINS * ROUNDS; i++)
+        RUN(rig, &updates, .kind = &hybrid, BERTH_DEPS(berth_update(chains[i % CHAINS])),
+            .cost.seconds = 0.2 * MILLISECOND);
+    finish(rig);
+    for (int i = 0; i < CHAINS; i++)
+        RUN(rig, &contributions, .kind = &hybrid, BERTH_DEPS(berth_reduce(sum)),
+            .cost.seconds = 0.2 * MILLISECOND);
+    EXPECT_VALUE(sum, CHAINS);
+    for (int i = 0; i < CHAINS; i++)
+        EXPECT_VALUE(chains[i], ROUNDS);
+    if (rig_is_stepped(rig)) {
+        EXPECT_WITHIN(updates.ran[HOST], 1, CHAINS * ROUNDS - 1);
+        EXPECT_WITHIN(contributions.ran[HOST], 1, CHAINS - 1);
+    }
+}
+
+TEST(a_hybrid_task_that_fails_on_the_host_says_so, ON_H100X1)
+{
+    static const berth_kind kind = JOB_KIND("either", .status_word = BERTH_ON, .hybrid = BERTH_ON);
+    struct memory home = filled_memory(rig, MEMORY_PINNED, WORDS_IN(4 * MIB), 0);
+    berth_data *x = WRAP_MEMORY(rig, home, 0).data;
+    SUBMIT_LATE_FAILURE(rig, .kind = &kind, BERTH_DEPS(berth_update(x)), .cost.flops = 1e3);
+    EXPECT_ERROR(berth_context_wait(rig->context), BERTH_ERROR_TASK, "on the host", "word 42");
+    ADD(rig, 1, BERTH_DEPS(berth_write(x)));
+}
+
 TEST(a_bad_hybrid_switch_is_refused, ON_NONE | ON_H100X1)
 {
     berth_kind kind = idle_kind;
