@@ -127,6 +127,18 @@ if cholesky_dep.found()
     dependencies: cholesky_dep,
     c_args: '-Wconversion',
   )
+  multi_gpu_targets += executable(
+    'scaling',
+    'speedup/cholesky.c',
+    'speedup/main.c',
+    'speedup/series.c',
+    'speedup/stencil.c',
+    have_nvcc ? nvcc_object.process('speedup/cells.cu') : [],
+    link_with: harness,
+    dependencies: [cholesky_dep, cudart_dep],
+    c_args: ['-Wconversion'] + (have_nvcc ? ['-DHAVE_KERNELS'] : []),
+  )
+  benchmark_programs += multi_gpu_targets[-1]
   peers += {'cholesky-lapack': ['factor/peers/lapack.c', blas_dep]}
   if cuda_math_dep.found()
     peers += {'cholesky-cusolver': ['factor/peers/cusolver.c', cuda_math_dep]}

@@ -232,6 +232,55 @@ def test_broadcast_by_nccl(stage: Stage) -> None:
     assert math.isclose(got["berth/nccl"]["value"], got["seconds"] / got["nccl_seconds"]), got
 
 
+def expect_scaling(got: Report, counts: list[int]) -> None:
+    for workload in ["cholesky", "stencil"]:
+        points = got[workload]["devices"]
+        assert list(points) == [str(count) for count in counts], got
+        assert got[workload].get("verified", False) is not got["timing_only"], got
+        for point in points.values():
+            assert math.isclose(point["speedup"], points["1"]["seconds"] / point["seconds"]), got
+        assert points[str(counts[-1])]["devices_used"] > 1, got
+
+
+def run_scaling(stage: Stage, options: str) -> Report:
+    line = f"scaling --sections=cholesky,stencil --steps=5 --repeats=1 --json {options}"
+    got: Report = json.loads(stage.run(line)[0])
+    return got
+
+
+def test_scaling_is_simulated_where_there_is_no_gpu(stage: Stage) -> None:
+    got = run_scaling(stage, "--size=16384 --tile=4096")
+    assert got["simulated"] is True and got["timing_only"] is True, got
+    expect_scaling(got, [1, 2, 4, 8])
+    assert got["stencil"]["tasks"] == 16 * 5 and got["cholesky"]["tasks"] == 20, got
+    assert got["stencil"]["devices"]["2"]["speedup"] > 1.5, got
+
+
+def test_scaling_computes(stage: Stage) -> None:
+    for machine, counts in [("pciex4", [1, 2, 4]), ("mixedx3", [1, 2, 3])]:
+        simulate(stage, machine)
+        expect_scaling(run_scaling(stage, "--compute --size=150 --tile=32"), counts)
+
+
+def test_scaling_on_a_split_gpu(stage: Stage) -> None:
+    if split_real_gpus(stage, 4) != 4:
+        raise SkipError("there are several GPUs")
+    got = run_scaling(stage, "--size=1000 --tile=256")
+    if any("absent" in got[workload] for workload in ["cholesky", "stencil"]):
+        raise SkipError("this build has no kernels")
+    assert got["simulated"] is False, got
+    expect_scaling(got, [1, 2, 4])
+
+
+def test_scaling_meets_its_simulated_target(stage: Stage) -> None:
+    if stage.sanitized:
+        raise SkipError("it takes too long under a sanitizer")
+    got = json.loads(stage.run("scaling --sections=target --json")[0])["target"]
+    ratio = got["h100x1/h100x8"]
+    assert math.isclose(ratio["value"], got["h100x1"] / got["h100x8"]), got
+    assert ratio["at_least"] == 6.4 and ratio["met"] is True, got
+
+
 def test_grid(stage: Stage) -> None:
     if split_real_gpus(stage, 4) != 4:
         raise SkipError("there are several GPUs")
@@ -320,6 +369,8 @@ def test_refusals(stage: Stage) -> None:
         ("out-of-core --tile-bytes=5000", 2, "sim", "a multiple of 4096"),
         ("window --largest=256", 2, "none", "--largest takes more than 256"),
         (f"window --largest={2**64 - 1}", 1, "none", "that many tasks"),
+        ("scaling --sections=lu", 2, "none", "not 'lu'"),
+        ("scaling --compute", 2, "none", "--compute needs --size"),
         ("grid", 1, "none", "needs a GPU"),
         ("grid", 1, "sim", "BERTH_DRIVER is sim"),
         ("grid --rows=halo,hole", 2, "none", "not 'hole'"),
