@@ -84,3 +84,13 @@ foreach name, folder : {'heat': 'plate', 'inference': 'layer'}
     c_args: ['-Wconversion'] + (have_nvcc ? ['-DHAVE_KERNELS'] : []),
   )
 endforeach
+
+halo_example = executable(
+  'halo',
+  'halo.c',
+  'plate/plate.c',
+  'slabs/slabs.c',
+  have_nvcc ? nvcc_object.process('plate/plate.cu', 'slabs/slabs.cu') : [],
+  dependencies: [program_common_dep, cudart_dep],
+  c_args: ['-Wconversion'] + (have_nvcc ? ['-DHAVE_KERNELS'] : []),
+)

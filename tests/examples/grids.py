@@ -86,6 +86,21 @@ def heat_with_a_slow_member(on: Backend) -> None:
             expect(on.driver != "sim" or got["seconds"] >= steps * 500e-6, got)
 
 
+def halo_moves_only_ghost_rows(on: Backend) -> None:
+    """Without peer access a row takes two hops, which count as down and up."""
+    for seed, (n, steps, words) in enumerate(
+        [(1, 2, []), (37, 5, []), (37, 4, ["--slabs=1"]), (20, 3, ["--slabs=99"]), (300, 6, [])]
+    ):
+        got = replace(on, seed=seed).report("halo", "--size", n, "--steps", steps, *words)
+        arrived = sum(got[f"bytes_{way}"] for way in ["up", "peer", "local", "host"])
+        expect(got["verified"] is True and got["driver"] == on.driver, got)
+        expect(arrived == got["halo_bytes"] == steps * 2 * (got["slabs"] - 1) * n * CELL_BYTES, got)
+        expect(got["bytes_down"] == got["bytes_up"], got)
+        expect(got["slabs"] >= min(n, 2) or words == ["--slabs=1"], got)
+        if on.name == "h100x8" and n > 1 and not words:
+            expect(got["devices"] == got["slabs"] == 8 and got["bytes_peer"] == arrived, got)
+
+
 def inference(on: Backend) -> None:
     for width, batches, every in [(1, 16, 1), (67, 37, 5), (2100, 16, 9)]:
         words = ["--width", width, "--batches", batches, "--update-every", every]
@@ -100,14 +115,14 @@ def inference(on: Backend) -> None:
 
 
 def text_for_a_person(on: Backend) -> None:
-    for words in [("heat", "--size=9"), ("inference", "--width=9")]:
+    for words in [("heat", "--size=9"), ("inference", "--width=9"), ("halo", "--size=9")]:
         rows = dict(line.split(maxsplit=1) for line in on.run(*words).splitlines())
         expect(rows["verified"] == "yes", rows)
         expect(("simulated" in rows["seconds"]) == (on.driver == "sim"), rows)
 
 
 def usage(on: Backend) -> None:
-    for program in ("heat", "inference"):
+    for program in ("heat", "inference", "halo"):
         text = on.run(program, "--help")
         expect(text.startswith(f"Usage: {program}") and "--json" in text, text)
     for program, status, phrase, word in [
@@ -117,6 +132,8 @@ def usage(on: Backend) -> None:
         ("heat", 2, "unexpected argument 'plate'", "plate"),
         ("heat", 1, "too big for memory", f"--size={2**32}"),
         ("heat", 1, "too big for memory", f"--size={2**64 - 1}"),
+        ("halo", 2, "--slabs takes a whole number", "--slabs=0"),
+        ("halo", 1, "too big for memory", f"--size={2**32}"),
         ("inference", 2, "--update-every takes a whole number", "--update-every=0"),
         ("inference", 2, "--width takes at most 65536", "--width=65537"),
         ("inference", 1, "too big for memory", f"--batches={2**61}"),
@@ -126,7 +143,7 @@ def usage(on: Backend) -> None:
 
 def tests_for(backend: str) -> Iterator[Test]:
     tests = [heat_on_small_plates, heat_on_a_composite, heat_copies_only_halos]
-    tests += [heat_with_a_slow_member, inference, text_for_a_person]
+    tests += [heat_with_a_slow_member, halo_moves_only_ghost_rows, inference, text_for_a_person]
     for test in tests + ([usage] if backend == "none" else []):
         yield test.__name__, test
 

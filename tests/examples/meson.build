@@ -31,7 +31,7 @@ test(
   find_program('grids.py'),
   args: ['--examples', fs.parent(grid_examples[0].full_path())]
   + (have_nvcc ? [] : ['--no-cuda-bodies']),
-  depends: grid_examples,
+  depends: [grid_examples, halo_example],
   protocol: 'tap',
   timeout: 300,
 )
