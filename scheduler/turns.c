@@ -3,7 +3,7 @@
 #include "scheduler/dependencies.h"
 
 enum {
-    MOST_REBUFFS = 32
+    MOST_REBUFFS = 8
 };
 
 #define EACH_TURN(item, task)                             \

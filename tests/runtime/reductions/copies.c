@@ -42,7 +42,7 @@ TEST(copies_are_staged_without_peer_access, ON_NO_PEERS)
     EXPECT_EQ(counters.bytes_up, 3 * BYTES);
 }
 
-TEST(only_what_no_peer_can_take_is_staged, ON_MIXEDX3)
+TEST(a_one_way_link_is_used_and_only_the_rest_is_staged, ON_MIXEDX3)
 {
     berth_counters counters = gather(rig);
     EXPECT_EQ(counters.bytes_peer, BYTES);

@@ -77,6 +77,19 @@ TEST(a_copy_behind_the_callers_own_lease_is_an_error_not_a_hang, ON_GPUS)
     EXPECT_VALUE(total, 4);
 }
 
+TEST(a_device_fault_amid_a_reduction_leaves_nothing_behind, ON_SIM)
+{
+    berth_data *total = summed(new_array(rig, "total"));
+    struct gate gate = gate_shut(rig);
+    for (unsigned nth = 0; nth < 60; nth++)
+        ADD(rig, 1, .on = nth_exec(rig, nth),
+            BERTH_DEPS(berth_reduce(total), berth_read(gate.token)));
+    EXPECT_OK(berth_sim_fault_device(rig->machine, 0));
+    berth_lease_release(gate.lease);
+    EXPECT_STATUS(berth_data_wait(total), BERTH_ERROR_DEVICE_FAULT);
+    EXPECT_STATUS(rig_stop(rig), BERTH_ERROR_DEVICE_FAULT);
+}
+
 /* Whatever fails, a result that is not spoiled is the sum of what was accepted. */
 static void reduce_despite_a_failure(struct rig *rig, struct array total, berth_data *other)
 {
