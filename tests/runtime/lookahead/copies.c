@@ -49,9 +49,10 @@ TEST(final_results_go_home_before_the_caller_waits, ON_STEPPED)
 TEST(what_nobody_wants_at_home_is_not_sent_early, ON_STEPPED)
 {
     struct memory memory = filled_memory(rig, MEMORY_PINNED, WORDS, 0);
-    berth_data *unwanted[] = {WRAP_MEMORY(rig, memory, .write_back = BERTH_OFF).data,
-                              wrap_array(rig, MEMORY_PINNED, 0).data, new_array(rig, "shape-only")};
-    for (size_t i = 0; i < COUNT_OF(unwanted); i++)
+    berth_data *unwanted[3] = {WRAP_MEMORY(rig, memory, .write_back = BERTH_OFF).data,
+                               wrap_array(rig, MEMORY_PINNED, 0).data,
+                               new_array(rig, "shape-only")};
+    for (size_t i = 0; i < 3; i++)
         ADD(rig, 1, .on = FIRST_GPU, BERTH_DEPS(berth_write(unwanted[i])), .cost.seconds = 1e-3);
     berth_data *rest = new_token(rig);
     for (int step = 0; step < STEPS; step++)
@@ -115,7 +116,7 @@ TEST(inputs_are_fetched_while_their_task_waits_for_another, ON_H100X1 | ON_PCIEX
     rig_reset(rig, 0);
     RIG_START(rig, 0);
     berth_data *tiles[3], *turn = new_token(rig);
-    wrap_tiles(rig, tiles, COUNT_OF(tiles));
+    wrap_tiles(rig, tiles, 3);
     IDLE(rig, .on = berth_exec_host(), BERTH_DEPS(berth_write(turn)), .cost.seconds = SLOW);
     IDLE(rig, .on = FIRST_GPU,
          BERTH_DEPS(berth_read(turn), berth_read(tiles[0]), berth_read(tiles[1]),

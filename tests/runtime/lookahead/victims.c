@@ -41,20 +41,25 @@ static void ignore_free(void *state, void *address, uint64_t bytes)
     (void)bytes;
 }
 
+static berth_resource *counted(berth_resource *upstream)
+{
+    berth_hooks_desc hooks = {upstream, .on_allocate = count_host_bytes, .on_free = ignore_free};
+    berth_resource *resource;
+    EXPECT_OK(berth_resource_create_hooked(&hooks, &resource));
+    return resource;
+}
+
 static void start_counting_host_bytes(struct rig *rig)
 {
-    berth_resource *resources[2];
-    EXPECT_OK(berth_place_resource(rig->machine, berth_place_host(), &resources[0]));
-    EXPECT_OK(berth_pageable_resource(rig->machine, &resources[1]));
-    for (size_t i = 0; i < COUNT_OF(resources); i++) {
-        berth_hooks_desc hooks = {resources[i], NULL, count_host_bytes, ignore_free, NULL};
-        EXPECT_OK(berth_resource_create_hooked(&hooks, &resources[i]));
-    }
     static const int first = 0;
+    berth_resource *pinned, *pageable;
+    EXPECT_OK(berth_place_resource(rig->machine, berth_place_host(), &pinned));
+    EXPECT_OK(berth_pageable_resource(rig->machine, &pageable));
+    berth_resource *both[] = {counted(pinned), counted(pageable)};
     RIG_START(rig, .devices = &first, .device_count = 1, .device_budget = ROOM * BYTES,
-              .resources = resources, .resource_count = COUNT_OF(resources));
-    for (size_t i = 0; i < COUNT_OF(resources); i++)
-        berth_resource_release(resources[i]);
+              .resources = both, .resource_count = 2);
+    berth_resource_release(both[0]);
+    berth_resource_release(both[1]);
     host_bytes = 0;
 }
 
