@@ -11,8 +11,6 @@
 #include <math.h>
 #include <string.h>
 
-#define SHORTEST_KERNEL 1e-9
-
 enum {
     MOST_SAMPLES = 1 << 16
 };
@@ -60,7 +58,8 @@ static const char *flaw_in(const struct device *device, const berth_sim_sample *
         return "its cost is negative, too large or not a number";
     if (!is_within(sample->host, 0) || !is_within(sample->turns, 0))
         return "`host` and `turns` must be from 0 to 1e6";
-    if (!is_within(sample->crowded, SHORTEST_KERNEL) || !is_within(sample->alone, sample->crowded))
+    if (!is_within(sample->crowded, SIM_SHORTEST_KERNEL) ||
+        !is_within(sample->alone, sample->crowded))
         return "`crowded` must be at least a nanosecond, and `alone` from that to 1e6 seconds";
     if (!first && hint <= demand_of(device, sample - 1).hint)
         return "its cost is not above that of the sample before";

@@ -64,6 +64,7 @@ static struct demand interpolate(const struct demand *low, const struct demand *
 static struct demand extrapolate(struct demand nearest, double hint)
 {
     double gained = nearest.hint > 0 ? nearest.crowded * (hint / nearest.hint - 1) : hint;
+    gained = fmax(gained, SIM_SHORTEST_KERNEL - nearest.crowded);
     nearest.hint = hint;
     nearest.alone += gained;
     nearest.crowded += gained;

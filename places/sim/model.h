@@ -21,6 +21,7 @@
 #define ARRIVAL_LATENCY 5.2e-6
 #define START_LATENCY 1.1e-6
 
+#define SIM_SHORTEST_KERNEL 1e-9 /* of those that were measured */
 #define SIM_LONGEST_KERNEL 1e6
 
 enum {

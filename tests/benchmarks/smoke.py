@@ -294,6 +294,19 @@ def test_grid(stage: Stage) -> None:
             assert got[row][f"{way}/raw"]["at_most"] == 1.3, got
 
 
+def test_kernels(stage: Stage) -> None:
+    assert "needs a GPU" in stage.run("kernels", status=1)[1]
+    assert "the most is 8192" in stage.run("kernels --tile=8193", status=2)[1]
+
+
+def test_kernels_on_a_gpu(stage: Stage) -> None:
+    split_real_gpus(stage, 1)
+    got = json.loads(stage.run("kernels --tile=128 --repeats=1 --json")[0])
+    assert got["link"] > 0 and list(got["tile 128"]) == ["potrf", "trsm", "syrk", "gemm"], got
+    for row in got["tile 128"].values():
+        assert row["host"] > 0 and row["alone"] >= row["crowded"] > 0 and row["turns"] >= 1, got
+
+
 def test_cholesky_under_a_budget(stage: Stage) -> None:
     split_real_gpus(stage, 1)
     stage.bring("benchmarks/cholesky-cusolver.so")

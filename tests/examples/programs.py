@@ -185,6 +185,7 @@ def usage(on: Backend) -> None:
 def tests_for(backend: str, matrices: Path) -> Iterator[Test]:
     anywhere = [generated_matrix, indefinite_matrix, text_for_a_person, axpy]
     anywhere += [stream, writes_no_file, timing_only]
+    anywhere += [prediction_heeds_the_budget] if backend == "h100x1" else []
     anywhere += [prediction_matches_a_full_simulation] if backend in SIMULATED_DEVICES else []
     for test in anywhere + ([too_big_for_memory, usage] if backend == "none" else []):
         yield test.__name__, test

@@ -21,19 +21,14 @@ static void expect_refused(const char *name, const char *value)
 Test(settings, a_bad_value_is_an_error_that_names_the_setting)
 {
     static const char *const bad[][2] = {
-        {"BERTH_DRIVER", "opencl"},
-        {"BERTH_SIM_MACHINE", "h100x9"},
-        {"BERTH_SIM_SEED", "-1"},
-        {"BERTH_SIM_SEED", "18446744073709551616"},
-        {"BERTH_SIM_THREADS", "2"},
-        {"BERTH_DEVICE_BUDGET", "lots"},
-        {"BERTH_DEVICE_BUDGET", "12QiB"},
-        {"BERTH_DEVICE_BUDGET", "-1G"},
-        {"BERTH_DEVICE_BUDGET", "99999999999G"},
-        {"BERTH_WINDOW", "0"},
-        {"BERTH_WINDOW", "12 tasks"},
-        {"BERTH_WORKERS", "1.5"},
-        {"BERTH_WORKERS", "99999999"},
+        {"BERTH_DRIVER", "opencl"},      {"BERTH_SIM_MACHINE", "h100x9"},
+        {"BERTH_SIM_SEED", "-1"},        {"BERTH_SIM_SEED", "18446744073709551616"},
+        {"BERTH_SIM_THREADS", "2"},      {"BERTH_SIM_TIMING_ONLY", "yes"},
+        {"BERTH_SIM_LINK", "55GB"},      {"BERTH_SIM_LINK_BOTH", "20001"},
+        {"BERTH_DEVICE_BUDGET", "lots"}, {"BERTH_DEVICE_BUDGET", "12QiB"},
+        {"BERTH_DEVICE_BUDGET", "-1G"},  {"BERTH_DEVICE_BUDGET", "99999999999G"},
+        {"BERTH_WINDOW", "0"},           {"BERTH_WINDOW", "12 tasks"},
+        {"BERTH_WORKERS", "1.5"},        {"BERTH_WORKERS", "99999999"},
         {"BERTH_STREAMS", "9"},
     };
     for (size_t i = 0; i < COUNT_OF(bad); i++) {

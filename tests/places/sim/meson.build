@@ -1,6 +1,7 @@
 criterion_programs += {
   'sim': executable(
     'sim',
+    'calibration.c',
     'collectives.c',
     'faults.c',
     'green.c',
