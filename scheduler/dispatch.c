@@ -3,6 +3,7 @@
 #include "scheduler/chores.h"
 #include "scheduler/coherence.h"
 #include "scheduler/collective.h"
+#include "scheduler/enclave.h"
 #include "scheduler/future/homeward.h"
 #include "scheduler/future/prefetch.h"
 #include "scheduler/issue.h"
@@ -48,6 +49,15 @@ static void migrate_managed(struct scheduler *scheduler, struct stream *stream, 
     }
 }
 
+static struct venue *venue_for(const berth_task *task, struct stream *stream)
+{
+    if (task_member(task) && task_member(task)->own.borrowed)
+        return &task_member(task)->own;
+    if (task->extras && task->extras->enclave)
+        return &task->extras->enclave->venues[stream->lane];
+    return &stream->venue;
+}
+
 void dispatch_plan_launch(struct gpu *gpu, berth_task *task, bool brief)
 {
     struct scheduler *scheduler = gpu->scheduler;
@@ -62,7 +72,7 @@ void dispatch_plan_launch(struct gpu *gpu, berth_task *task, bool brief)
     struct op *op = op_new(scheduler, OP_LAUNCH);
     op->launch.task = task;
     op->launch.failure = NULL;
-    task->venue = lane_venue(stream, task);
+    task->venue = venue_for(task, stream);
     stream_enqueue(stream, op);
     struct stamp when = stream_tick(scheduler, stream);
     if (!brief)

@@ -13,7 +13,7 @@ static CUcontext foreign_context(const struct venue *venue)
 void enclave_close(struct gpu *gpu, struct enclave *enclave)
 {
     struct driver *driver = gpu->device->driver;
-    for (unsigned lane = 0; lane < COMPUTE_LANES; lane++)
+    for (unsigned lane = 0; lane < ORDINARY_LANES; lane++)
         if (enclave->venues[lane].stream)
             CU(driver, StreamDestroy)(enclave->venues[lane].stream);
     if (enclave->handover)
@@ -114,7 +114,7 @@ void enclave_quiesce(struct gpu *gpu, struct enclave *enclave, bool device_usabl
     struct driver *driver = gpu->device->driver;
     CUcontext foreign = enclave->site->foreign;
     bool usable = foreign ? context_enter_insisting(driver, foreign) == BERTH_OK : device_usable;
-    for (unsigned lane = 0; lane < COMPUTE_LANES; lane++)
+    for (unsigned lane = 0; lane < ORDINARY_LANES; lane++)
         gpu_quiesce_venue(gpu, &enclave->venues[lane], usable);
     if (foreign && usable)
         context_leave(driver);

@@ -14,7 +14,7 @@ struct enclave {
     const struct site *site;
     unsigned number;  /* among its device's */
     CUevent handover; /* in a foreign context, whose streams take no other event */
-    struct venue venues[COMPUTE_LANES];
+    struct venue venues[ORDINARY_LANES];
 };
 
 /* Finds or makes the enclave. May let go of the lock. */

@@ -26,16 +26,14 @@ static berth_status create_streams(struct gpu *gpu)
     size_t all_streams = (size_t)gpu->scheduler->machine->device_count * LANES;
     for (unsigned lane = 0; lane < LANES; lane++) {
         struct stream *stream = &gpu->streams[lane];
-        if (lane >= gpu->scheduler->compute_lanes && lane < COMPUTE_LANES)
+        if (lane >= gpu->scheduler->compute_lanes && lane < ORDINARY_LANES)
             continue;
         if (!stream->awaited && !(stream->awaited = heap_allocate(all_streams * sizeof(uint64_t))))
             return NO_HEAP("a stream");
         if (!stream->venue.stream)
-            TRY(site_create_stream(gpu->device, NULL, &stream->venue.stream));
+            TRY((lane == LANE_URGENT ? site_create_urgent_stream : site_create_stream)(
+                gpu->device, NULL, &stream->venue.stream));
     }
-    for (struct venue *venue = gpu->urgent; venue < gpu->urgent + URGENT_LANES; venue++)
-        if (!venue->stream)
-            TRY(site_create_urgent_stream(gpu->device, NULL, &venue->stream));
     gpu->staging.stream = gpu->streams[LANE_MOVER].venue.stream;
     struct driver *driver = gpu->device->driver;
     return driver_check(driver, CU(driver, EventCreate)(&gpu->handover, CU_EVENT_DISABLE_TIMING),
@@ -113,8 +111,6 @@ void gpu_quiesce(struct gpu *gpu)
     bool usable = device_enter_insisting(gpu->device) == BERTH_OK;
     for (unsigned lane = 0; lane < LANES; lane++)
         gpu_quiesce_venue(gpu, &gpu->streams[lane].venue, usable);
-    for (unsigned nth = 0; nth < URGENT_LANES; nth++)
-        gpu_quiesce_venue(gpu, &gpu->urgent[nth], usable);
     LIST_EACH(loan, &gpu->spare_loans, struct loan, link)
         gpu_quiesce_venue(gpu, &loan->venue, usable);
     QUEUE_EACH(enclave, &gpu->enclaves, struct enclave, node)
@@ -137,9 +133,6 @@ void gpu_close(struct gpu *gpu)
             CU(driver, StreamDestroy)(stream->venue.stream);
         free(stream->awaited);
     }
-    for (unsigned nth = 0; nth < URGENT_LANES; nth++)
-        if (gpu->urgent[nth].stream)
-            CU(driver, StreamDestroy)(gpu->urgent[nth].stream);
     LIST_EACH(marker, &gpu->spare_markers, struct marker, link)
         if (marker->event)
             CU(driver, EventDestroy)(marker->event);

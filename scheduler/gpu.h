@@ -32,11 +32,6 @@ struct loan {
     struct venue venue;
 };
 
-/* The last lanes also have a stream of high priority, which they move to for urgent tasks. */
-enum {
-    URGENT_LANES = 2
-};
-
 struct gpu {
     struct scheduler *scheduler;
     struct device *device;
@@ -50,8 +45,6 @@ struct gpu {
     struct list homeward;     /* data with a final result here */
     uint64_t prefetched;      /* turns of the plan */
     uint64_t stalled;         /* tasks that the rest wait for */
-    uint64_t last_urgent;     /* the tick of the last task in an urgent stream */
-    int urgent_lead;          /* of such tasks over others, lately */
     double load;              /* estimated seconds of the tasks placed here that have not retired */
     double peer_egress;       /* and of the copies from here to peers */
     double refused_excess;    /* over the lightest load, when it last tried to shed work */
@@ -68,7 +61,6 @@ struct gpu {
     double issued_at, polled_at;
     struct pace pace;
     struct stream streams[LANES];
-    struct venue urgent[URGENT_LANES];
     struct list spare_markers;
     struct list spare_loans;
     struct queue enclaves;

@@ -80,7 +80,7 @@ static berth_status give_up(struct scheduler *scheduler, const struct job *job,
     /* A hint is not worth the search for the figures. */
     if (job->type == JOB_PREFETCH)
         return FAIL(BERTH_ERROR_OUT_OF_MEMORY, "%s has no room", memory_name(memory->id));
-    return shortage_report(scheduler, &request->sort, memory, request->refused);
+    return shortage_report(scheduler, job, &request->sort, memory, request->refused);
 }
 
 /* The memory that must give something up before the block can be allocated, or null. The driver
@@ -113,6 +113,13 @@ static berth_status allocate(struct scheduler *scheduler, struct request *reques
     return request->refused ? BERTH_OK : status;
 }
 
+/* By kept data, so that neither waiting nor evicting would help. */
+static bool is_crowded_out(const struct memory *memory, const struct sort *sort)
+{
+    return is_device_memory(memory->id) && sort_charge(sort, (uint64_t)memory_device(memory->id)) >
+                                               memory->budget - memory->victims.kept_bytes;
+}
+
 /* One step towards having a block in the cache: allocate, else shed, else evict. */
 static berth_status make_available(struct scheduler *scheduler, const struct job *job,
                                    struct request *request)
@@ -121,6 +128,8 @@ static berth_status make_available(struct scheduler *scheduler, const struct job
     struct memory *memory = bottleneck(scheduler, job, request);
     if (!memory)
         return allocate(scheduler, request);
+    if (is_crowded_out(memory, &request->sort))
+        return shortage_report(scheduler, job, &request->sort, memory, false);
     struct shelf *surplus = memory_surplus(scheduler, memory);
     if (surplus) {
         request->refused = false;

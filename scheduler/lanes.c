@@ -5,39 +5,8 @@
 #include "scheduler/team.h"
 
 enum {
-    SPREAD_BURST = 128,
-    MOST_URGENT_LEAD = 16,
-    URGENT_TICKS = 4096 /* for which lanes stay set aside */
+    SPREAD_BURST = 128
 };
-
-/* None where there are too few to spare. */
-static uint64_t urgent_lanes(const struct gpu *gpu)
-{
-    unsigned count = gpu->scheduler->compute_lanes;
-    return count >= 2 * URGENT_LANES ? BIT(count) - BIT(count - URGENT_LANES) : 0;
-}
-
-static bool is_urgent(const struct gpu *gpu, const berth_task *task)
-{
-    return (task->critical || task->job.priority > 0) && urgent_lanes(gpu) &&
-           !(task->extras && (task->extras->enclave || task_collective(task)));
-}
-
-struct venue *lane_venue(struct stream *stream, const berth_task *task)
-{
-    struct gpu *gpu = stream->gpu;
-    if (task_member(task) && task_member(task)->own.borrowed)
-        return &task_member(task)->own;
-    if (task->extras && task->extras->enclave)
-        return &task->extras->enclave->venues[stream->lane];
-    bool urgent = is_urgent(gpu, task);
-    if (urgent ? gpu->urgent_lead < MOST_URGENT_LEAD : gpu->urgent_lead > 0)
-        gpu->urgent_lead += urgent ? 1 : -1;
-    if (!urgent || !(urgent_lanes(gpu) & BIT(stream->lane)))
-        return &stream->venue;
-    gpu->last_urgent = gpu->scheduler->tick + 1;
-    return &gpu->urgent[stream->lane % URGENT_LANES];
-}
 
 static uint64_t lanes_for(const struct gpu *gpu, const berth_task *task)
 {
@@ -46,12 +15,7 @@ static uint64_t lanes_for(const struct gpu *gpu, const berth_task *task)
         return BIT(0);
     if (task->extras && task->extras->enclave)
         return enclave_lanes(gpu, task->extras->enclave);
-    uint64_t all = BIT(gpu->scheduler->compute_lanes) - 1;
-    /* Where most tasks are urgent, they need all the lanes more than the priority. */
-    if (is_urgent(gpu, task))
-        return gpu->urgent_lead > MOST_URGENT_LEAD / 2 ? all : urgent_lanes(gpu);
-    bool set_aside = gpu->last_urgent && gpu->scheduler->tick < gpu->last_urgent + URGENT_TICKS;
-    return set_aside ? all & ~urgent_lanes(gpu) : all;
+    return BIT(gpu->scheduler->compute_lanes) - 1;
 }
 
 static struct stream *least_loaded(struct gpu *gpu, uint64_t lanes)
@@ -64,14 +28,31 @@ static struct stream *least_loaded(struct gpu *gpu, uint64_t lanes)
     return best;
 }
 
+static bool is_urgent(const struct gpu *gpu, const berth_task *task)
+{
+    return (task->critical || task->job.priority > 0) && gpu->scheduler->compute_lanes > 1 &&
+           !(task->extras && (task->extras->enclave || task_collective(task)));
+}
+
+/* Where many tasks are urgent, they need the other lanes more than the priority. */
+static bool suits_urgent_lane(struct gpu *gpu, uint64_t lanes)
+{
+    const struct stream *urgent = &gpu->streams[LANE_URGENT];
+    return !urgent->in_flight.first || urgent->needed == urgent->planned ||
+           urgent->load <= least_loaded(gpu, lanes)->load;
+}
+
 struct stream *lane_for_task(struct gpu *gpu, const berth_task *task, bool brief)
 {
+    uint64_t lanes = lanes_for(gpu, task);
+    if (!brief && is_urgent(gpu, task) && suits_urgent_lane(gpu, lanes))
+        return &gpu->streams[LANE_URGENT];
+
     /* Among the streams of its predecessors: the first, the one that a predecessor ends, and the
      * one with the least to do. */
     struct stream *first = NULL;
     struct stream *continued = NULL;
     struct stream *lightest = NULL;
-    uint64_t lanes = lanes_for(gpu, task);
     for (struct stream *stream = gpu->scheduler->needs; stream; stream = stream->next_needed) {
         if (stream->gpu != gpu || !(lanes & BIT(stream->lane)))
             continue;

@@ -6,46 +6,64 @@ enum {
     MOST_NAMED = 3
 };
 
+/* Those whose room the task cannot have. */
 struct holders {
+    int device;
     const struct instance *largest[MOST_NAMED + 1]; /* in that order; the last is a spare */
-    uint64_t count;
+    uint64_t count, bytes;
 };
 
-static void tally(struct holders *holders, const struct list *instances, int device)
+static uint64_t room_of(const struct holders *holders, const struct instance *instance)
 {
-    LIST_EACH(instance, instances, struct instance, link) {
-        if (!(instance->shelf->sort.devices & BIT(device)))
-            continue;
-        uint64_t place = min_u64(holders->count++, MOST_NAMED);
-        for (; place && holders->largest[place - 1]->data->bytes < instance->data->bytes; place--)
-            holders->largest[place] = holders->largest[place - 1];
-        holders->largest[place] = instance;
-    }
+    return sort_charge(&instance->shelf->sort, (uint64_t)holders->device);
 }
 
-/* With nothing left to evict, whatever is not kept is the task's own. */
-static void name_holders(const struct scheduler *scheduler, const struct memory *memory)
+static void add_holder(struct holders *holders, const struct instance *instance)
 {
-    int device = memory_device(memory->id);
-    struct holders holders = {0};
-    const struct victims *both[] = {&memory->victims, &scheduler->composites.victims};
-    for (int index = 0; index < 2; index++) {
-        tally(&holders, &both[index]->kept, device);
-        tally(&holders, &both[index]->recent, device);
-    }
-    for (uint64_t nth = 0; nth < min_u64(holders.count, MOST_NAMED); nth++) {
-        const struct instance *instance = holders.largest[nth];
+    if (!(instance->shelf->sort.devices & BIT(holders->device)))
+        return;
+    holders->bytes += room_of(holders, instance);
+    uint64_t place = min_u64(holders->count++, MOST_NAMED);
+    for (; place && room_of(holders, holders->largest[place - 1]) < room_of(holders, instance);
+         place--)
+        holders->largest[place] = holders->largest[place - 1];
+    holders->largest[place] = instance;
+}
+
+static bool is_pinned_by(const struct instance *instance, const struct job *job)
+{
+    if (instance->pins && job->type != JOB_RELEASE)
+        EACH_ACCESS(access, task_of(job))
+            if (access->pinned && access->data == instance->data &&
+                access->memory == instance->memory)
+                return true;
+    return false;
+}
+
+static void add_holders(struct holders *holders, const struct victims *victims,
+                        const struct job *job)
+{
+    LIST_EACH(instance, &victims->kept, struct instance, link)
+        add_holder(holders, instance);
+    LIST_EACH(instance, &victims->recent, struct instance, link)
+        if (is_pinned_by(instance, job))
+            add_holder(holders, instance);
+}
+
+static void name_holders(const struct holders *holders)
+{
+    for (uint64_t nth = 0; nth < min_u64(holders->count, MOST_NAMED); nth++) {
+        const struct instance *instance = holders->largest[nth];
         set_message("%s%s \"%s\" (%" PRIu64 " bytes, %s)", berth_last_error(), nth ? "," : ":",
-                    datum_name(instance->data),
-                    sort_charge(&instance->shelf->sort, (uint64_t)device),
+                    datum_name(instance->data), room_of(holders, instance),
                     instance->kept ? "kept" : "for this task");
     }
-    if (holders.count > MOST_NAMED)
-        set_message("%s and %" PRIu64 " more", berth_last_error(), holders.count - MOST_NAMED);
+    if (holders->count > MOST_NAMED)
+        set_message("%s and %" PRIu64 " more", berth_last_error(), holders->count - MOST_NAMED);
 }
 
-berth_status shortage_report(struct scheduler *scheduler, const struct sort *sort,
-                             const struct memory *memory, bool refused)
+berth_status shortage_report(struct scheduler *scheduler, const struct job *job,
+                             const struct sort *sort, const struct memory *memory, bool refused)
 {
     if (is_composite_memory(memory->id))
         return FAIL(BERTH_ERROR_OUT_OF_MEMORY,
@@ -58,20 +76,22 @@ berth_status shortage_report(struct scheduler *scheduler, const struct sort *sor
                     " there that it cannot free",
                     memory_name(memory->id), sort->bytes, memory->held);
 
-    uint64_t needed = sort_charge(sort, (uint64_t)memory_device(memory->id));
-    if (refused) {
-        uint64_t hole = memory_largest_hole(scheduler, sort);
+    uint64_t hole = refused ? memory_largest_hole(scheduler, sort) : 0;
+    struct holders holders = {.device = memory_device(memory->id)};
+    add_holders(&holders, &memory->victims, job);
+    add_holders(&holders, &scheduler->composites.victims, job);
+    uint64_t needed = sort_charge(sort, (uint64_t)holders.device);
+    if (refused)
         set_message("%s has no room for %" PRIu64 " more bytes: its largest hole has about %" PRIu64
                     ". Other allocators hold the rest, but for %" PRIu64
                     " that this context cannot free",
                     memory_name(memory->id), needed, hole, memory->held);
-    } else {
+    else
         set_message("%" PRIu64 " more bytes are needed on %s, where %" PRIu64
                     " are available, as kept data and this task hold %" PRIu64
                     " of its budget of %" PRIu64,
-                    needed, memory_name(memory->id), memory->budget - memory->held, memory->held,
+                    needed, memory_name(memory->id), memory->budget - holders.bytes, holders.bytes,
                     memory->budget);
-    }
-    name_holders(scheduler, memory);
+    name_holders(&holders);
     return BERTH_ERROR_OUT_OF_MEMORY;
 }

@@ -10,7 +10,9 @@
 
 /* The streams of one device. */
 enum lane {
-    COMPUTE_LANES = 8,
+    ORDINARY_LANES = 8,
+    LANE_URGENT = ORDINARY_LANES, /* of high priority */
+    COMPUTE_LANES,
     LANE_UPLOAD = COMPUTE_LANES,
     LANE_DOWNLOAD,
     LANE_PEER,

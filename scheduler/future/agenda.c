@@ -7,6 +7,7 @@
 enum {
     WEIGHTY_BYTES = 256 << 10, /* these take as long to upload as a task takes to launch */
     WEIGHTY_SHARE = 4096,      /* of the budget */
+    HASTENED_STEPS_PER_TASK = 2,
     KERNELS_AT_ONCE = 4
 };
 
@@ -19,13 +20,22 @@ void agenda_init(struct agenda *agenda, uint64_t budget)
 static bool is_due(const struct agenda *agenda, bool quiet)
 {
     if (agenda->departed >= agenda->planned)
-        return agenda->weighty;
+        return true;
     if (agenda->partial || !agenda->has_news)
         return false;
-    uint64_t arrived = agenda->count + agenda->departed - agenda->planned;
-    if (agenda->has_urgent_news && arrived > agenda->planned / 16)
-        return true;
     return agenda->count > agenda->planned + (quiet ? agenda->planned / 16 : agenda->planned);
+}
+
+/* A priority reaches earlier tasks only through a plan, so it may have one early, on credit. */
+static bool can_hasten(struct agenda *agenda, uint64_t tasks_so_far)
+{
+    uint64_t earned = HASTENED_STEPS_PER_TASK * tasks_so_far;
+    uint64_t most_saved = (uint64_t)HASTENED_STEPS_PER_TASK * MOST_STEPS;
+    agenda->hastened = max_u64(agenda->hastened, earned - min_u64(earned, most_saved));
+    if (agenda->partial || agenda->hastened + agenda->count > earned)
+        return false;
+    agenda->hastened += agenda->count;
+    return true;
 }
 
 static struct resources resources_for(const struct scheduler *scheduler, uint64_t devices)
@@ -87,6 +97,8 @@ static void plan(struct scheduler *scheduler)
 
 void agenda_review(struct scheduler *scheduler, bool quiet)
 {
-    if (is_due(&scheduler->agenda, quiet))
+    struct agenda *agenda = &scheduler->agenda;
+    if (is_due(agenda, quiet) ||
+        (quiet && agenda->has_urgent_news && can_hasten(agenda, scheduler->next_serial)))
         plan(scheduler);
 }

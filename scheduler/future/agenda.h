@@ -18,6 +18,8 @@ struct agenda {
     bool has_news;          /* a weighty task has come since the last plan */
     bool has_urgent_news;   /* one with a priority has */
 
+    uint64_t hastened; /* the steps of the plans that were made early for those */
+
     uint64_t edition;
     uint64_t first_turn;
     uint32_t planned;
@@ -56,11 +58,13 @@ static inline void agenda_remove(struct agenda *agenda, berth_task *task)
     agenda->count--;
     agenda->weighty -= task->weighty;
     agenda->departed++;
-    if (task->job.turn - agenda->first_turn < agenda->planned)
-        agenda_step(agenda, task->job.turn - agenda->first_turn)->task = NULL;
+    uint64_t nth = task->job.turn - agenda->first_turn;
+    if (nth < agenda->planned && agenda_step(agenda, nth)->task == task)
+        agenda_step(agenda, nth)->task = NULL;
 }
 
-/* Makes a new plan if one is due. `quiet` tells that submissions have paused. */
+/* Makes a new plan if one is due, while some task is weighty. `quiet` tells that submissions have
+ * paused. */
 void agenda_review(struct scheduler *scheduler, bool quiet);
 
 #endif

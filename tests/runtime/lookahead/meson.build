@@ -1,7 +1,7 @@
 tap_programs += {
   'lookahead': executable(
     'lookahead',
-    ['tight_budgets.c', 'tiles.c', 'victims.c'],
+    ['copies.c', 'priorities.c', 'shortage.c', 'tight_budgets.c', 'tiles.c', 'victims.c'],
     dependencies: runner_dep,
   ),
 }

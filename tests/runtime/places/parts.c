@@ -20,7 +20,8 @@ static void expect_one_instance(struct rig *rig, berth_exec one, berth_exec othe
         add_to_rows(rig, &field, places[turn % 3], memory_of(rig, places[turn / 3]),
                     (berth_range){0, field.height, 1, 1}, SLOW / 20);
     EXPECT(read_everywhere(rig, &field, other, memory_of(rig, one))->answers->data == address);
-    EXPECT_EQ(rig_counters(rig).copies, 1);
+    EXPECT_EQ(rig_counters(rig).bytes_up, field.bytes);
+    EXPECT_EQ(rig_counters(rig).bytes_local, 0);
     EXPECT_EQ(rig_counters(rig).device_bytes, field.bytes);
     EXPECT_FIELD(field);
 }
