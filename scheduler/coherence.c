@@ -108,7 +108,13 @@ berth_status coherence_rescue(struct scheduler *scheduler, const struct job *job
         if (!source)
             continue;
         TRY(region_ensure_replica(scheduler, region, datum_instance(data, refuge), &rescued));
+        /* The copy follows every use, and then stands for them all. Joined with it, their stamps
+         * would make the block's next owner wait for each task that was planned in between. */
+        source->written = stamp_join(source->written, source->read[0]);
+        uint64_t before = scheduler->tick;
         TRY(transfer_plan(scheduler, job, data, region->box, rescued, source));
+        if (scheduler->tick != before)
+            replica_overwrite(source, source->read[1]);
     }
     return BERTH_OK;
 }

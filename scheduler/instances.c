@@ -34,9 +34,9 @@ void instance_detach(struct scheduler *scheduler, struct instance *instance)
     instance->kept = false;
     victims_file(instance);
 
+    /* Any use has followed those of the block's last owner. */
     struct stamp uses = regions_drop_replicas(scheduler, data, instance->memory);
-    stamp_extend(scheduler, &instance->inherited, uses);
-    memory_put(instance, instance->inherited);
+    memory_put(instance, uses.devices ? uses : instance->inherited);
 }
 
 void instances_drop(struct scheduler *scheduler, berth_data *data, bool kept_too)

@@ -93,6 +93,8 @@ static void enter(struct scheduler *scheduler, struct job *job)
     scheduler->counters.tasks_submitted += task_is_callers(task);
     if (dependencies_enter(task))
         task_ready(scheduler, task);
+    else if (job->priority > 0)
+        agenda_note_priority(&scheduler->agenda, task);
 }
 
 static void admit(void *receiver, struct job *job)

@@ -223,7 +223,10 @@ struct stamp region_drop_replica(struct scheduler *scheduler, berth_data *data,
     struct replica *replica = *place;
     if (!replica)
         return (struct stamp){0};
-    struct stamp uses = replica_uses(replica);
+    /* Unlike a join, this does not stretch a task that is over to the tick of a later copy. */
+    struct stamp uses = stamp_join(replica->written, replica->read[0]);
+    if (replica->read[1].devices)
+        stamp_extend(scheduler, &uses, replica->read[1]);
     *place = replica->next;
     free_replica(scheduler, data, replica);
     return uses;

@@ -7,13 +7,22 @@
 enum {
     WEIGHTY_BYTES = 256 << 10, /* these take as long to upload as a task takes to launch */
     WEIGHTY_SHARE = 4096,      /* of the budget */
-    HASTENED_STEPS_PER_TASK = 2,
+    HASTENED_STEPS_PER_TASK = 4,
     KERNELS_AT_ONCE = 4
 };
 
 void agenda_init(struct agenda *agenda, uint64_t budget)
 {
     agenda->weighty_bytes = min_u64(WEIGHTY_BYTES, budget / WEIGHTY_SHARE + 1);
+}
+
+void agenda_note_priority(struct agenda *agenda, const berth_task *task)
+{
+    EACH_ACCESS(access, task)
+        if (access->blocked && access->link.previous) {
+            const struct access *previous = CONTAINER(access->link.previous, struct access, link);
+            agenda->has_urgent_news |= access_task(previous)->job.priority < task->job.priority;
+        }
 }
 
 /* Each plan is paid for by the tasks that have come or gone since the last. */

@@ -16,7 +16,7 @@ struct agenda {
     uint64_t weighty;       /* among those */
     uint64_t weighty_bytes; /* of data, from which on a task is */
     bool has_news;          /* a weighty task has come since the last plan */
-    bool has_urgent_news;   /* one with a priority has */
+    bool has_urgent_news;   /* and waits for one of lower priority */
 
     uint64_t hastened; /* the steps of the plans that were made early for those */
 
@@ -43,8 +43,10 @@ static inline void agenda_add(struct agenda *agenda, berth_task *task, uint64_t 
     task->weighty = true;
     agenda->weighty++;
     agenda->has_news = true;
-    agenda->has_urgent_news |= task->job.priority > 0;
 }
+
+/* For a task with a priority above zero, once its accesses are queued. */
+void agenda_note_priority(struct agenda *agenda, const berth_task *task);
 
 /* The step of the plan's n-th turn. Its task is null once that has left. */
 static inline struct outline_step *agenda_step(const struct agenda *agenda, uint64_t nth)
@@ -56,7 +58,8 @@ static inline void agenda_remove(struct agenda *agenda, berth_task *task)
 {
     list_remove(&agenda->tasks, &task->on_agenda);
     agenda->count--;
-    agenda->weighty -= task->weighty;
+    if (task->weighty && --agenda->weighty == 0)
+        agenda->crowded = false;
     agenda->departed++;
     uint64_t nth = task->job.turn - agenda->first_turn;
     if (nth < agenda->planned && agenda_step(agenda, nth)->task == task)
