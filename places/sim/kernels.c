@@ -20,25 +20,22 @@ static struct calibration *find(const struct list *calibrations, const char *nam
     return NULL;
 }
 
-static void forget(struct list *calibrations, struct calibration *calibration)
-{
-    list_remove(calibrations, &calibration->link);
-    free(calibration);
-}
-
 void sim_calibrate(struct driver *driver, struct calibration *calibration)
 {
     LOCK(driver);
     struct calibration *replaced = find(&sim->calibrations, calibration->name);
     if (replaced)
-        forget(&sim->calibrations, replaced);
+        list_remove(&sim->calibrations, &replaced->link);
+    free(replaced);
     list_append(&sim->calibrations, &calibration->link);
 }
 
 void sim_calibrations_close(struct list *calibrations)
 {
-    while (calibrations->first)
-        forget(calibrations, CONTAINER(calibrations->first, struct calibration, link));
+    for (struct link *link = calibrations->first, *next; link; link = next) {
+        next = link->next;
+        free(CONTAINER(link, struct calibration, link));
+    }
 }
 
 /* On a logarithmic scale, since times go as powers of the size. */
