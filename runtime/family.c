@@ -1,106 +1,11 @@
 #include "runtime/family.h"
 
-#include "runtime/data.h"
-#include "runtime/shipping.h"
-#include "scheduler/frame.h"
-#include "support/heap.h"
-
-#define EACH_TILING(item, family) LIST_EACH(item, &(family)->tilings, berth_tiling, link)
-
-static berth_status no_heap(void)
-{
-    return NO_HEAP("passing a value between a datum and its tiles");
-}
-
-static bool is_wrapped(const struct family *family)
-{
-    return family->parent->home.address;
-}
-
-static void set_state(struct tile *tile, enum tile_state state)
-{
-    tile->tiling->in_state[tile->state]--;
-    tile->tiling->in_state[state]++;
-    tile->state = state;
-}
+#include "runtime/bequest.h"
+#include "runtime/trips.h"
 
 static bool is_all_stale(const berth_tiling *tiling)
 {
     return tiling->in_state[TILE_STALE] == tiling->count;
-}
-
-/* A shipment to a tile from its parent, or back. Each is ordered on the whole parent: with boxes,
- * it would look back over all the others. */
-static berth_task *new_trip(const struct tile *tile, bool back)
-{
-    const struct family *family = tile->tiling->family;
-    struct span box[BERTH_MAX_RANK];
-    tile_box(tile, box);
-    berth_task *trip = back ? shipping_new(family->parent, box, tile->data, NULL)
-                            : shipping_new(tile->data, NULL, family->parent, box);
-    if (!trip)
-        return NULL;
-    trip->accesses[back].box = NULL;
-    trip->accesses[back].mode |= BERTH_READ;
-    task_shipment(trip)->same_home = is_wrapped(family);
-    task_shipment(trip)->joins = back;
-    task_shipment(trip)->lazy = !back;
-    return trip;
-}
-
-/* Trips back are planned one after another. A write-back, which is not needed, lets each tile leave
- * for home as soon as it is done. */
-static void send_ahead(const struct tile *tile, memory_id wanted)
-{
-    berth_data *data = tile->data;
-    berth_task *chore = NULL;
-    if (data->writes_back && !is_device_memory(wanted) && !is_composite_memory(wanted))
-        chore = post_new_chore(data, JOB_WRITE_BACK, BERTH_READ, NO_MEMORY);
-    if (chore)
-        shipping_post(data->context, chore);
-}
-
-static void post_trip_back(const struct tile *tile, berth_task *trip, enum cargo cargo,
-                           memory_id wanted)
-{
-    struct family *family = tile->tiling->family;
-    task_shipment(trip)->cargo = cargo;
-    task_shipment(trip)->wanted = wanted;
-    if (cargo == CARGO_VALUE) {
-        send_ahead(tile, wanted);
-        family->parent->broadcast_to = 0;
-        data_unsettle(family->parent);
-    }
-    shipping_post(family->context, trip);
-}
-
-/* For a tile that is not stale. */
-static void retire(struct tile *tile, enum cargo cargo, memory_id wanted)
-{
-    berth_task *trip = tile->return_trip;
-    upkeep_conclude(tile->data);
-    trip->accesses[0].mode = BERTH_UPDATE;
-    trip->accesses[0].gates = true;
-    task_shipment(trip)->empties = true;
-    post_trip_back(tile, trip, tile->state == TILE_OWNED ? cargo : CARGO_NONE, wanted);
-    tile->return_trip = NULL;
-    tile->data->broadcast_to = 0;
-    data_settle(tile->data);
-    set_state(tile, TILE_STALE);
-}
-
-/* For an owned tile. A wait on a parent with no home to fill needs only the outcome. */
-static berth_status gather(struct tile *tile, memory_id wanted)
-{
-    bool only_outcome = wanted == NO_MEMORY && !tile->data->writes_back;
-    berth_task *trip = new_trip(tile, true);
-    if (!trip)
-        return no_heap();
-    upkeep_conclude(tile->data);
-    post_trip_back(tile, trip, only_outcome ? CARGO_OUTCOME : CARGO_VALUE, wanted);
-    if (!only_outcome)
-        set_state(tile, TILE_SHARED);
-    return BERTH_OK;
 }
 
 static bool overwrites(const struct intent *intent, const struct tile *tile)
@@ -117,12 +22,11 @@ static berth_status collect(berth_tiling *tiling, const struct intent *intent)
     bool writes = intent->mode & BERTH_WRITE;
     if (writes ? is_all_stale(tiling) : !tiling->in_state[TILE_OWNED])
         return BERTH_OK;
-    EACH_TILE_IN(tile, &walk, tiling, intent->box)
-    {
-        if (writes && tile->state != TILE_STALE && !overwrites(intent, tile))
-            retire(tile, CARGO_VALUE, intent->memory);
+    EACH_TILE_IN(tile, &walk, tiling, intent->box) {
+        if (writes && tile_is_current(tile) && !overwrites(intent, tile))
+            tile_retire(tile, CARGO_VALUE, intent->memory);
         else if (!writes && tile->state == TILE_OWNED)
-            TRY(gather(tile, intent->memory));
+            TRY(tile_gather(tile, intent->memory));
     }
     return BERTH_OK;
 }
@@ -131,62 +35,64 @@ static berth_status collect_all(struct family *family, const berth_tiling *excep
                                 const struct intent *intent)
 {
     EACH_TILING(tiling, family)
-    if (tiling != except)
-        TRY(collect(tiling, intent));
+        if (tiling != except)
+            TRY(collect(tiling, intent));
     return BERTH_OK;
 }
 
-/* Trips to tiles only read the parent, so this is what makes them follow its readers. */
-static berth_status await_parent(struct family *family)
+/* The parent must have the remnants before it gets anything newer. */
+static void flush_remnants(struct family *family, enum cargo cargo)
 {
-    if (!family->parent_busy)
-        return BERTH_OK;
-    berth_task *barrier = post_new_chore(family->parent, JOB_COPY, BERTH_UPDATE, NO_MEMORY);
-    if (!barrier)
-        return no_heap();
-    barrier->accesses->memory = MEMORY_ANYWHERE;
-    shipping_post(family->context, barrier);
-    family->parent_busy = false;
-    return BERTH_OK;
+    EACH_TILING(tiling, family)
+        for (struct tile *tile = tiling->tiles; tiling->in_state[TILE_REMNANT]; tile++)
+            if (tile->state == TILE_REMNANT)
+                tile_retire(tile, cargo, MEMORY_OF_TASK);
 }
 
-/* With no cargo, it only orders the tile's writers after the other uses of their home. */
-static berth_status scatter(struct tile *tile, enum cargo cargo, memory_id wanted)
+static bool needs_value(const struct tile *tile, const struct intent *intent)
 {
-    berth_task *trip = new_trip(tile, false);
-    if (!trip)
-        return no_heap();
-    if (cargo == CARGO_NONE)
-        trip->accesses[1].mode = BERTH_UPDATE;
-    task_shipment(trip)->cargo = cargo;
-    task_shipment(trip)->wanted = wanted == NO_MEMORY ? (memory_id)MEMORY_OF_TASK : wanted;
-    shipping_post(tile->data->context, trip);
-    set_state(tile, TILE_SHARED);
-    return BERTH_OK;
+    return tile->state == TILE_STALE && (intent->mode != BERTH_WRITE || intent->box);
+}
+
+/* `others` is what the intent means for the other tilings. */
+static berth_status prepare_through_parent(struct tile *tile, const struct intent *intent,
+                                           const struct intent *others)
+{
+    struct family *family = tile->tiling->family;
+    flush_remnants(family, CARGO_VALUE);
+    TRY(collect_all(family, tile->tiling, others));
+    bool claims_home = (intent->mode & BERTH_WRITE) && family_is_wrapped(family);
+    if (claims_home)
+        TRY(parent_await_readers(family));
+    if (needs_value(tile, intent))
+        return tile_scatter(tile, CARGO_VALUE, intent->memory);
+    /* Even a value that is to be overwritten must be home first, or it could go there later. */
+    enum cargo cargo = tile->state == TILE_STALE ? CARGO_VALUE : CARGO_NONE;
+    return claims_home ? tile_scatter(tile, cargo, tile->data->home_memory) : BERTH_OK;
 }
 
 static berth_status prepare_tile(struct tile *tile, const struct intent *intent)
 {
     struct family *family = tile->tiling->family;
     bool writes = intent->mode & BERTH_WRITE;
-    if (tile->state == TILE_OWNED || (tile->state == TILE_SHARED && !writes))
+    if (tile->state == TILE_REMNANT)
+        flush_remnants(family, CARGO_VALUE);
+    if (tile->state != TILE_STALE && !writes)
         return BERTH_OK;
-    if (!tile->return_trip && !(tile->return_trip = new_trip(tile, true)))
-        return no_heap();
+    TRY(tile_reserve_return(tile));
+    upkeep_conclude(family->parent);
 
     struct span box[BERTH_MAX_RANK];
     struct intent others = {writes ? BERTH_UPDATE : BERTH_READ, tile_box(tile, box), MEMORY_OF_TASK,
                             NULL};
-    upkeep_conclude(family->parent);
-    TRY(collect_all(family, tile->tiling, &others));
-    bool claims_home = writes && is_wrapped(family);
-    if (claims_home)
-        TRY(await_parent(family));
-    if (tile->state == TILE_SHARED)
-        return claims_home ? scatter(tile, CARGO_NONE, NO_MEMORY) : BERTH_OK;
-    if (intent->mode == BERTH_WRITE && !intent->box)
-        return claims_home ? scatter(tile, CARGO_VALUE, tile->data->home_memory) : BERTH_OK;
-    return scatter(tile, CARGO_VALUE, intent->memory);
+    if (tile->state != TILE_OWNED) {
+        struct bequest bequest = {tile, box, needs_value(tile, intent), writes, NULL, 0};
+        if (!bequest_find(&bequest))
+            return prepare_through_parent(tile, intent, &others);
+        TRY(bequest_accept(&bequest, intent->memory));
+    }
+    tile->lent = false;
+    return writes ? collect_all(family, tile->tiling, &others) : BERTH_OK;
 }
 
 /* As far as it is known yet; MEMORY_OF_TASK leaves it open. */
@@ -208,13 +114,19 @@ static memory_id memory_wanted(const berth_data *data, const struct intent *inte
 
 berth_status family_prepare(berth_data *data, const struct intent *intent)
 {
-    if (data->is_tile && data->tile->state == TILE_OWNED)
+    if (data->is_tile && data->tile->state == TILE_OWNED && !data->tile->lent)
         return BERTH_OK;
     struct intent resolved = *intent;
     resolved.memory = memory_wanted(data, intent);
-    if (data->is_tile)
+    if (data->is_tile) {
+        /* A wait on a tile is a use like any other. */
+        if (resolved.memory == NO_MEMORY)
+            resolved.memory = MEMORY_OF_TASK;
         return prepare_tile(data->tile, &resolved);
+    }
     data->family->parent_busy = true;
+    if (intent->mode != BERTH_WRITE || intent->box)
+        flush_remnants(data->family, CARGO_VALUE);
     return collect_all(data->family, NULL, &resolved);
 }
 
@@ -226,17 +138,9 @@ static void pass_on_defined(berth_tiling *tiling, const struct span *box)
     if (defined && !tiling->has_undefined)
         return;
     EACH_TILE_IN(tile, &walk, tiling, box)
-    tile->data->defined = defined;
+        tile->data->defined = defined;
     if (!box)
         tiling->has_undefined = !defined;
-}
-
-/* A shape-only parent whose tiles have all of the value would only take up room. */
-static void vacate_parent(const struct family *family)
-{
-    berth_task *discard = post_new_chore(family->parent, JOB_DISCARD, BERTH_WRITE, NO_MEMORY);
-    if (discard)
-        shipping_post(family->context, discard);
 }
 
 static void note_tile_written(struct tile *tile)
@@ -247,13 +151,16 @@ static void note_tile_written(struct tile *tile)
     own->has_undefined |= !tile->data->defined;
     if (tile->state == TILE_OWNED)
         return;
-    set_state(tile, TILE_OWNED);
+    tile_set_state(tile, TILE_OWNED);
     family->parent->defined = true;
+    tile_box(tile, box);
     EACH_TILING(tiling, family)
-    if (tiling != own)
-        pass_on_defined(tiling, tile_box(tile, box));
-    if (own->in_state[TILE_OWNED] == own->count && !is_wrapped(family))
-        vacate_parent(family);
+        if (tiling != own) {
+            pass_on_defined(tiling, box);
+            bequest_supersede(tiling, box);
+        }
+    if (own->in_state[TILE_OWNED] == own->count && !family_is_wrapped(family))
+        parent_vacate(family);
 }
 
 void family_before_write(berth_data *data, const struct span *box)
@@ -262,28 +169,29 @@ void family_before_write(berth_data *data, const struct span *box)
         note_tile_written(data->tile);
         return;
     }
-    EACH_TILING(tiling, data->family)
-    {
+    EACH_TILING(tiling, data->family) {
         struct tile_walk walk;
         if (!is_all_stale(tiling))
             EACH_TILE_IN(tile, &walk, tiling, box)
-        if (tile->state != TILE_STALE)
-            retire(tile, CARGO_NONE, NO_MEMORY);
+                if (tile->state != TILE_STALE)
+                    tile_retire(tile, CARGO_NONE, NO_MEMORY);
         pass_on_defined(tiling, box);
     }
 }
 
 void family_recall(berth_tiling *tiling, bool keep_value)
 {
+    enum cargo cargo = keep_value ? CARGO_VALUE : CARGO_OUTCOME;
+    flush_remnants(tiling->family, cargo);
     for (struct tile *tile = tiling->tiles; tile < tiling->tiles + tiling->count; tile++)
         if (tile->state != TILE_STALE)
-            retire(tile, keep_value ? CARGO_VALUE : CARGO_OUTCOME, MEMORY_OF_TASK);
+            tile_retire(tile, cargo, MEMORY_OF_TASK);
 }
 
 void family_recall_all(struct family *family, bool keep_value)
 {
     EACH_TILING(tiling, family)
-    family_recall(tiling, keep_value || family->parent->writes_back);
+        family_recall(tiling, keep_value || family->parent->writes_back);
 }
 
 #define EACH_MEMBER_ACCESS(item, task) \
@@ -292,14 +200,12 @@ void family_recall_all(struct family *family, bool keep_value)
 
 berth_status family_check_task(const berth_task *task)
 {
-    EACH_MEMBER_ACCESS(access, task)
-    {
+    EACH_MEMBER_ACCESS(access, task) {
         struct family *family = family_of(access->data);
         family->level = NULL;
         family->several_levels = family->written = false;
     }
-    EACH_MEMBER_ACCESS(access, task)
-    {
+    EACH_MEMBER_ACCESS(access, task) {
         const berth_data *data = access->data;
         struct family *family = family_of(data);
         const void *level = data->is_tile ? (const void *)data->tile->tiling : data;

@@ -7,7 +7,8 @@
  *        |                     |       read of another member     |
  *        +---------------------+----------------------------------+  write of another member
  *
- * Tilings meet through the parent. All but the geometry is guarded by the submission lock. */
+ * Tilings meet through the parent, or else by bequest (bequest.h). All but the geometry is guarded
+ * by the submission lock. */
 #ifndef BERTH_RUNTIME_FAMILY_H
 #define BERTH_RUNTIME_FAMILY_H
 
@@ -17,14 +18,18 @@
 
 enum tile_state {
     TILE_STALE,
-    TILE_SHARED, /* it has the value, and so has the parent */
-    TILE_OWNED   /* it alone has */
+    TILE_SHARED,  /* it has a copy of the value */
+    TILE_OWNED,   /* it has the value, and the parent has not */
+    TILE_REMNANT, /* the same, but only where no owned tile overlaps it */
+    TILE_STATES
 };
 
 struct tile {
     berth_tiling *tiling;
     berth_data *data;
     enum tile_state state;
+    bool lent;               /* it is owned, but tiles of other tilings may have copies */
+    uint64_t bytes_left;     /* of a remnant, that have not been superseded */
     berth_task *return_trip; /* set aside unless it is stale, so that retiring it cannot fail */
 };
 
@@ -35,7 +40,7 @@ struct berth_tiling {
     uint64_t count;
     uint64_t along[BERTH_MAX_RANK];
     uint64_t *edges[BERTH_MAX_RANK]; /* where each tile begins along an axis, and the last ends */
-    uint64_t in_state[TILE_OWNED + 1];
+    uint64_t in_state[TILE_STATES];
     bool has_undefined; /* some stale tile may not be `defined` */
     struct tile tiles[];
 };
@@ -54,6 +59,24 @@ struct family {
 static inline struct family *family_of(const berth_data *data)
 {
     return data->is_tile ? data->tile->tiling->family : data->family;
+}
+
+#define EACH_TILING(item, family) LIST_EACH(item, &(family)->tilings, berth_tiling, link)
+
+static inline bool family_is_wrapped(const struct family *family)
+{
+    return family->parent->home.address;
+}
+
+static inline bool tile_is_current(const struct tile *tile)
+{
+    return tile->state == TILE_SHARED || tile->state == TILE_OWNED;
+}
+
+/* Than the parent. */
+static inline bool tile_is_newer(const struct tile *tile)
+{
+    return tile->state == TILE_OWNED || tile->state == TILE_REMNANT;
 }
 
 /* The tiles of a tiling that overlap a box of the parent, in the order of their numbers. */

@@ -49,8 +49,7 @@ static uint64_t list_margins(const struct vicinity *vicinity, struct margin *mar
 {
     struct tile_walk walk;
     uint64_t count = 0;
-    EACH_TILE_IN(neighbour, &walk, vicinity->tile->tiling, vicinity->outer)
-    {
+    EACH_TILE_IN(neighbour, &walk, vicinity->tile->tiling, vicinity->outer) {
         struct span box[BERTH_MAX_RANK];
         if (!is_margin(vicinity, tile_box(neighbour, box)))
             continue;

@@ -1,5 +1,6 @@
 sources += files(
   'adopt.c',
+  'bequest.c',
   'body.c',
   'box_copy.c',
   'casting.c',
@@ -29,6 +30,7 @@ sources += files(
   'submit.c',
   'tile_walk.c',
   'tiling.c',
+  'trips.c',
   'upkeep.c',
   'wait.c',
   'working_set.c',

@@ -194,6 +194,18 @@ static void play_task(struct game *game, berth_exec on)
     }
 }
 
+/* Most tiles in turn, so that one tiling takes over from the other. */
+static void play_pass(struct game *game)
+{
+    const berth_tiling *tiling = game->tilings[draw(game, 2)];
+    berth_mode mode = (berth_mode)(1 + draw(game, 3));
+    uint32_t skips = draw(game, 2);
+    for (uint64_t tile = 0; tile < berth_tiling_count(tiling); tile++)
+        if (!skips || draw(game, 8))
+            MIX(nth_exec(game->rig, tile), tile_of(&game->sheet, tiling, tile, mode),
+                whole(&game->other, BERTH_UPDATE));
+}
+
 static void play_step(struct game *game)
 {
     struct rig *rig = game->rig;
@@ -215,6 +227,11 @@ static void play_step(struct game *game)
     case 3:
         EXPECT_OK(berth_data_prefetch(draw_member(game, BERTH_READ).dep.data, berth_place_auto()));
         break;
+    case 4:
+    case 5:
+    case 6:
+        play_pass(game);
+        break;
     default:
         play_task(game, places[draw(game, COUNT_OF(places))]);
     }
@@ -222,16 +239,17 @@ static void play_step(struct game *game)
 
 TEST(random_programs_on_two_tilings_match_one_array, ON_ALL | ON_SPLIT)
 {
-    for (uint64_t seed = 0; seed < scaled(10); seed++) {
+    for (uint64_t seed = 0; seed < scaled(12); seed++) {
         test_note("seed %llu", (unsigned long long)seed);
         rig_reset(rig, seed);
-        RIG_START(rig, .device_budget = seed / 5 % 2 ? 8 * KIB : 0, .window = seed % 3 ? 0 : 16);
-        struct game game = {rig, seed, sheet_new(rig, (enum memory_kind)(seed % 5), 17, 14),
-                            .other = sheet_new(rig, (enum memory_kind)(seed / 2 % 5), 17, 14)};
+        RIG_START(rig, .device_budget = seed / 4 % 2 ? 8 * KIB : 0, .window = seed % 5 ? 0 : 16);
+        struct game game = {
+            rig, seed, sheet_new(rig, seed % 3 ? (enum memory_kind)(seed % 4) : SHAPE_ONLY, 17, 14),
+            .other = sheet_new(rig, (enum memory_kind)(seed / 2 % 5), 17, 14)};
         MIX(nth_exec(rig, 0), whole(&game.sheet, BERTH_WRITE), whole(&game.other, BERTH_WRITE));
         split_anew(&game, 0);
         split_anew(&game, 1);
-        for (int step = 0; step < 120; step++)
+        for (int step = 0; step < 60; step++)
             play_step(&game);
         EXPECT_SHEET(&game.other);
         if (!game.sheet.home.words)

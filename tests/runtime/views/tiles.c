@@ -111,6 +111,25 @@ TEST(only_what_has_changed_passes_between_parent_and_tiles, ON_GPUS)
     EXPECT_SHEET(&sheet);
 }
 
+TEST(a_value_passes_straight_from_rows_to_columns_and_back,
+     ON_H100X1 | ON_PEERS | ON_CUDA | ON_SPLIT)
+{
+    const uint64_t bytes = 64 * KIB;
+    struct sheet sheet = sheet_new(rig, SHAPE_ONLY, 128, 128);
+    berth_tiling *const ways[] = {SPLIT(&sheet, .axis = {{.count = 4}}),
+                                  SPLIT(&sheet, .axis = {{0}, {.count = 4}})};
+    const berth_mode modes[] = {BERTH_WRITE,  BERTH_UPDATE, BERTH_UPDATE, BERTH_READ,
+                                BERTH_UPDATE, BERTH_WRITE,  BERTH_READ};
+    for (size_t pass = 0; pass < COUNT_OF(modes); pass++)
+        for (uint64_t tile = 0; tile < 4; tile++)
+            MIX(nth_exec(rig, tile), tile_of(&sheet, ways[pass % 2], tile, modes[pass]));
+    EXPECT_OK(berth_context_wait(rig->context));
+    berth_counters counters = rig_counters(rig);
+    EXPECT_EQ(counters.bytes_peer + counters.bytes_local, 4 * bytes);
+    EXPECT_EQ(bytes_moved(rig), 4 * bytes);
+    EXPECT_SHEET(&sheet);
+}
+
 TEST(a_parent_that_its_tiles_have_replaced_takes_no_room, ON_H100X1)
 {
     RIG_START(rig, .device_budget = 32 * KIB);
