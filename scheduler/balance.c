@@ -6,6 +6,7 @@
 #include <math.h>
 
 static const double QUIET_SECONDS = 20e-6;
+static const double PAUSE_SECONDS = 1e-6;
 static const double LONGEST_GATHERING = 500e-6;
 
 enum {
@@ -95,8 +96,14 @@ static void think_again(struct scheduler *scheduler, berth_task *task, int home)
 
 void gathering_place(struct scheduler *scheduler)
 {
-    if (more_may_come(scheduler))
+    if (more_may_come(scheduler)) {
+        /* The dispatcher comes straight back, and must not shut others out meanwhile. */
+        scheduler_unlock(scheduler);
+        for (double until = clock_seconds() + PAUSE_SECONDS; clock_seconds() < until;)
+            cpu_relax();
+        scheduler_lock(scheduler);
         return;
+    }
     struct job_queue strays = {0};
     for (struct job *job; (job = QUEUE_POP(&scheduler->gathering.tasks, struct job, node));) {
         berth_task *task = task_of(job);

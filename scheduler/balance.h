@@ -21,7 +21,7 @@ struct gathering {
 
 void gathering_add(struct scheduler *scheduler, berth_task *task);
 
-/* Places them, unless more are still coming. For a dispatcher, while there are any. */
+/* For a dispatcher, while there are any. If more may come, it only lets go of the lock a moment. */
 void gathering_place(struct scheduler *scheduler);
 
 /* Gives some of the device's ready tasks to others, if it has over twice the load of any. Returns
