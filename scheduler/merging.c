@@ -111,6 +111,15 @@ static int holder_of(const struct scheduler *scheduler, const berth_data *data)
     return ON_HOST;
 }
 
+/* A lease that would have been the first to write it may have been refused. */
+static bool is_blank(berth_data *data)
+{
+    EACH_REGION_IN(region, data, NULL)
+        if (region_has_value(region) || region->spoiled)
+            return false;
+    return true;
+}
+
 bool merging_plan(struct scheduler *scheduler, berth_task *task)
 {
     if (!task->auxiliary || task->body)
@@ -118,6 +127,8 @@ bool merging_plan(struct scheduler *scheduler, berth_task *task)
     struct access *source = &task->accesses[1];
     struct reduction *reduction = source->data->reduction;
     struct plan plan = {.scheduler = scheduler, .closer = task};
+    if (is_blank(reduction->target))
+        task->accesses->mode = BERTH_WRITE;
 
     /* The host comes last: a merge there would make a fence wait for the devices. */
     int holder = holder_of(scheduler, reduction->target);

@@ -49,6 +49,7 @@ static void refuse(struct scheduler *scheduler, berth_task *task, berth_status s
     if (!skipped) {
         failure_drop(task->failure);
         task->failure = NULL;
+        scheduler->counters.tasks_submitted -= task_is_callers(task);
     }
     opening_give_back(scheduler, task);
     task_conclude(scheduler, task);

@@ -86,10 +86,11 @@ static int choose_device(const struct scheduler *scheduler, const berth_task *ta
         return wanted == ON_HOST ? scheduler_first_gpu(scheduler)->ordinal : wanted;
     if (wanted == ON_HOST || !reducer_runs_on_devices(reducer, scheduler))
         return ON_HOST;
-    uint64_t room = 0;
+    const struct memory *memory = scheduler_device_memory(scheduler, (uint64_t)wanted);
+    uint64_t room = memory->victims.kept_bytes;
     EACH_ACCESS(access, task)
         room = add_saturating(room, block_bytes(access->data->bytes));
-    return room <= scheduler_device_memory(scheduler, (uint64_t)wanted)->budget ? wanted : ON_HOST;
+    return room <= memory->budget ? wanted : ON_HOST;
 }
 
 void reducer_place_task(const struct scheduler *scheduler, berth_task *task, int device)

@@ -164,6 +164,29 @@ TEST(the_host_merges_what_fits_a_device_only_once, ON_GPUS)
     EXPECT_VALUE(total, 5 + 3 * (uint32_t)rig->devices);
 }
 
+TEST(the_host_merges_what_kept_data_leave_no_room_for, ON_GPUS)
+{
+    RIG_START(rig, .device_budget = 2 * BYTES);
+    void *address;
+    EXPECT_OK(berth_data_keep(new_array(rig, "kept"), berth_place_device(0), &address));
+    berth_data *total = summed(wrap_array(rig, MEMORY_PAGEABLE, 5).data);
+    add_on_each_device(rig, total, 3);
+    EXPECT_VALUE(total, 5 + 3 * (uint32_t)rig->devices);
+}
+
+TEST(a_lease_that_finds_no_room_leaves_the_datum_to_start_from_the_identity, ON_GPUS)
+{
+    RIG_START(rig, .device_budget = BYTES);
+    void *address;
+    berth_lease *lease;
+    EXPECT_OK(berth_data_keep(new_array(rig, "kept"), berth_place_device(0), &address));
+    berth_data *total = summed(new_array(rig, "total"));
+    EXPECT_STATUS(berth_data_acquire(total, berth_place_device(0), BERTH_WRITE, &lease),
+                  BERTH_ERROR_OUT_OF_MEMORY);
+    ADD(rig, 3, .on = berth_exec_host(), BERTH_DEPS(berth_reduce(total)));
+    EXPECT_VALUE(total, 3);
+}
+
 TEST(a_copy_that_can_never_fit_is_refused_at_once, ON_GPUS)
 {
     RIG_START(rig, .device_budget = BYTES / 2);
