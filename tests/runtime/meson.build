@@ -1,9 +1,11 @@
 random_programs = [
   'random/actions.c',
   'random/census.c',
+  'random/contents.c',
   'random/crews.c',
   'random/data_steps.c',
   'random/draw.c',
+  'random/fold_steps.c',
   'random/grid_steps.c',
   'random/homes.c',
   'random/lease_steps.c',
@@ -14,6 +16,8 @@ random_programs = [
   'random/spots.c',
   'random/tally.c',
   'random/task_steps.c',
+  'random/trouble.c',
+  'random/view_steps.c',
   'random/wait_steps.c',
 ]
 contracts = [
@@ -34,7 +38,6 @@ contracts = [
 ]
 
 foreach name, files : {
-  'random-programs': random_programs,
   'contracts': contracts,
   'device-faults': 'device_faults.c',
 }
@@ -43,6 +46,11 @@ foreach name, files : {
 endforeach
 
 tap_programs += {
+  'random-programs': executable(
+    'random-programs',
+    random_programs,
+    dependencies: [runner_dep, heap_spy_dep],
+  ),
   'allocation': executable(
     'allocation',
     ['growth.c', 'injected_failures.c'],
@@ -50,6 +58,7 @@ tap_programs += {
   ),
   'exit-order': executable('exit-order', 'exit_order.c', dependencies: fixtures_dep),
 }
+thread_programs += {'random-programs': tap_programs['random-programs']}
 
 criterion_programs += {
   'api': executable(

@@ -50,10 +50,17 @@ static bool is_accepted(const struct program *program, const struct crew *crew,
 static bool draw_access(struct program *program, const struct crew *crew,
                         const struct action *action, struct access *access)
 {
+    if (one_in(program, 12) && draw_contribution(program, access->datum, access))
+        return true;
     struct access plain = {access->datum, .spot.device = HOST,
                            .box = draw_box(program, access->datum)};
     plain.mode = draw_mode(program, &plain);
-    for (int tries = one_in(program, 3) ? 0 : TRIES_FOR_A_PLACE; tries >= 0; tries--) {
+    if (program->has_folds && plain.mode == BERTH_UPDATE && one_in(program, 3))
+        plain.mode = BERTH_COMMUTE;
+    if (!action->grid && !action->collective && one_in(program, 2))
+        try_adding_halo(&plain);
+    bool placed = !action->unbounded && draw(program, 12) < (program->runs_ahead ? 1 : 8);
+    for (int tries = placed ? TRIES_FOR_A_PLACE : 0; tries >= 0; tries--) {
         *access = plain;
         if (tries > 0 && !draw_spot(program, access->datum, crew, &access->spot))
             continue;
@@ -65,21 +72,14 @@ static bool draw_access(struct program *program, const struct crew *crew,
     return false;
 }
 
-static bool boxes_overlap(const berth_box *a, const berth_box *b)
-{
-    for (unsigned axis = 0; axis < a->rank && axis < b->rank; axis++)
-        if (a->origin[axis] >= b->origin[axis] + b->extent[axis] ||
-            b->origin[axis] >= a->origin[axis] + a->extent[axis])
-            return false;
-    return true;
-}
-
 /* Whether one task may not have both. Alone, it may not write one element at two places. On a
  * grid, what one member writes no other may touch. */
 static bool clash(const struct action *action, const struct access *a, const struct access *b)
 {
     if (a->datum != b->datum)
-        return false;
+        return mixes_views(a, b);
+    if (a->mode == BERTH_REDUCE || b->mode == BERTH_REDUCE)
+        return true;
     if (action->grid)
         return (a->mode | b->mode) & BERTH_WRITE && !(a->joint && b->joint);
     return a->mode & b->mode & BERTH_WRITE && !berth_place_equal(a->spot.place, b->spot.place) &&
@@ -116,8 +116,8 @@ static void offer_partition(struct program *program, struct action *action)
         action->partition_source = PARTITION_GIVEN;
 }
 
-/* Adds the access, unless the task would then be refused. `room` is what is left of the budget. */
-static void offer_access(struct action *action, struct access access, uint64_t *room)
+/* Adds the access, unless the task would then be refused. */
+static void offer_access(const struct program *program, struct action *action, struct access access)
 {
     uint64_t bytes = room_needed(&access.spot, access.datum);
     for (unsigned i = 0; i < action->access_count; i++) {
@@ -126,7 +126,8 @@ static void offer_access(struct action *action, struct access access, uint64_t *
         if (share_instance(&action->accesses[i], &access))
             bytes = 0;
     }
-    if (bytes > *room)
+    bool fits = action->unbounded || action->room + bytes <= program->task_room;
+    if (!fits || (action->collective && access.mode == BERTH_REDUCE))
         return;
     if (action->grid && action->partition_source == PARTITION_DEFAULT &&
         access.spot.kind == AT_COMPOSITE && !is_token(access.datum)) {
@@ -134,7 +135,7 @@ static void offer_access(struct action *action, struct access access, uint64_t *
             return;
         action->partition_source = PARTITION_INHERITED;
     }
-    *room -= bytes;
+    action->room += bytes;
     access.approach.last_word = access.datum->last_word;
     action->job.approaches[action->access_count] = access.approach;
     action->accesses[action->access_count++] = access;
@@ -176,6 +177,7 @@ struct action draw_action(struct program *program, const struct crew *crew,
     }
     action.collective =
         crew_suits_collectives(program, crew) && one_in(program, crew->count > 1 ? 3 : 20);
+    action.hybrid = crew->runners->kind == IN_AUTO && one_in(program, 3);
     if (one_in(program, 3))
         action.group = draw(program, GROUPS);
     if (one_in(program, 5))
@@ -183,9 +185,11 @@ struct action draw_action(struct program *program, const struct crew *crew,
     if (program->has_failures)
         draw_failure(program, &action, crew->count);
 
-    uint64_t room = program->task_room - instance_bytes(action.job.scratch_bytes);
+    /* Kept data would leave it open whether the task fits. */
+    action.unbounded = action.hybrid && !first && program->keep_room == 0 && one_in(program, 2);
+    action.room = instance_bytes(action.job.scratch_bytes);
     if (first)
-        offer_access(&action, *first, &room);
+        offer_access(program, &action, *first);
     if (action.grid && one_in(program, 3))
         offer_partition(program, &action);
     unsigned offers = more == 0 || one_in(program, 30) ? 0 : 1 + draw(program, more);
@@ -193,7 +197,7 @@ struct action draw_action(struct program *program, const struct crew *crew,
         struct access access = {.datum = draw_datum(program)};
         if (access.datum && (repeat_joint_access(program, &action, &access) ||
                              draw_access(program, crew, &action, &access)))
-            offer_access(&action, access, &room);
+            offer_access(program, &action, access);
     }
     return action;
 }

@@ -40,9 +40,43 @@ static const char *const traits[TRAITS] = {
     [TRAIT_MEMBER_FAILS] = "a member whose body fails",
     [TRAIT_MEMBER_SETS_WORD] = "a member that fails by its status word",
     [TRAIT_GRID_CANCELLED] = "a cancelled grid task",
+    [TRAIT_EVEN_SPLIT] = "a tile of an even split",
+    [TRAIT_UNEVEN_SPLIT] = "a tile of an uneven split",
+    [TRAIT_SPLIT_PARENT] = "a task on a datum that is split",
+    [TRAIT_TILE_ON_GRID] = "a tile on a grid",
+    [TRAIT_HALO_WITH_CORNERS] = "a tile's halo, with corners",
+    [TRAIT_HALO_WITHOUT_CORNERS] = "a tile's halo, without corners",
+    [TRAIT_TILING_DESTROYED] = "a tiling that is destroyed",
+    [TRAIT_BOX_COPY] = "a box copy",
+    [TRAIT_COPY_WITHIN_DATUM] = "a box copy within one datum",
+    [TRAIT_GROWTH] = "a datum that grows",
+    [TRAIT_SHRINKING] = "a datum that shrinks",
+    [TRAIT_COMMUTE] = "a commutative access",
+    [TRAIT_COMMUTE_IN_BOX] = "a commutative access to a box",
+    [TRAIT_COMMUTE_ON_GRID] = "a commutative access on a grid",
+    [TRAIT_SUM] = "a sum",
+    [TRAIT_MIN] = "a minimum",
+    [TRAIT_MAX] = "a maximum",
+    [TRAIT_OWN_REDUCER] = "a reducer of the caller's",
+    [TRAIT_CPU_REDUCER] = "a reducer with only CPU bodies",
+    [TRAIT_REDUCTION_FROM_IDENTITY] = "a reduction into a datum with no value",
+    [TRAIT_REDUCTION_ON_GRID] = "a reduction on a grid",
+    [TRAIT_REDUCTION_INTO_TILE] = "a reduction into a tile",
+    [TRAIT_COST_HINT] = "a cost hint that is planned for",
+    [TRAIT_PRIORITY] = "a priority",
+    [TRAIT_HYBRID] = "a task for a CPU or a GPU",
+    [TRAIT_FULL_WINDOW] = "a full window",
+    [TRAIT_LONG_STRETCH] = "a long stretch with no wait on the context",
+    [TRAIT_HEAP_FAILS] = "a heap allocation that fails",
+    [TRAIT_REFUSED_TASK] = "a task that is refused for lack of memory",
     [TRAIT_SEVERAL_DOMAINS] = "a domain that is a part of its device",
     [TRAIT_COMPOSITES_EXCEED_BUDGET] = "more composites than the budget holds",
     [TRAIT_REPLICAS_EXCEED_BUDGET] = "more replicas than the budget holds",
+    [TRAIT_EVICTION_TO_HOST] = "an eviction to the host",
+    [TRAIT_HYBRID_TOO_LARGE] = "a task for a CPU or a GPU that fits no GPU",
+    [TRAIT_EVICTION_TO_PEER] = "an eviction to a peer",
+    [TRAIT_DRIVER_FAILS] = "a driver allocation that fails",
+    [TRAIT_STARVED_TASK] = "a task that fails for lack of memory",
     [TRAIT_COLLECTIVE] = "a collective of several members",
 };
 
@@ -69,24 +103,45 @@ const char *whereabouts_name(enum whereabouts whereabouts)
     return places[whereabouts];
 }
 
-static uint64_t allowed(const struct rig *rig, enum topic topic)
+static bool has_peers(const struct rig *rig)
 {
-    unsigned count = rig->devices > 0 ? topics[topic].with_gpu : topics[topic].without_gpu;
-    uint64_t items = (BIT(count) - 1) & ~topics[topic].refused;
-    bool simulates_gpus = rig_is_simulated(rig) && rig_gpu_of(rig, rig->devices - 1) > 0;
-    return topic == TRAITS_SEEN && !simulates_gpus ? items & ~BIT(TRAIT_COLLECTIVE) : items;
+    bool linked = false;
+    for (int device = 1; device < rig->devices && !linked; device++)
+        EXPECT_OK(berth_machine_peer_access(rig->machine, 0, device, &linked));
+    return linked;
+}
+
+static bool allows_trait(const struct rig *rig, enum trait trait)
+{
+    switch (trait) {
+    case TRAIT_EVICTION_TO_PEER:
+        return has_peers(rig);
+    case TRAIT_DRIVER_FAILS:
+        return rig_is_simulated(rig);
+    case TRAIT_STARVED_TASK:
+        return rig_is_stepped(rig);
+    case TRAIT_COLLECTIVE:
+        return rig_is_simulated(rig) && rig_gpu_of(rig, rig->devices - 1) > 0;
+    default:
+        return true;
+    }
+}
+
+static bool allows(const struct rig *rig, enum topic topic, unsigned item)
+{
+    if (item >= (rig->devices > 0 ? topics[topic].with_gpu : topics[topic].without_gpu))
+        return false;
+    return topic == TRAITS_SEEN ? allows_trait(rig, item) : !(topics[topic].refused & BIT(item));
 }
 
 const char *census_find_gap(const struct census *census, const struct rig *rig)
 {
     static char gap[128];
-    for (enum topic topic = 0; topic < TOPICS; topic++) {
-        uint64_t missing = allowed(rig, topic) & ~census->drawn[topic];
-        if (missing) {
-            snprintf(gap, sizeof gap, "%s %s", topics[topic].phrase,
-                     topics[topic].names[lowest_bit(missing)]);
-            return gap;
-        }
-    }
+    for (enum topic topic = 0; topic < TOPICS; topic++)
+        for (unsigned item = 0; item < TRAITS; item++)
+            if (!census->drawn[topic][item] && allows(rig, topic, item)) {
+                snprintf(gap, sizeof gap, "%s %s", topics[topic].phrase, topics[topic].names[item]);
+                return gap;
+            }
     return NULL;
 }

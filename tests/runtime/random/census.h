@@ -66,12 +66,45 @@ enum trait {
     TRAIT_MEMBER_FAILS,
     TRAIT_MEMBER_SETS_WORD,
     TRAIT_GRID_CANCELLED,
+    TRAIT_EVEN_SPLIT,
+    TRAIT_UNEVEN_SPLIT,
+    TRAIT_SPLIT_PARENT,
+    TRAIT_TILE_ON_GRID,
+    TRAIT_HALO_WITH_CORNERS,
+    TRAIT_HALO_WITHOUT_CORNERS,
+    TRAIT_TILING_DESTROYED,
+    TRAIT_BOX_COPY,
+    TRAIT_COPY_WITHIN_DATUM,
+    TRAIT_GROWTH,
+    TRAIT_SHRINKING,
+    TRAIT_COMMUTE,
+    TRAIT_COMMUTE_IN_BOX,
+    TRAIT_COMMUTE_ON_GRID,
+    TRAIT_SUM,
+    TRAIT_MIN,
+    TRAIT_MAX,
+    TRAIT_OWN_REDUCER,
+    TRAIT_CPU_REDUCER,
+    TRAIT_REDUCTION_FROM_IDENTITY,
+    TRAIT_REDUCTION_ON_GRID,
+    TRAIT_REDUCTION_INTO_TILE,
+    TRAIT_COST_HINT,
+    TRAIT_PRIORITY,
+    TRAIT_HYBRID,
+    TRAIT_FULL_WINDOW,
+    TRAIT_LONG_STRETCH,
+    TRAIT_HEAP_FAILS,
+    TRAIT_REFUSED_TASK,
     /* These need a GPU. */
     TRAIT_SEVERAL_DOMAINS,
     TRAIT_COMPOSITES_EXCEED_BUDGET,
     TRAIT_REPLICAS_EXCEED_BUDGET,
-    /* This needs several simulated ones. */
-    TRAIT_COLLECTIVE,
+    TRAIT_EVICTION_TO_HOST,
+    TRAIT_HYBRID_TOO_LARGE,
+    TRAIT_EVICTION_TO_PEER, /* needs two that are linked */
+    TRAIT_DRIVER_FAILS,     /* needs a simulated one */
+    TRAIT_STARVED_TASK,     /* is left to chance with threads */
+    TRAIT_COLLECTIVE,       /* needs several simulated ones */
     TRAITS
 };
 
@@ -90,14 +123,14 @@ enum topic {
 
 struct census {
     uint64_t programs;
-    uint64_t drawn[TOPICS];
+    bool drawn[TOPICS][TRAITS]; /* no topic has more items */
 };
 
 const char *whereabouts_name(enum whereabouts whereabouts);
 
 static inline void census_note(struct census *census, enum topic topic, unsigned item)
 {
-    census->drawn[topic] |= UINT64_C(1) << item;
+    census->drawn[topic][item] = true;
 }
 
 /* Something that the machine allows and that has not been drawn, or null. */

@@ -73,6 +73,8 @@ struct crew draw_lone_crew(struct program *program)
     static const enum setting_kind on_host[] = {IN_AUTO, IN_HOST, IN_HOST_NODE};
     static const enum setting_kind on_device[] = {IN_AUTO,   IN_AUTO,  IN_AUTO,   IN_DEVICE,
                                                   IN_DEVICE, IN_GREEN, IN_DOMAIN, IN_CUDA_CONTEXT};
+    if (program->runs_ahead && one_in(program, 2))
+        return crew_of(draw_runner(program, IN_AUTO, draw_device(program)));
     int device = draw_device_or_host(program);
     enum setting_kind kind = device == HOST ? on_host[draw(program, COUNT_OF(on_host))]
                                             : on_device[draw(program, COUNT_OF(on_device))];
@@ -83,7 +85,8 @@ struct crew draw_lone_crew(struct program *program)
 const struct crew *draw_crew(struct program *program, bool may_block, struct crew *lone)
 {
     const struct crew *grid = &program->grids[draw(program, GRIDS)];
-    if (one_in(program, 3) && (may_block || !crew_has(grid, IN_STREAM)))
+    bool suits = (may_block && !program->runs_ahead) || !crew_has(grid, IN_STREAM);
+    if (one_in(program, program->runs_ahead ? 12 : 3) && suits)
         return grid;
     *lone = draw_lone_crew(program);
     return lone;

@@ -2,15 +2,6 @@
 #include "tests/runtime/random/program.h"
 
 #include <stdio.h>
-#include <string.h>
-
-static void draw_extents(struct program *program, struct datum *datum)
-{
-    static const uint32_t longest[WORK_AXES] = {MAX_ELEMENTS, 22, 8};
-    datum->rank = 1 + draw(program, WORK_AXES);
-    for (unsigned axis = 0; axis < WORK_AXES; axis++)
-        datum->extent[axis] = axis < datum->rank ? 1 + draw(program, longest[datum->rank - 1]) : 1;
-}
 
 /* Makes the elements long, so that the datum spans several blocks of a composite. */
 static void enlarge(struct program *program, struct datum *datum)
@@ -69,12 +60,12 @@ static void count_release(void *datum)
 
 static void define_array(struct program *program, struct datum *datum)
 {
-    draw_extents(program, datum);
+    draw_extents(program, datum, 1 + draw(program, WORK_AXES));
     if (program->has_large_data && datum < program->data + LARGE_DATA)
         enlarge(program, datum);
     if (!one_in(program, 3))
         draw_home(program, datum);
-    if (datum->memory.kind != MEMORY_PAGEABLE && one_in(program, 4))
+    if (datum->memory.kind != MEMORY_PAGEABLE && !program->famine.is_on && one_in(program, 4))
         start_own_update(program, datum);
     narrate_datum(program, datum);
 
@@ -88,32 +79,49 @@ static void define_array(struct program *program, struct datum *datum)
                             .user = datum};
     for (unsigned axis = 0; axis < datum->rank; axis++)
         desc.shape.stride[axis] = datum->home.stride[axis] / (datum->last_word + 1);
-    EXPECT_OK(berth_data_define(program->rig->context, &desc, &datum->handle));
+    EXPECT_OK(INSIST(program, berth_data_define(program->rig->context, &desc, &datum->handle)));
+    datum->has_release = true;
+}
+
+struct datum *new_datum(struct program *program)
+{
+    unsigned index = program->data_count++;
+    struct datum *datum = &program->data[index];
+    snprintf(datum->name, sizeof datum->name, "d%u", index % MAX_DATA);
+    datum->contents = &program->contents[index];
+    datum->contents->is_blank = datum->write_back = true;
+    return datum;
 }
 
 void step_define(struct program *program)
 {
     if (program->data_count == MAX_DATA)
         return;
-    struct datum *datum = &program->data[program->data_count];
-    snprintf(datum->name, sizeof datum->name, "d%u", program->data_count++ % MAX_DATA);
-    datum->write_back = true;
+    struct datum *datum = new_datum(program);
     if (one_in(program, 10)) {
         narrate_datum(program, datum);
-        EXPECT_OK(berth_data_create_token(program->rig->context, &datum->handle));
+        EXPECT_OK(INSIST(program, berth_data_create_token(program->rig->context, &datum->handle)));
     } else {
         define_array(program, datum);
     }
 }
 
+void note_given_up(struct program *program, struct datum *datum)
+{
+    datum->handle = NULL;
+    for (unsigned i = 0; i < program->tiling_count; i++)
+        if (program->tilings[i].parent == datum)
+            program->tilings[i].handle = NULL;
+}
+
 void step_destroy(struct program *program)
 {
-    struct datum *datum = draw_datum(program);
+    struct datum *datum = draw_whole(program);
     if (!datum)
         return;
     narrate(program, "destroy %s", datum->name);
     berth_data_destroy(datum->handle);
-    datum->handle = NULL;
+    note_given_up(program, datum);
 }
 
 static struct datum *draw_array(struct program *program)
@@ -128,20 +136,22 @@ void step_discard(struct program *program)
     if (!datum || datum->read_only)
         return;
     narrate(program, "discard %s", datum->name);
-    EXPECT_OK(berth_data_discard(datum->handle));
-    memset(datum->written, 0, sizeof datum->written);
-    memset(datum->spoiled, 0, sizeof datum->spoiled);
+    EXPECT_OK(INSIST(program, berth_data_discard(datum->handle)));
+    view_fill(packed_view(&(struct access){.datum = datum}, datum->contents->written), false);
+    datum->contents->is_blank |= !datum->tiling;
+    datum_clear_taints(datum);
 }
 
 void step_prefetch(struct program *program)
 {
     struct datum *datum = draw_array(program);
     struct spot spot;
-    if (!datum || !datum->written[0] || !draw_spot(program, datum, NULL, &spot) ||
+    struct access corner = {datum, .box = {WORK_AXES, .extent = {1, 1, 1}}};
+    if (!datum || !is_written(&corner) || !draw_spot(program, datum, NULL, &spot) ||
         spot.kind == AT_AFFINE || spot.kind == AT_DEFERRED)
         return;
     narrate_spot(program, "prefetch", datum, &spot);
-    EXPECT_OK(berth_data_prefetch(datum->handle, spot.place));
+    EXPECT_OK(INSIST(program, berth_data_prefetch(datum->handle, spot.place)));
     tally_spot(program, PREFETCH_PLACES, &spot, datum);
 }
 
@@ -156,10 +166,10 @@ static void keep(struct program *program, struct datum *datum)
         return;
     }
     datum->kept_bytes = room_needed(spot, datum);
-    if (is_spoiled(datum) || program->kept_bytes + datum->kept_bytes > program->keep_room)
+    if (program->kept_bytes + datum->kept_bytes > program->keep_room)
         return;
     narrate_spot(program, "keep", datum, spot);
-    EXPECT_OK(berth_data_keep(datum->handle, spot->place, &datum->kept_address));
+    EXPECT_OK(INSIST(program, berth_data_keep(datum->handle, spot->place, &datum->kept_address)));
     EXPECT(datum->kept_address);
     program->kept_bytes += datum->kept_bytes;
     tally_spot(program, KEEP_PLACES, spot, datum);
@@ -170,7 +180,7 @@ void step_keep_or_let_go(struct program *program)
     struct datum *datum = draw_array(program);
     if (datum && datum->kept_address) {
         narrate_spot(program, "let go", datum, &datum->kept_at);
-        EXPECT_OK(berth_data_let_go(datum->handle, datum->kept_at.place));
+        EXPECT_OK(INSIST(program, berth_data_let_go(datum->handle, datum->kept_at.place)));
         datum->kept_address = NULL;
     } else if (datum) {
         keep(program, datum);

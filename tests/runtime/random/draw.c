@@ -52,7 +52,8 @@ berth_stream draw_stream(struct program *program, int device)
     return *stream;
 }
 
-struct datum *draw_datum(struct program *program)
+/* A datum that is not a tile. */
+struct datum *draw_whole(struct program *program)
 {
     struct datum *live[MAX_DATA];
     unsigned count = 0;
@@ -64,13 +65,39 @@ struct datum *draw_datum(struct program *program)
     return count > 0 ? live[draw(program, count)] : NULL;
 }
 
+/* Null if the datum has none. */
+struct tiling *draw_tiling(struct program *program, const struct datum *parent)
+{
+    struct tiling *live[MAX_TILINGS];
+    unsigned count = 0;
+    for (unsigned i = 0; i < program->tiling_count; i++)
+        if (program->tilings[i].handle && program->tilings[i].parent == parent)
+            live[count++] = &program->tilings[i];
+    return count > 0 ? live[draw(program, count)] : NULL;
+}
+
+struct datum *draw_datum(struct program *program)
+{
+    struct datum *whole = draw_whole(program);
+    struct tiling *tiling = draw_tiling(program, whole);
+    return tiling && !one_in(program, 4) ? &tiling->tiles[draw(program, tiling->count)] : whole;
+}
+
+void draw_extents(struct program *program, struct datum *datum, unsigned rank)
+{
+    static const uint32_t longest[WORK_AXES] = {MAX_ELEMENTS, 22, 8};
+    datum->rank = rank;
+    for (unsigned axis = 0; axis < WORK_AXES; axis++)
+        datum->extent[axis] = axis < rank ? 1 + draw(program, longest[rank - 1]) : 1;
+}
+
 struct job draw_job(struct program *program, uint32_t members)
 {
     struct job job = {OPERATION_MIX, .operand = draw(program, UINT32_MAX)};
     job.digest = program->seen_digests.words + program->digest_count;
     program->digest_count += members;
     EXPECT_AT_MOST(program->digest_count, MAX_DIGESTS);
-    if (one_in(program, 6))
+    if (one_in(program, program->runs_ahead ? 2 : 6))
         job.seconds = 1e-6 * draw(program, 200);
     return job;
 }
@@ -87,7 +114,7 @@ berth_mode draw_mode(struct program *program, const struct access *access)
 berth_box draw_box(struct program *program, const struct datum *datum)
 {
     berth_box box = {0};
-    if (is_token(datum) || !one_in(program, 3))
+    if (is_token(datum) || !one_in(program, program->runs_ahead ? 8 : 3))
         return box;
     box.rank = 1 + draw(program, datum->rank);
     for (unsigned axis = 0; axis < box.rank; axis++) {

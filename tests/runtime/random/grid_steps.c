@@ -1,4 +1,4 @@
-/* Steps that set up what would hardly ever happen to a grid by chance. */
+/* Steps that set up what would hardly ever happen by chance. */
 #include "tests/runtime/random/program.h"
 
 enum {
@@ -66,6 +66,21 @@ void step_stagger(struct program *program)
     for (uint32_t member = 0; member < grid->count && member < MOST_HOGS; member++)
         if (program->task_room < ROOMY && grid->runners[member].device != HOST)
             take_all_room(program, grid->runners[member].device);
+}
+
+/* Between two waits, a task with no data takes a device's room. Whatever moves is evicted. */
+void step_squeeze(struct program *program)
+{
+    if (program->task_room == ROOMY || program->device_count == 0)
+        return;
+    step_wait_on_context(program);
+    berth_counters before = rig_counters(program->rig);
+    take_all_room(program, draw_device(program));
+    step_wait_on_context(program);
+    berth_counters after = rig_counters(program->rig);
+    bool evicted = after.evictions > before.evictions;
+    tally_if(program, TRAIT_EVICTION_TO_HOST, evicted && after.bytes_down > before.bytes_down);
+    tally_if(program, TRAIT_EVICTION_TO_PEER, evicted && after.bytes_peer > before.bytes_peer);
 }
 
 static void submit_behind_gate(struct program *program)

@@ -37,9 +37,10 @@ void home_fill(struct program *program, struct datum *datum)
     struct view home = home_within(datum, copy);
     for (uint32_t i = 0; i < view_size(&home); i++) {
         uint32_t *element = view_at(&home, i);
-        element[0] = element[datum->last_word] = datum->values[i] = draw(program, UINT32_MAX);
-        datum->written[i] = true;
+        element[0] = element[datum->last_word] = draw(program, UINT32_MAX);
+        datum->contents->values[i] = element[0];
     }
+    note_written(&(struct access){.datum = datum}, 0);
     caller_store(program->rig, datum->memory, copy);
     free(copy);
 }
@@ -67,13 +68,14 @@ static void home_compare(struct program *program, struct datum *datum)
     home_settle(program, datum);
     caller_load(program->rig, datum->memory, copy);
     struct view home = home_within(datum, copy);
-    bool promised = datum->read_only || (datum->write_back && !is_spoiled(datum));
+    bool promised = datum->read_only || (datum->write_back && !datum_taints(datum));
+    const struct contents *contents = datum->contents;
     for (uint32_t i = 0; i < view_size(&home); i++) {
         uint32_t *element = view_at(&home, i);
-        uint32_t seen = element[0] == datum->values[i] ? element[datum->last_word] : element[0];
-        if (promised && datum->written[i] && seen != datum->values[i])
+        uint32_t seen = element[0] == contents->values[i] ? element[datum->last_word] : element[0];
+        if (promised && contents->written[i] && seen != contents->values[i])
             FAIL_TEST("step %u: element %u of %s is %#x at home, but %#x in a serial run",
-                      program->step, i, datum->name, seen, datum->values[i]);
+                      program->step, i, datum->name, seen, contents->values[i]);
         memset(element, PADDING, (datum->last_word + 1) * sizeof *element);
     }
     if (!is_all(datum, copy, PADDING))

@@ -51,10 +51,11 @@ static void lend(struct program *program, struct access access, struct runner bo
     narrate_action(program, "acquire", borrower.exec, &action);
 
     berth_lease *lease;
-    berth_status status = stream ? berth_data_acquire_on(datum->handle, place, mode, stream, &lease)
-                                 : berth_data_acquire(datum->handle, place, mode, &lease);
+    berth_status status =
+        RISK(program, stream ? berth_data_acquire_on(datum->handle, place, mode, stream, &lease)
+                             : berth_data_acquire(datum->handle, place, mode, &lease));
     /* Unlike a task that is skipped, a lease that is refused spoils nothing. */
-    if (!was_handed_over(program, status, reads_spoiled_data(&action), !stream))
+    if (!was_handed_over(program, status, input_taints(program, &action), !stream))
         return;
     model_do(program, &action);
     tally_spot(program, LEASE_PLACES, &access.spot, datum);
@@ -67,7 +68,7 @@ static void lend(struct program *program, struct access access, struct runner bo
         EXPECT(work.views[0].base == datum->kept_address);
     work_on_loan(program, &borrower, &work);
     narrate(program, "release");
-    EXPECT_OK(berth_lease_release(lease));
+    EXPECT_TROUBLE(program, RISK(program, berth_lease_release(lease)), 0);
 }
 
 static bool draw_loan(struct program *program, const struct crew *favourite, struct access *access)

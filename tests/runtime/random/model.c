@@ -1,64 +1,8 @@
-/* The serial run: what each element holds, and which of them failures have spoiled. */
+/* The serial run of actions: what they compute, and what their failures spoil. */
 #include "support/bits.h"
 #include "tests/runtime/random/program.h"
 
 #include <string.h>
-
-bool is_token(const struct datum *datum)
-{
-    return datum->extent[0] == 0;
-}
-
-static uint32_t element_count(const struct datum *datum)
-{
-    return datum->extent[0] * datum->extent[1] * datum->extent[2];
-}
-
-bool is_spoiled(const struct datum *datum)
-{
-    bool spoiled = datum->spoiled[0];
-    for (uint32_t i = 1; i < element_count(datum); i++)
-        spoiled |= datum->spoiled[i];
-    return spoiled;
-}
-
-berth_shape datum_packed_shape(const struct datum *datum)
-{
-    berth_shape shape = {.element_size = sizeof(uint32_t) * (datum->last_word + 1),
-                         .rank = datum->rank};
-    for (unsigned axis = 0; axis < datum->rank; axis++)
-        shape.extent[axis] = datum->extent[axis];
-    return shape;
-}
-
-uint64_t datum_bytes(const struct datum *datum)
-{
-    return sizeof(uint32_t) * (datum->last_word + 1) * element_count(datum);
-}
-
-/* The access's box within a packed array of the datum's shape, with a word for each element. */
-struct view packed_view(const struct access *access, uint32_t *elements)
-{
-    struct view view = {.base = elements};
-    uint32_t stride = 1;
-    for (unsigned axis = 0; axis < WORK_AXES; axis++) {
-        uint32_t whole = access->datum->extent[axis];
-        view.base += access->box.origin[axis] * stride;
-        view.extent[axis] = axis < access->box.rank ? (uint32_t)access->box.extent[axis] : whole;
-        view.stride[axis] = stride;
-        stride *= whole;
-    }
-    return view;
-}
-
-bool is_written(const struct access *access)
-{
-    struct view written = packed_view(access, access->datum->written);
-    for (uint32_t i = 0; i < view_size(&written); i++)
-        if (!*view_at(&written, i))
-            return false;
-    return true;
-}
 
 berth_share access_share(const struct action *action, const struct access *access, uint32_t member)
 {
@@ -98,7 +42,7 @@ static struct work model_work(const struct action *action, uint32_t index)
         const struct access *access = &action->accesses[i];
         work.job.modes[i] = (uint8_t)access->mode;
         work.job.approaches[i].last_word = 0;
-        work.views[i] = packed_view(access, access->datum->values);
+        work.views[i] = packed_view(access, access->datum->contents->values);
         if (access->approach.portion == PORTION_SHARE) {
             berth_share share = access_share(action, access, index);
             memcpy(work.views[i].share, share.axis, sizeof work.views[i].share);
@@ -114,46 +58,50 @@ static bool is_declared(const struct action *action, const struct work *work, un
     return !action->accesses[view].confined || work_covers(work, view, index);
 }
 
-static struct view spoiled_view(const struct access *access)
-{
-    if (is_token(access->datum))
-        return (struct view){access->datum->spoiled, .extent = {1, 1, 1}};
-    return packed_view(access, access->datum->spoiled);
-}
-
-static bool member_reads_spoiled(const struct action *action, uint32_t member, unsigned view)
+static taints taints_read(const struct action *action, uint32_t member, unsigned view)
 {
     const struct access *access = &action->accesses[view];
-    if (!(access->mode & BERTH_READ) || !is_spoiled(access->datum))
-        return false;
+    taints read = margin_taints(access);
+    if (!(access->mode & BERTH_READ) || !datum_taints(access->datum))
+        return read;
     struct work work = model_work(action, member);
-    struct view spoiled = spoiled_view(access);
-    for (uint32_t i = 0; i < view_size(&spoiled); i++)
-        if (*view_at(&spoiled, i) && is_declared(action, &work, view, i))
-            return true;
-    return false;
+    struct view tainted = taint_view(access);
+    taints own = 0;
+    for (uint32_t i = 0; i < view_size(&tainted); i++)
+        own |= is_declared(action, &work, view, i) ? *view_at(&tainted, i) : 0;
+    /* It may go before whatever spoils the datum. */
+    return read | (mode_folds(access->mode) ? uncertain(own) : own);
 }
 
-/* Sets of members. */
+/* Sets of members, and what leaves the fate of all of them open. */
 struct fate {
     uint64_t all, skipped, troubled;
+    taints doubts;
 };
 
-static struct fate foresee(const struct action *action)
+static struct fate foresee(const struct program *program, const struct action *action)
 {
     struct fate fate = {.all = BIT(member_count(action)) - 1};
-    for (uint32_t member = 0; member < member_count(action); member++)
-        for (unsigned view = 0; view < action->access_count; view++)
-            if (action->cancelled || member_reads_spoiled(action, member, view))
-                fate.skipped |= BIT(member);
+    for (unsigned view = 0; view < action->access_count; view++) {
+        for (uint32_t member = 0; member < member_count(action); member++) {
+            taints read = taints_read(action, member, view);
+            fate.skipped |= action->cancelled || read & SPOILED ? BIT(member) : 0;
+            fate.doubts |= read & ~SPOILED;
+        }
+        /* The trouble of a task that is yet to be drawn may overtake it. */
+        if (mode_folds(action->accesses[view].mode) && (program->has_failures || program->was_hurt))
+            fate.doubts |= DOUBTED;
+    }
+    fate.doubts |= program->famine.is_on ? STARVED : 0;
     bool fails = action->job.outcome != BERTH_OK || action->job.word != 0;
     fate.troubled = fate.skipped | (fails ? BIT(action->job.culprit) : 0);
     return fate;
 }
 
-bool reads_spoiled_data(const struct action *action)
+taints input_taints(const struct program *program, const struct action *action)
 {
-    return foresee(action).skipped != 0;
+    struct fate fate = foresee(program, action);
+    return fate.doubts | (fate.skipped ? SPOILED : 0);
 }
 
 /* Whether the trouble of some members may or may not keep the others from running. */
@@ -166,9 +114,9 @@ static bool may_spread(const struct action *action, struct fate fate)
 }
 
 /* Whether the contract says what the action spoils. */
-bool has_one_outcome(const struct action *action)
+bool has_one_outcome(const struct program *program, const struct action *action)
 {
-    struct fate fate = foresee(action);
+    struct fate fate = foresee(program, action);
     if (!may_spread(action, fate) || fate.troubled == fate.all)
         return true;
     for (unsigned i = 0; i < action->access_count; i++)
@@ -178,26 +126,33 @@ bool has_one_outcome(const struct action *action)
 }
 
 static void model_write(const struct action *action, const struct work *work, unsigned view,
-                        bool troubled)
+                        taints result)
 {
     const struct access *access = &action->accesses[view];
-    struct view written = packed_view(access, access->datum->written);
-    struct view spoiled = spoiled_view(access);
-    for (uint32_t i = 0; i < view_size(&written); i++)
-        *view_at(&written, i) = true;
-    for (uint32_t i = 0; i < view_size(&spoiled); i++)
+    note_written(access, result);
+    struct view tainted = taint_view(access);
+    for (uint32_t i = 0; i < view_size(&tainted); i++)
         if (is_declared(action, work, view, i))
-            *view_at(&spoiled, i) = troubled;
+            *view_at(&tainted, i) = result | (mode_folds(access->mode) ? *view_at(&tainted, i) : 0);
+}
+
+static void start_reductions(const struct action *action)
+{
+    for (const struct access *access = action->accesses;
+         access < action->accesses + action->access_count; access++)
+        if (access->mode == BERTH_REDUCE && !is_written(access))
+            view_fill(packed_view(access, access->datum->contents->values),
+                      access->approach.fold == BERTH_REDUCE_MIN ? UINT32_MAX : 0);
 }
 
 void model_do(struct program *program, const struct action *action)
 {
-    struct fate fate = foresee(action);
+    struct fate fate = foresee(program, action);
     bool spreads = may_spread(action, fate);
-    if (fate.troubled)
-        program->group_has_trouble[action->group] = program->context_may_report = true;
-    if (fate.troubled != fate.skipped && !(spreads && fate.skipped))
+    note_trouble(program, action->group, fate.doubts | (fate.troubled ? SPOILED : 0));
+    if (fate.troubled != fate.skipped && !(spreads && fate.skipped) && !fate.doubts)
         program->failure_unreported[action->group] = true;
+    start_reductions(action);
 
     uint32_t values[MAX_MEMBERS];
     struct digest *digests = &program->digests[action->job.digest - program->seen_digests.words];
@@ -205,29 +160,36 @@ void model_do(struct program *program, const struct action *action)
         struct work work = model_work(action, member);
         work.job.digest = values;
         work_mix(&work, (struct lane){0, 1});
-        digests[member] = (struct digest){program->step, values[member],
-                                          !spreads && !(fate.skipped & BIT(member))};
+        taints own = fate.doubts | (spreads || fate.skipped & BIT(member) ? SPOILED : 0);
+        digests[member] = (struct digest){program->step, values[member], own};
         for (unsigned view = 0; view < action->access_count; view++)
             if (action->accesses[view].mode & BERTH_WRITE)
-                model_write(action, &work, view, spreads || fate.troubled & BIT(member));
+                model_write(action, &work, view, own | (fate.troubled & BIT(member) ? SPOILED : 0));
     }
 }
 
-void expect_trouble(const struct program *program, struct assertion assertion, berth_status status,
-                    bool troubled)
+void model_copy(struct program *program, const struct access *to, const struct access *from,
+                unsigned group)
 {
-    bool cancelled = program->has_cancelled && status == BERTH_ERROR_CANCELLED;
-    berth_status cause = cancelled ? BERTH_ERROR_CANCELLED : BERTH_ERROR_TASK;
-    expect_status(assertion, status, troubled ? cause : BERTH_OK, (const char *[]){NULL});
+    struct action reading = {.accesses = {*from}, .access_count = 1};
+    taints read = input_taints(program, &reading);
+    note_trouble(program, group, read);
+    view_copy(packed_view(to, to->datum->contents->values),
+              packed_view(from, from->datum->contents->values));
+    note_written(to, read);
+    view_fill(taint_view(to), read);
 }
 
-/* Everything must have finished. */
+/* Everything must have finished. Work that was refused has a digest of zero. */
 void digests_check(struct program *program)
 {
     for (unsigned i = 0; i < program->digest_count; i++) {
         const struct digest *digest = &program->digests[i];
         uint32_t seen = program->seen_digests.words[i];
-        if (digest->known && seen != digest->value)
+        /* A task may run before the status word that spoils its input has been seen. */
+        bool excused =
+            digest->taints & SPOILED || (digest->taints && (seen == 0 || program->has_failures));
+        if (seen != digest->value && !excused)
             FAIL_TEST("the work of step %u (digest %u) %s", digest->step, i,
                       seen == 0 ? "never ran" : "read other values than in a serial run");
     }

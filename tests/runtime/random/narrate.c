@@ -78,6 +78,20 @@ void narrate_datum(const struct program *program, const struct datum *datum)
     putchar('\n');
 }
 
+void narrate_tiling(const struct program *program, const struct tiling *tiling)
+{
+    if (!start_line(program))
+        return;
+    printf("split %s, halo %u %u %u%s:", tiling->parent->name, tiling->halo[0], tiling->halo[1],
+           tiling->halo[2], tiling->corners ? " with corners" : "");
+    for (const struct datum *tile = tiling->tiles; tile < tiling->tiles + tiling->count; tile++) {
+        printf(" %s", tile->name);
+        for (unsigned axis = 0; axis < tile->rank; axis++)
+            printf("[%u+%u]", tile->origin[axis], tile->extent[axis]);
+    }
+    putchar('\n');
+}
+
 static void print_spot(const struct program *program, const struct spot *spot)
 {
     if (spot->kind != AT_AFFINE)
@@ -91,7 +105,11 @@ static void print_spot(const struct program *program, const struct spot *spot)
 
 static void print_access(const struct program *program, const struct access *access)
 {
-    static const char *const modes[] = {"", "read", "write", "update"};
+    static const char *const modes[] = {[BERTH_READ] = "read",
+                                        [BERTH_WRITE] = "write",
+                                        [BERTH_UPDATE] = "update",
+                                        [BERTH_COMMUTE] = "commute",
+                                        [BERTH_REDUCE] = "reduce"};
     const uint64_t *halo = access->reach.halo;
     printf(" %s(%s", modes[access->mode], access->datum->name);
     for (unsigned axis = 0; axis < access->box.rank; axis++)
@@ -100,7 +118,11 @@ static void print_access(const struct program *program, const struct access *acc
     if (access->has_reach)
         printf(", halo %" PRIu64 " %" PRIu64 " %" PRIu64 ", periodic %" PRIu64, halo[0], halo[1],
                halo[2], access->reach.periodic);
-    printf("%s)%s", access->joint ? ", jointly" : "", is_spoiled(access->datum) ? "!spoiled" : "");
+    taints taint = datum_taints(access->datum);
+    printf("%s%s)%s", access->has_halo ? " with halo" : "", access->joint ? ", jointly" : "",
+           taint & SPOILED   ? "!spoiled"
+           : taint & DOUBTED ? "!doubted"
+                             : "");
 }
 
 void narrate_action(const struct program *program, const char *verb, berth_exec on,
@@ -108,7 +130,7 @@ void narrate_action(const struct program *program, const char *verb, berth_exec 
 {
     if (!start_line(program))
         return;
-    printf("%s%s, ", action->collective ? "collective " : "", verb);
+    printf("%s%s, ", action->collective ? "collective " : action->hybrid ? "hybrid " : "", verb);
     if (action->grid)
         printf("g%td", action->grid - program->grids);
     else
@@ -130,7 +152,9 @@ void narrate_action(const struct program *program, const char *verb, berth_exec 
         printf(", group %u", action->group);
     if (job->outcome != BERTH_OK || job->word != 0)
         printf(", member %u fails%s", job->culprit, job->word != 0 ? " by status word" : "");
-    printf(", digest %td\n", job->digest - program->seen_digests.words);
+    if (job->digest)
+        printf(", digest %td", job->digest - program->seen_digests.words);
+    putchar('\n');
 }
 
 void narrate_spot(const struct program *program, const char *verb, const struct datum *datum,

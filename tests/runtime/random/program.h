@@ -6,6 +6,7 @@
 #include "tests/fixtures/tasks.h"
 #include "tests/runtime/random/census.h"
 
+#include <berth/tiling.h>
 #include <stdatomic.h>
 
 enum {
@@ -15,6 +16,8 @@ enum {
     MAX_LARGE_BYTES = 10 << 20,
     LARGE_DATA = 2, /* the first, in a program that has any */
     MAX_DATA = 24,
+    MAX_TILINGS = 8,
+    MAX_TILES = 12, /* in one */
     MAX_STEPS = 120,
     MAX_MEMBERS = 16,
     MAX_DIGESTS = 3 * MAX_STEPS * MAX_MEMBERS,
@@ -55,28 +58,71 @@ struct crew {
     unsigned composite_count;
 };
 
+/* A set of reasons why a value may be missing. Unless it is spoiled, it is the serial run's. */
+typedef uint32_t taints;
+
+enum {
+    SPOILED = 1, /* for certain */
+    DOUBTED = 2, /* the contract allows either */
+    STARVED = 4  /* if an allocation of the present famine fails a task */
+};
+
+static inline taints uncertain(taints known)
+{
+    return known & SPOILED ? (known & ~SPOILED) | DOUBTED : known;
+}
+
+/* The elements of a datum, which its tiles share. */
+struct contents {
+    uint32_t values[MAX_ELEMENTS];
+    uint32_t written[MAX_ELEMENTS];
+    taints taints[MAX_ELEMENTS]; /* a token uses the first */
+    bool is_blank;               /* none has been written */
+};
+
+enum reducer {
+    REDUCER_NONE,
+    REDUCER_SUM,
+    REDUCER_MIN,
+    REDUCER_MAX,
+    REDUCER_OWN,
+    REDUCER_OWN_ON_CPU,
+    REDUCERS
+};
+
 struct datum {
     char name[8];
     berth_data *handle; /* null once given up */
+    struct contents *contents;
+    struct tiling *tiling;      /* of which it is a tile, or null */
+    uint32_t origin[WORK_AXES]; /* of a tile in its parent */
     unsigned rank;
     uint32_t extent[WORK_AXES]; /* all zero for a token */
     uint32_t last_word;         /* of an element */
     bool read_only, write_back;
+    enum reducer reducer;
 
     struct memory memory; /* empty unless wrapped */
     struct view home;     /* within that memory */
     bool in_own_streams;  /* work that Berth does not wait for may be touching the memory */
     bool handed_back;
+    bool has_release;
     atomic_int releases;
 
     struct spot kept_at;
     void *kept_address;
     uint64_t kept_bytes;
     uint64_t charged[WHEREABOUTS]; /* the most that it has taken of a budget at each */
+};
 
-    uint32_t values[MAX_ELEMENTS];
-    uint32_t written[MAX_ELEMENTS];
-    uint32_t spoiled[MAX_ELEMENTS]; /* a token uses the first */
+struct tiling {
+    berth_tiling *handle; /* null once given up */
+    struct datum *parent;
+    char letter;
+    uint32_t halo[WORK_AXES];
+    bool corners;
+    uint32_t count;
+    struct datum tiles[MAX_TILES];
 };
 
 struct access {
@@ -84,9 +130,10 @@ struct access {
     berth_mode mode;
     struct spot spot;
     berth_box box; /* of rank zero for the whole datum */
+    struct approach approach;
+    bool has_halo; /* of a tile */
 
     /* The rest is for a task on a grid. */
-    struct approach approach;
     bool has_reach;
     berth_reach reach;
     bool confined; /* the reach counts, so Berth knows what each member touches */
@@ -108,19 +155,36 @@ struct action {
     berth_partition partition; /* of the data that have none of their own */
     bool collective;
     bool cancelled;
+    bool hybrid;
+    bool unbounded; /* it is hybrid, and need not fit a device */
+    uint64_t room;  /* the most that it takes of a budget */
 };
 
 /* What a member of an action should have read. */
 struct digest {
     unsigned step;
     uint32_t value;
-    bool known;
+    taints taints;
 };
 
 /* A resource behind a user-defined place. */
 struct supplier {
     berth_resource *resource;
     atomic_int blocks;
+};
+
+/* A time in which allocations fail: see trouble.c. */
+struct famine {
+    bool is_on;
+    enum {
+        NOTHING_FAILS,
+        HEAP_FAILS,
+        DRIVER_FAILS
+    } armed;
+    uint64_t strikes;     /* in all famines so far */
+    bool has_just_struck; /* during the last call */
+    bool has_shown;       /* some call has reported trouble */
+    berth_status last_status;
 };
 
 struct program {
@@ -132,7 +196,13 @@ struct program {
     bool has_failures;
     bool has_composites; /* they are slow to map */
     bool has_large_data;
+    bool has_tiles;
+    bool has_folds; /* accesses that commute or reduce */
+    bool has_famines;
+    bool runs_ahead; /* it is long, seldom waits, and leaves most choices to Berth */
     bool has_cancelled;
+    bool was_hurt; /* by a famine, perhaps */
+    struct famine famine;
 
     int devices[RIG_MAX_DEVICES];
     unsigned device_count;
@@ -146,18 +216,22 @@ struct program {
     bool crowded[WHEREABOUTS]; /* more data were there at once than the budget holds */
 
     struct datum data[MAX_DATA];
+    struct contents contents[MAX_DATA + 1]; /* the last is the gate's */
     unsigned data_count;
+    struct tiling tilings[MAX_TILINGS];
+    unsigned tiling_count;
     struct datum gate; /* a token that holds back the tasks that are to be cancelled */
     uint64_t tasks;    /* submitted, with each member counted */
+    uint64_t tasks_at_last_wait;
 
     struct memory seen_digests;
     struct digest digests[MAX_DIGESTS];
     unsigned digest_count;
 
     berth_group *groups[GROUPS + 1];
-    bool group_has_trouble[GROUPS + 1];  /* that its next wait must report */
+    taints group_trouble[GROUPS + 1];    /* for its next wait to report */
     bool failure_unreported[GROUPS + 1]; /* so the next wait on the context must report one */
-    bool context_may_report;
+    taints context_trouble;
 };
 
 /* draw.c: random choices */
@@ -167,7 +241,10 @@ int draw_device(struct program *program);
 int draw_device_or_host(struct program *program);
 uint32_t draw_node(struct program *program);
 berth_stream draw_stream(struct program *program, int device);
+struct datum *draw_whole(struct program *program);
+struct tiling *draw_tiling(struct program *program, const struct datum *parent);
 struct datum *draw_datum(struct program *program);
+void draw_extents(struct program *program, struct datum *datum, unsigned rank);
 struct job draw_job(struct program *program, uint32_t members);
 berth_mode draw_mode(struct program *program, const struct access *access);
 berth_box draw_box(struct program *program, const struct datum *datum);
@@ -197,6 +274,8 @@ bool device_reaches(const struct program *program, int device, int holder);
 bool crew_may_name(const struct program *program, const struct crew *crew,
                    const struct access *access);
 bool crew_may_write_jointly(const struct crew *crew, const struct access *access);
+bool boxes_overlap(const berth_box *a, const berth_box *b);
+bool mixes_views(const struct access *a, const struct access *b);
 bool gives_boxes(const berth_partition *partition);
 bool partition_fits(const berth_partition *partition, const struct datum *datum);
 bool follows_task_partition(const struct action *action, const struct access *access);
@@ -218,28 +297,59 @@ struct action draw_action(struct program *program, const struct crew *crew,
                           const struct access *first, unsigned more);
 
 /* tally.c: entries in the census */
+void tally_if(struct program *program, enum trait trait, bool seen);
 void tally_spot(struct program *program, enum topic topic, const struct spot *spot,
                 struct datum *datum);
 void tally_task(struct program *program, const struct crew *crew, const struct action *action);
 void tally_pressure(struct program *program);
 
-/* model.c: the serial run */
+/* contents.c: the elements in the serial run */
 bool is_token(const struct datum *datum);
-bool is_spoiled(const struct datum *datum);
+bool has_margins(const struct datum *datum);
+struct datum *whole_of(struct datum *datum);
 uint64_t datum_bytes(const struct datum *datum);
 berth_shape datum_packed_shape(const struct datum *datum);
 struct view packed_view(const struct access *access, uint32_t *elements);
-berth_share access_share(const struct action *action, const struct access *access, uint32_t member);
+struct view taint_view(const struct access *access);
+void view_fill(struct view view, uint32_t value);
+void view_copy(struct view to, struct view from);
 bool is_written(const struct access *access);
-bool reads_spoiled_data(const struct action *action);
-bool has_one_outcome(const struct action *action);
+bool margins_are_written(const struct access *access);
+void note_written(const struct access *access, taints result);
+taints datum_taints(struct datum *datum);
+taints margin_taints(const struct access *access);
+void datum_taint(struct datum *datum, taints more);
+void datum_clear_taints(struct datum *datum);
+
+/* model.c: the serial run */
+berth_share access_share(const struct action *action, const struct access *access, uint32_t member);
+taints input_taints(const struct program *program, const struct action *action);
+bool has_one_outcome(const struct program *program, const struct action *action);
 void model_do(struct program *program, const struct action *action);
-void expect_trouble(const struct program *program, struct assertion assertion, berth_status status,
-                    bool troubled);
+void model_copy(struct program *program, const struct access *to, const struct access *from,
+                unsigned group);
 void digests_check(struct program *program);
 
-/* The call gives the cause of some trouble, or else succeeds. */
-#define EXPECT_TROUBLE(program, call, troubled) expect_trouble(program, SITE(#call), call, troubled)
+/* trouble.c: statuses and famines */
+void note_trouble(struct program *program, unsigned group, taints trouble);
+bool expect_trouble(struct program *program, struct assertion assertion, berth_status status,
+                    taints trouble);
+void famine_begin(struct program *program);
+void famine_taint_tiles(struct program *program);
+void famine_arm(struct program *program);
+berth_status famine_disarm(struct program *program, berth_status status);
+bool ran_short(const struct program *program, berth_status status);
+void famine_end(struct program *program);
+
+/* The call gives the cause of the trouble, or else succeeds. Is whether it succeeded. */
+#define EXPECT_TROUBLE(program, call, trouble) expect_trouble(program, SITE(#call), call, trouble)
+
+/* Makes the call, in which an allocation may fail if there is a famine. */
+#define RISK(program, call) famine_disarm(program, (famine_arm(program), call))
+
+/* The same, but a call that is refused for that is made again. */
+#define INSIST(program, call) \
+    (ran_short(program, RISK(program, call)) ? (call) : (program)->famine.last_status)
 
 /* homes.c: wrapped memory, and comparisons of it with the serial run */
 void synchronize_own_streams(struct program *program);
@@ -253,6 +363,7 @@ void narrate(const struct program *program, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 void narrate_grid(const struct program *program, const struct crew *grid);
 void narrate_datum(const struct program *program, const struct datum *datum);
+void narrate_tiling(const struct program *program, const struct tiling *tiling);
 void narrate_action(const struct program *program, const char *verb, berth_exec on,
                     const struct action *action);
 void narrate_spot(const struct program *program, const char *verb, const struct datum *datum,
@@ -260,6 +371,8 @@ void narrate_spot(const struct program *program, const char *verb, const struct 
 
 /* The steps, in the files named *_steps.c. One that finds nothing suitable to work on does
  * nothing. */
+struct datum *new_datum(struct program *program);
+void note_given_up(struct program *program, struct datum *datum);
 void step_define(struct program *program);
 void step_destroy(struct program *program);
 void step_discard(struct program *program);
@@ -272,10 +385,23 @@ void step_begin_and_end(struct program *program);
 void submit_action(struct program *program, const struct crew *crew, struct action action,
                    bool may_block);
 void submit_meanwhile(struct program *program);
-bool was_handed_over(const struct program *program, berth_status status, bool spoiled, bool waits);
+bool was_handed_over(struct program *program, berth_status status, taints trouble, bool waits);
+
+void step_split(struct program *program);
+void step_destroy_tiling(struct program *program);
+void step_copy_box(struct program *program);
+void step_resize(struct program *program);
+void try_adding_halo(struct access *access);
+
+void step_commute(struct program *program);
+void step_reduce(struct program *program);
+void step_change_reducer(struct program *program);
+bool draw_contribution(struct program *program, struct datum *datum, struct access *access);
 
 void step_stagger(struct program *program);
 void step_cancel(struct program *program);
+void step_squeeze(struct program *program);
+void step_begin_famine(struct program *program);
 
 void step_acquire(struct program *program);
 void step_acquire_on_stream(struct program *program);

@@ -2,6 +2,7 @@
  *
  *   BERTH_TEST_PROGRAMS   how many to run on each back end
  *   BERTH_TEST_SEED       runs that one program, and prints its steps */
+#include "tests/fixtures/heap_spy.h"
 #include "tests/fixtures/runner.h"
 #include "tests/runtime/random/program.h"
 
@@ -14,43 +15,45 @@ enum {
     SEEDS_PER_MACHINE = 16, /* in a row have the same number of domains */
     SEEDS_PER_LARGE_PROGRAM = 20,
     MAX_LARGE_STEPS = 40,
+    MAX_STEPS_AHEAD = 400,
+    MOST_DIGESTS_IN_A_STEP = 10 * MAX_MEMBERS,
     MOST_FOR_A_FULL_CENSUS = 3000
 };
 
+/* The second weight is for a program that runs ahead. */
 static const struct {
-    unsigned weight;
+    unsigned weights[2];
     void (*take)(struct program *program);
 } steps[] = {
-    {110, step_submit},
-    {8, step_submit_on_stream},
-    {10, step_begin_and_end},
-    {5, step_stagger},
-    {2, step_cancel},
-    {8, step_acquire},
-    {8, step_acquire_on_stream},
-    {12, step_define},
-    {6, step_destroy},
-    {3, step_unwrap},
-    {4, step_discard},
-    {12, step_prefetch},
-    {12, step_keep_or_let_go},
-    {2, step_wait_on_context},
-    {4, step_wait_on_datum},
-    {3, step_wait_on_group},
-    {1, step_replace_group},
-    {3, step_fence},
-    {1, step_trim},
+    {{110, 400}, step_submit},      {{8, 0}, step_submit_on_stream},
+    {{10, 0}, step_begin_and_end},  {{5, 2}, step_stagger},
+    {{2, 1}, step_cancel},          {{4, 8}, step_commute},
+    {{4, 8}, step_reduce},          {{2, 4}, step_change_reducer},
+    {{8, 1}, step_acquire},         {{8, 0}, step_acquire_on_stream},
+    {{12, 16}, step_define},        {{6, 6}, step_destroy},
+    {{3, 0}, step_unwrap},          {{4, 6}, step_discard},
+    {{12, 8}, step_prefetch},       {{12, 1}, step_keep_or_let_go},
+    {{10, 10}, step_split},         {{3, 3}, step_destroy_tiling},
+    {{8, 16}, step_copy_box},       {{3, 3}, step_resize},
+    {{2, 1}, step_wait_on_context}, {{4, 1}, step_wait_on_datum},
+    {{3, 0}, step_wait_on_group},   {{1, 1}, step_replace_group},
+    {{3, 0}, step_fence},           {{1, 0}, step_trim},
+    {{2, 1}, step_squeeze},         {{12, 4}, step_begin_famine},
 };
 
 static void take_a_step(struct program *program)
 {
+    bool style = program->runs_ahead;
     unsigned total = 0;
     for (size_t i = 0; i < COUNT_OF(steps); i++)
-        total += steps[i].weight;
+        total += steps[i].weights[style];
     size_t chosen = 0;
-    for (unsigned lot = draw(program, total); lot >= steps[chosen].weight; chosen++)
-        lot -= steps[chosen].weight;
+    for (unsigned lot = draw(program, total); lot >= steps[chosen].weights[style]; chosen++)
+        lot -= steps[chosen].weights[style];
     steps[chosen].take(program);
+    famine_taint_tiles(program);
+    if (berth_sim_check(program->rig->machine) != BERTH_OK)
+        FAIL_TEST("the simulator objected during step %u", program->step);
 }
 
 /* Some of the machine's devices, in any order. */
@@ -81,7 +84,7 @@ static void draw_tight_budget(struct program *program)
     EXPECT_OK(berth_machine_granularity(program->rig->machine, &block));
     uint64_t bulk = program->has_composites ? block : 0;
     program->keep_room = one_in(program, 2) ? MAX_SMALL_BYTES + bulk : 0;
-    program->task_room = MAX_SMALL_BYTES + 256 * draw(program, 12);
+    program->task_room = MAX_SMALL_BYTES + 256 * draw(program, program->runs_ahead ? 32 : 12);
     if (program->has_large_data)
         program->task_room += one_in(program, 3) ? MAX_LARGE_BYTES / 2 : MAX_LARGE_BYTES;
     program->task_room += one_in(program, 4) ? 2 * bulk : bulk;
@@ -94,7 +97,7 @@ static berth_context_desc draw_context(struct program *program)
                                .device_count = program->device_count};
     desc.workers = 1 + draw(program, 3);
     if (one_in(program, 2))
-        desc.window = 1 + draw(program, 12);
+        desc.window = 1 + draw(program, program->runs_ahead ? 64 : 12);
     if (one_in(program, 2))
         desc.streams = 1 + draw(program, 3);
     program->task_room = program->keep_room = ROOMY;
@@ -108,6 +111,13 @@ static berth_context_desc draw_context(struct program *program)
     return desc;
 }
 
+static unsigned draw_length(struct program *program)
+{
+    if (program->has_large_data)
+        return 1 + draw(program, MAX_LARGE_STEPS);
+    return 1 + draw(program, program->runs_ahead ? MAX_STEPS_AHEAD : MAX_STEPS);
+}
+
 static void run_steps(struct program *program)
 {
     struct rig *rig = program->rig;
@@ -119,14 +129,14 @@ static void run_steps(struct program *program)
     for (int grid = 0; grid < GRIDS; grid++)
         draw_grid(program, &program->grids[grid]);
 
-    for (unsigned count = 1 + draw(program, 6); count > 0; count--)
+    /* Most of the heap's allocations come early, while the pools fill. */
+    if (program->has_famines && one_in(program, 2))
+        famine_begin(program);
+    for (unsigned count = 1 + draw(program, program->runs_ahead ? 16 : 6); count > 0; count--)
         step_define(program);
-    unsigned length = 1 + draw(program, program->has_large_data ? MAX_LARGE_STEPS : MAX_STEPS);
-    for (program->step = 1; program->step <= length; program->step++) {
+    unsigned length = draw_length(program);
+    while (program->step++ < length && program->digest_count + MOST_DIGESTS_IN_A_STEP < MAX_DIGESTS)
         take_a_step(program);
-        if (berth_sim_check(rig->machine) != BERTH_OK)
-            FAIL_TEST("the simulator objected during step %u", program->step);
-    }
     if (desc.device_budget > 0)
         EXPECT_AT_MOST(rig_counters(rig).peak_device_bytes, desc.device_budget);
     EXPECT_EQ(rig_counters(rig).tasks_submitted, program->tasks);
@@ -146,6 +156,25 @@ static void renew_machine(struct rig *rig, uint64_t seed, bool is_first)
         rig_reset(rig, seed);
 }
 
+static void draw_character(struct program *program, uint64_t seed)
+{
+    program->has_failures = one_in(program, 4);
+    program->has_famines = one_in(program, 4);
+    program->has_tiles = one_in(program, 2);
+    program->has_folds = one_in(program, 2);
+    program->has_large_data = seed % SEEDS_PER_LARGE_PROGRAM == 0;
+    program->runs_ahead = !program->has_large_data && one_in(program, 6);
+    program->has_composites = program->has_large_data || one_in(program, 4);
+}
+
+/* A machine keeps some of what it allocates until it is destroyed. */
+static void expect_no_heap_left(struct rig *rig)
+{
+    rig_close(rig);
+    EXPECT_EQ(heap_use().live_bytes, 0);
+    rig_open(rig, rig->backend);
+}
+
 static void run_program(struct rig *rig, struct census *census, uint64_t seed, bool verbose)
 {
     renew_machine(rig, seed, census->programs++ == 0);
@@ -157,14 +186,16 @@ static void run_program(struct rig *rig, struct census *census, uint64_t seed, b
     program->rig = rig;
     program->census = census;
     program->random = seed;
-    program->gate = (struct datum){.name = "gate"};
+    program->gate = (struct datum){.name = "gate", .contents = &program->contents[MAX_DATA]};
     program->verbose = verbose;
-    program->has_failures = one_in(program, 4);
-    program->has_large_data = seed % SEEDS_PER_LARGE_PROGRAM == 0;
-    program->has_composites = program->has_large_data || one_in(program, 4);
+    draw_character(program, seed);
     program->seen_digests = caller_allocate(rig, MEMORY_PINNED, 0, MAX_DIGESTS);
     caller_store(rig, program->seen_digests, (const uint32_t[MAX_DIGESTS]){0});
+    heap_watch(program->has_famines);
     run_steps(program);
+    if (program->has_famines && !rig_is_real(rig))
+        expect_no_heap_left(rig);
+    heap_watch(false);
     free(program);
 }
 

@@ -14,6 +14,22 @@ bool device_reaches(const struct program *program, int device, int holder)
     return possible;
 }
 
+bool boxes_overlap(const berth_box *a, const berth_box *b)
+{
+    for (unsigned axis = 0; axis < a->rank && axis < b->rank; axis++)
+        if (a->origin[axis] >= b->origin[axis] + b->extent[axis] ||
+            b->origin[axis] >= a->origin[axis] + a->extent[axis])
+            return false;
+    return true;
+}
+
+/* A task that writes an array may name only the tiles of one tiling, or only the parent. */
+bool mixes_views(const struct access *a, const struct access *b)
+{
+    return a->datum->contents == b->datum->contents && a->datum->tiling != b->datum->tiling &&
+           (a->mode | b->mode) & BERTH_WRITE;
+}
+
 bool gives_boxes(const berth_partition *partition)
 {
     for (int axis = 0; axis < WORK_AXES; axis++)

@@ -52,7 +52,7 @@ void draw_composites(struct program *program, struct crew *grid)
 static bool pick_composite(struct program *program, const struct crew *grid,
                            const struct datum *datum, struct spot *spot)
 {
-    if (grid->composite_count == 0)
+    if (grid->composite_count == 0 || has_margins(datum))
         return false;
     *spot = grid->composites[draw(program, grid->composite_count)];
     return partition_fits(&spot->partition, datum);

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+static const double LEAST_PLANNED_SECONDS = 20e-6;
+
 /* An action, with what its descriptor points at. */
 struct task {
     const struct crew *crew;
@@ -21,10 +23,12 @@ static void draw_task(struct program *program, const struct crew *crew, struct a
     *task = (struct task){crew, drawn, .kind = job_kind};
     for (unsigned i = 0; i < action->access_count; i++) {
         const struct access *access = &action->accesses[i];
-        task->deps[i] =
-            (berth_dep){access->datum->handle, access->mode, .place = access->spot.place,
-                        .box = access->box.rank > 0 ? &access->box : NULL,
-                        .reach = access->has_reach ? &access->reach : NULL};
+        task->deps[i] = (berth_dep){access->datum->handle,
+                                    access->mode,
+                                    access->has_halo ? BERTH_ON : BERTH_DEFAULT,
+                                    .place = access->spot.place,
+                                    .box = access->box.rank > 0 ? &access->box : NULL,
+                                    .reach = access->has_reach ? &access->reach : NULL};
     }
     berth_task_desc desc = {.kind = &task->kind,
                             .on = crew->exec,
@@ -39,7 +43,9 @@ static void draw_task(struct program *program, const struct crew *crew, struct a
         task->kind.status_word = BERTH_ON;
     if (action->collective)
         task->kind.collective = BERTH_ON;
-    if (one_in(program, 4))
+    if (action->hybrid)
+        task->kind.hybrid = BERTH_ON;
+    if (one_in(program, program->runs_ahead ? 12 : 4))
         desc.priority = (int32_t)draw(program, 7) - 3;
     if (one_in(program, 8))
         desc.cost.flops = desc.cost.bytes = draw(program, 1000000);
@@ -73,6 +79,20 @@ static bool has_leading_shares(const struct action *action, const struct access 
     return true;
 }
 
+/* The view of the access in any of its datum's instances, if they all have the same strides. */
+static bool find_common_view(const struct access *access, struct view *view)
+{
+    struct datum *datum = access->datum;
+    const struct datum *whole = whole_of(datum);
+    *view = packed_view(access, datum->contents->values);
+    view->base = NULL;
+    uint32_t stride = datum->last_word + 1;
+    for (int axis = 0; axis < WORK_AXES; stride *= datum->extent[axis++])
+        view->stride[axis] = stride;
+    return !has_margins(datum) &&
+           (!whole->memory.words || !memcmp(whole->home.stride, view->stride, sizeof view->stride));
+}
+
 /* A kernel is given bare pointers and one share, so this needs every instance to have the same
  * strides, and that share to serve for all. */
 static bool use_launch_descriptor(struct program *program, struct task *task)
@@ -81,13 +101,7 @@ static bool use_launch_descriptor(struct program *program, struct task *task)
     struct work work = {.job = action->job};
     for (unsigned i = 0; i < action->access_count; i++) {
         const struct access *access = &action->accesses[i];
-        struct datum *datum = access->datum;
-        work.views[i] = packed_view(access, datum->values);
-        work.views[i].base = NULL;
-        for (int axis = 0; axis < WORK_AXES; axis++)
-            work.views[i].stride[axis] *= datum->last_word + 1;
-        if (datum->memory.words &&
-            memcmp(datum->home.stride, work.views[i].stride, sizeof datum->home.stride) != 0)
+        if (!find_common_view(access, &work.views[i]))
             return false;
         if (access->approach.portion == PORTION_SHARE && !has_leading_shares(action, access))
             return false;
@@ -108,16 +122,30 @@ static bool use_launch_descriptor(struct program *program, struct task *task)
 
 /* Whether a call that hands data over did so. Spoiled data must be refused, unless the call does
  * not wait for the GPU, and so may not have learnt of a status word yet. */
-bool was_handed_over(const struct program *program, berth_status status, bool spoiled, bool waits)
+bool was_handed_over(struct program *program, berth_status status, taints trouble, bool waits)
 {
-    if (!spoiled || waits || status != BERTH_OK)
-        EXPECT_TROUBLE(program, status, spoiled);
-    return status == BERTH_OK;
+    return EXPECT_TROUBLE(program, status, waits ? trouble : uncertain(trouble));
+}
+
+/* A call that hands a task over may instead have accepted it, and report its failure. */
+static bool was_refused(struct program *program, berth_status status, bool hands_over)
+{
+    bool refused = ran_short(program, status) &&
+                   (!hands_over || rig_counters(program->rig).tasks_submitted == program->tasks);
+    tally_if(program, TRAIT_REFUSED_TASK, refused);
+    return refused;
+}
+
+static taints own_trouble(const struct program *program, const struct job *job)
+{
+    return (job->outcome != BERTH_OK ? SPOILED : 0) | (program->famine.is_on ? STARVED : 0);
 }
 
 static void note_submitted(struct program *program, const struct task *task)
 {
     tally_task(program, task->crew, &task->action);
+    tally_if(program, TRAIT_PRIORITY, task->desc.priority != 0);
+    tally_if(program, TRAIT_COST_HINT, task->desc.cost.seconds >= LEAST_PLANNED_SECONDS);
     model_do(program, &task->action);
 }
 
@@ -126,20 +154,27 @@ void submit_action(struct program *program, const struct crew *crew, struct acti
 {
     struct task task;
     draw_task(program, crew, action, &task);
-    if (!has_one_outcome(&task.action))
+    if (!has_one_outcome(program, &task.action))
         return;
     bool described = one_in(program, 3) && use_launch_descriptor(program, &task);
     narrate_action(program, described ? "kernel" : "task", crew->exec, &task.action);
 
     berth_context *context = program->rig->context;
-    berth_status status = may_block ? berth_task_submit(context, &task.desc)
-                                    : berth_task_try_submit(context, &task.desc);
+    berth_status status = RISK(program, may_block ? berth_task_submit(context, &task.desc)
+                                                  : berth_task_try_submit(context, &task.desc));
     if (status == BERTH_NOT_READY && !may_block) {
         narrate(program, "  not submitted: the window is full");
+        tally_if(program, TRAIT_FULL_WINDOW, true);
         return;
     }
-    bool troubled = reads_spoiled_data(&task.action) || task.action.job.outcome != BERTH_OK;
-    was_handed_over(program, status, troubled && crew_has(crew, IN_STREAM), false);
+    /* NCCL has no status for a lack of memory. */
+    if (action.collective && status == BERTH_ERROR_DRIVER)
+        status = BERTH_ERROR_OUT_OF_MEMORY;
+    bool hands_over = crew_has(crew, IN_STREAM);
+    if (was_refused(program, status, hands_over))
+        return;
+    taints trouble = input_taints(program, &task.action) | own_trouble(program, &action.job);
+    was_handed_over(program, status, hands_over ? trouble : 0, false);
     note_submitted(program, &task);
 }
 
@@ -180,13 +215,17 @@ void step_begin_and_end(struct program *program)
         crew = crew_of(draw_runner(program, IN_STREAM, device));
     struct task task;
     draw_task(program, &crew, draw_action(program, &crew, NULL, WORK_VIEWS), &task);
+    if (task.action.unbounded)
+        return;
     task.kind.collective = BERTH_DEFAULT;
     narrate_action(program, "begin", crew.exec, &task.action);
 
     berth_task *open;
-    berth_status status = berth_task_begin(program->rig->context, &task.desc, &open);
+    berth_status status = RISK(program, berth_task_begin(program->rig->context, &task.desc, &open));
+    if (was_refused(program, status, true))
+        return;
     bool opened =
-        was_handed_over(program, status, reads_spoiled_data(&task.action), device == HOST);
+        was_handed_over(program, status, input_taints(program, &task.action), device == HOST);
     note_submitted(program, &task);
     if (!opened)
         return;
@@ -198,6 +237,6 @@ void step_begin_and_end(struct program *program)
     else
         caller_launch(program->rig, berth_task_stream(open), &work);
     narrate(program, "end");
-    status = berth_task_end(open, work.job.outcome);
-    was_handed_over(program, status, work.job.outcome != BERTH_OK, false);
+    status = RISK(program, berth_task_end(open, work.job.outcome));
+    was_handed_over(program, status, own_trouble(program, &work.job), false);
 }

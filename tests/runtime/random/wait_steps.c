@@ -1,6 +1,10 @@
 /* Steps that wait, and then hold Berth to what the wait promises. */
 #include "tests/runtime/random/program.h"
 
+enum {
+    LONG_STRETCH = 200 /* tasks */
+};
+
 static void expect_context_report(struct program *program, berth_status status)
 {
     bool must_report = false;
@@ -8,46 +12,77 @@ static void expect_context_report(struct program *program, berth_status status)
         must_report |= program->failure_unreported[group];
         program->failure_unreported[group] = false;
     }
-    bool reports = must_report || (program->context_may_report && status != BERTH_OK);
-    EXPECT_TROUBLE(program, status, reports);
-    program->context_may_report = false;
+    tally_if(program, TRAIT_STARVED_TASK,
+             status == BERTH_ERROR_OUT_OF_MEMORY && program->famine.is_on &&
+                 !ran_short(program, status));
+    EXPECT_TROUBLE(program, status, program->context_trouble | (must_report ? SPOILED : 0));
+    program->context_trouble = 0;
+    famine_end(program);
+}
+
+/* A wait that succeeds settles every doubt. */
+static void wait_on(struct program *program, struct datum *datum)
+{
+    narrate(program, "wait on %s", datum->name);
+    berth_status status = INSIST(program, berth_data_wait(datum->handle));
+    if (EXPECT_TROUBLE(program, status, datum_taints(datum)))
+        datum_clear_taints(datum);
+    home_check(program, datum);
+}
+
+/* The room of data that were let go or given up is certain to be free only after a wait. */
+static void recount_kept_bytes(struct program *program)
+{
+    program->kept_bytes = 0;
+    for (struct datum *datum = program->data; datum < program->data + program->data_count; datum++)
+        program->kept_bytes += datum->handle && datum->kept_address ? datum->kept_bytes : 0;
+    for (struct tiling *tiling = program->tilings; tiling < program->tilings + MAX_TILINGS;
+         tiling++)
+        for (uint32_t i = 0; tiling->handle && i < tiling->count; i++)
+            program->kept_bytes += tiling->tiles[i].kept_address ? tiling->tiles[i].kept_bytes : 0;
 }
 
 void step_wait_on_context(struct program *program)
 {
     narrate(program, "wait on the context");
-    expect_context_report(program, berth_context_wait(program->rig->context));
-    program->kept_bytes = 0;
+    tally_if(program, TRAIT_LONG_STRETCH,
+             program->tasks - program->tasks_at_last_wait >= LONG_STRETCH);
+    program->tasks_at_last_wait = program->tasks;
+    berth_context *context = program->rig->context;
+    berth_status status = RISK(program, berth_context_wait(context));
+    /* It may have been the wait itself that lacked memory. */
+    if (ran_short(program, status))
+        EXPECT_TROUBLE(program, berth_context_wait(context), DOUBTED);
+    expect_context_report(program, status);
+    recount_kept_bytes(program);
     for (struct datum *datum = program->data; datum < program->data + program->data_count;
          datum++) {
-        if (!datum->handle) {
+        if (!datum->handle)
             home_take_back(program, datum);
-            continue;
-        }
-        home_check(program, datum);
-        if (datum->kept_address)
-            program->kept_bytes += datum->kept_bytes;
+        else if (datum_taints(datum) == DOUBTED)
+            wait_on(program, datum);
+        else
+            home_check(program, datum);
     }
 }
 
 void step_wait_on_datum(struct program *program)
 {
     struct datum *datum = draw_datum(program);
-    if (!datum)
-        return;
-    narrate(program, "wait on %s", datum->name);
-    EXPECT_TROUBLE(program, berth_data_wait(datum->handle), is_spoiled(datum));
-    home_check(program, datum);
+    if (datum)
+        wait_on(program, datum);
 }
 
 void step_unwrap(struct program *program)
 {
-    struct datum *datum = draw_datum(program);
+    struct datum *datum = draw_whole(program);
     if (!datum)
         return;
     narrate(program, "unwrap %s", datum->name);
-    EXPECT_TROUBLE(program, berth_data_unwrap(datum->handle), is_spoiled(datum));
-    datum->handle = NULL;
+    if (EXPECT_TROUBLE(program, RISK(program, berth_data_unwrap(datum->handle)),
+                       datum_taints(datum)))
+        datum_clear_taints(datum);
+    note_given_up(program, datum);
     home_take_back(program, datum);
 }
 
@@ -60,18 +95,18 @@ void step_wait_on_group(struct program *program)
     if (status == BERTH_NOT_READY)
         status = berth_group_wait_for(group, 2e-5);
     if (status == BERTH_NOT_READY)
-        status = berth_group_wait(group);
-    EXPECT_TROUBLE(program, status, program->group_has_trouble[index]);
-    program->group_has_trouble[index] = program->failure_unreported[index] = false;
+        status = RISK(program, berth_group_wait(group));
+    EXPECT_TROUBLE(program, status, program->group_trouble[index]);
+    program->group_trouble[index] = program->failure_unreported[index] = false;
 }
 
 void replace_group(struct program *program, unsigned index)
 {
     narrate(program, "destroy group %u and make another", index);
     berth_group_destroy(program->groups[index]);
-    EXPECT_OK(berth_group_create(program->rig->context, &program->groups[index]));
+    EXPECT_OK(INSIST(program, berth_group_create(program->rig->context, &program->groups[index])));
     program->failure_unreported[NO_GROUP] |= program->failure_unreported[index];
-    program->group_has_trouble[index] = program->failure_unreported[index] = false;
+    program->group_trouble[index] = program->failure_unreported[index] = false;
 }
 
 void step_replace_group(struct program *program)
@@ -79,11 +114,11 @@ void step_replace_group(struct program *program)
     replace_group(program, draw(program, GROUPS));
 }
 
-static bool fence_covers(const struct datum *datum, int device)
+static bool fence_covers(struct datum *datum, int device)
 {
     enum memory_kind kind = datum->memory.kind;
     return kind != MEMORY_PAGEABLE && (kind != MEMORY_DEVICE || datum->memory.device == device) &&
-           datum->write_back && !is_spoiled(datum);
+           datum->write_back && !datum_taints(datum);
 }
 
 /* Reads wrapped memory in a stream, between a fence and an `after`. */
@@ -95,7 +130,7 @@ void step_fence(struct program *program)
     struct action action = {.job = draw_job(program, 1), .group = NO_GROUP};
     struct work work = {.job = action.job};
     for (int tries = 0; tries < WORK_VIEWS; tries++) {
-        struct access access = {draw_datum(program), BERTH_READ, .spot.device = HOST};
+        struct access access = {draw_whole(program), BERTH_READ, .spot.device = HOST};
         if (!access.datum || !fence_covers(access.datum, device) || !is_written(&access))
             continue;
         home_settle(program, access.datum);
@@ -108,9 +143,9 @@ void step_fence(struct program *program)
     model_do(program, &action);
 
     berth_stream stream = draw_stream(program, device);
-    EXPECT_OK(berth_context_fence(program->rig->context, stream));
+    EXPECT_OK(INSIST(program, berth_context_fence(program->rig->context, stream)));
     caller_launch(program->rig, stream, &work);
-    EXPECT_OK(berth_context_after(program->rig->context, stream));
+    EXPECT_OK(INSIST(program, berth_context_after(program->rig->context, stream)));
     for (unsigned i = 0; i < action.access_count; i++)
         action.accesses[i].datum->in_own_streams = true;
 }
@@ -118,19 +153,19 @@ void step_fence(struct program *program)
 void step_trim(struct program *program)
 {
     narrate(program, "trim");
-    EXPECT_OK(berth_context_trim(program->rig->context));
+    EXPECT_OK(INSIST(program, berth_context_trim(program->rig->context)));
 }
 
 void destroy_context(struct program *program)
 {
     narrate(program, "destroy the context");
-    expect_context_report(program, rig_stop(program->rig));
+    expect_context_report(program, RISK(program, rig_stop(program->rig)));
     synchronize_own_streams(program);
     suppliers_release(program);
     digests_check(program);
     for (struct datum *datum = program->data; datum < program->data + program->data_count;
          datum++) {
         home_take_back(program, datum);
-        EXPECT_EQ(datum->releases, is_token(datum) ? 0 : 1);
+        EXPECT_EQ(datum->releases, datum->has_release);
     }
 }
