@@ -15,8 +15,9 @@ struct berth_context {
     struct list data;       /* that the caller has not destroyed */
     struct list unsettled;  /* data whose home may be stale once their tasks have run */
     struct list open_reductions;
-    atomic_bool closing;    /* all data have been destroyed, by the context's destruction */
-    struct queue graveyard; /* data released since, which callbacks may yet name */
+    atomic_bool closing;      /* all data have been destroyed, by the context's destruction */
+    struct queue graveyard;   /* data released since, which callbacks may yet name */
+    struct list dead_tilings; /* likewise */
     struct claims claims;
     _Atomic uint64_t data_defined;
 };

@@ -242,6 +242,7 @@ void data_free_all(berth_context *context)
 {
     for (berth_data *data; (data = QUEUE_POP(&context->graveyard, berth_data, farewell.node));)
         free(data);
+    tilings_free_all(context);
 }
 
 static void unregister(berth_context *context, berth_data *data)

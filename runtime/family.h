@@ -34,6 +34,7 @@ struct tile {
 };
 
 struct berth_tiling {
+    berth_context *context;
     struct family *family;
     struct link link;
     unsigned rank;
@@ -109,5 +110,8 @@ void family_recall_all(struct family *family, bool keep_value);
 
 /* Destroys the tilings once they are recalled. The parent may be gone. Null is ignored. */
 void family_destroy(struct family *family);
+
+/* Frees those that the context's destruction has ended. */
+void tilings_free_all(berth_context *context);
 
 #endif

@@ -85,7 +85,7 @@ static void fill_edges(uint64_t *edges, const berth_cut *cut, uint64_t extent)
 /* Its tiles have no data yet. */
 static berth_tiling *tiling_new(const berth_data *parent, const berth_tiling_desc *desc)
 {
-    berth_tiling head = {.rank = parent->rank, .count = 1};
+    berth_tiling head = {.context = parent->context, .rank = parent->rank, .count = 1};
     uint64_t edge_count = 0;
     for (unsigned axis = 0; axis < head.rank; axis++) {
         head.along[axis] = count_along(&desc->axis[axis], parent->axes[axis].extent);
@@ -207,7 +207,18 @@ static void destroy_recalled(berth_tiling *tiling)
         data_release(tile->data);
     }
     list_remove(&family->tilings, &tiling->link);
-    free(tiling);
+    if (tiling->context->closing)
+        list_append(&tiling->context->dead_tilings, &tiling->link);
+    else
+        free(tiling);
+}
+
+void tilings_free_all(berth_context *context)
+{
+    for (struct link *link = context->dead_tilings.first, *next; link; link = next) {
+        next = link->next;
+        free(CONTAINER(link, berth_tiling, link));
+    }
 }
 
 void family_destroy(struct family *family)
@@ -219,10 +230,10 @@ void family_destroy(struct family *family)
 
 void berth_tiling_destroy(berth_tiling *tiling)
 {
-    if (!tiling || tiling->family->context->closing)
+    if (!tiling || tiling->context->closing)
         return;
     struct family *family = tiling->family;
-    berth_context *context = family->context;
+    berth_context *context = tiling->context;
     lock_take(&context->submission);
     family_recall(tiling, true);
     destroy_recalled(tiling);

@@ -2,7 +2,10 @@
 #include "support/random.h"
 #include "tests/runtime/views/sheet.h"
 
-TEST(parent_and_uneven_tiles_agree_with_no_wait, ON_ALL | ON_SPLIT)
+#include <pthread.h>
+
+TEST(parent_and_uneven_tiles_agree_with_no_wait,
+     ON_NONE | ON_H100X8 | ON_PCIEX4_THREADED | ON_EVERY_REAL)
 {
     static const uint64_t heights[] = {1, 499, 123, 377};
     const enum memory_kind kinds[] = {MEMORY_PAGEABLE, SHAPE_ONLY};
@@ -117,6 +120,70 @@ TEST(a_discard_reaches_from_parent_to_tiles_and_back, ON_ALL)
                  BERTH_ERROR_UNINITIALIZED, "discarded");
     MIX(nth_exec(rig, 1), tile_of(&sheet, tiles, 1, BERTH_WRITE));
     EXPECT_SHEET(&sheet);
+}
+
+static void destroy_tiling(void *tiling)
+{
+    berth_tiling_destroy(*(berth_tiling **)tiling);
+    *(berth_tiling **)tiling = NULL;
+}
+
+TEST(a_callback_may_destroy_a_tiling_while_the_context_ends, ON_NONE)
+{
+    struct sheet sheet = sheet_new(rig, MEMORY_PAGEABLE, 16, 16);
+    berth_tiling *tiles = SPLIT(&sheet, .axis = {{.count = 2}});
+    MIX(berth_exec_host(), tile_of(&sheet, tiles, 0, BERTH_UPDATE));
+    WRAP_MEMORY(rig, filled_memory(rig, MEMORY_PAGEABLE, 1, 0), .release = destroy_tiling,
+                .user = &tiles);
+    EXPECT_OK(rig_stop(rig));
+    EXPECT(!tiles);
+    EXPECT_HOME(&sheet);
+}
+
+enum {
+    ADDERS = 3,
+    ADDITIONS = 30
+};
+
+struct adder {
+    struct rig *rig;
+    berth_data *parent;
+    uint64_t count;
+};
+
+static void *add_through_own_tilings(void *argument)
+{
+    const struct adder *adder = argument;
+    for (int round = 0; round < ADDITIONS / 3; round++) {
+        berth_tiling *tiles;
+        berth_tiling_desc desc = {.axis = {{.count = adder->count, .halo = 1}}};
+        EXPECT_OK(berth_data_split(adder->parent, &desc, &tiles));
+        for (uint64_t tile = 0; tile < 2 * adder->count; tile++)
+            ADD(adder->rig, 1,
+                BERTH_DEPS(
+                    berth_with_halo(berth_update(berth_tiling_tile(tiles, tile % adder->count)))));
+        ADD(adder->rig, 1, BERTH_DEPS(berth_update(adder->parent)));
+        berth_tiling_destroy(tiles);
+    }
+    return NULL;
+}
+
+TEST(threads_split_and_update_one_datum, ON_REAL_THREADS)
+{
+    berth_data *const parents[] = {wrap_array(rig, MEMORY_PINNED, 0).data, new_array(rig, "x")};
+    ADD(rig, 0, BERTH_DEPS(berth_write(parents[1])));
+    for (size_t which = 0; which < COUNT_OF(parents); which++) {
+        struct adder adders[ADDERS];
+        pthread_t threads[ADDERS];
+        for (uint64_t index = 0; index < ADDERS; index++) {
+            adders[index] = (struct adder){rig, parents[which], index + 2};
+            EXPECT_EQ(
+                pthread_create(&threads[index], NULL, add_through_own_tilings, &adders[index]), 0);
+        }
+        for (uint64_t index = 0; index < ADDERS; index++)
+            pthread_join(threads[index], NULL);
+        EXPECT_VALUE(parents[which], ADDERS * ADDITIONS);
+    }
 }
 
 /* A random program on one sheet with two tilings. */
