@@ -132,9 +132,6 @@ TEST(an_urgent_kernel_overtakes_those_that_are_running, ON_H100X1)
     const double brief = 1e-3;
     rig_reset(rig, 0);
     RIG_START(rig, 0);
-    /* Streams are set aside for urgent tasks once there has been one. */
-    IDLE(rig, .on = FIRST_GPU, .priority = 1);
-    EXPECT_OK(berth_context_wait(rig->context));
     for (int i = 0; i < 8; i++)
         IDLE(rig, .on = FIRST_GPU, BERTH_DEPS(berth_write(new_token(rig))), .cost.seconds = SLOW);
     pass_time(rig, brief);
