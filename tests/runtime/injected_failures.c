@@ -4,6 +4,9 @@
 #include "tests/fixtures/heap_spy.h"
 #include "tests/fixtures/runner.h"
 
+#include <berth/operations.h>
+#include <berth/reduction.h>
+#include <berth/tiling.h>
 #include <inttypes.h>
 
 /* A threaded machine is slow to make, so one preset stands for all. */
@@ -85,6 +88,70 @@ static bool add_through_a_temporary(struct trial *trial)
     return ATTEMPT(trial, berth_data_discard(one)) && ATTEMPT(trial, berth_group_wait(group));
 }
 
+static berth_exec nth_place(const struct rig *rig, int nth)
+{
+    return nth > 0 && rig->devices ? berth_exec_device((nth - 1) % rig->devices)
+                                   : berth_exec_host();
+}
+
+static bool add_by_tiles(struct trial *trial, berth_data *data)
+{
+    struct rig *rig = trial->rig;
+    berth_tiling_desc thirds = {.axis = {{.count = 3, .halo = 2}}};
+    berth_tiling *tiling;
+    if (!ATTEMPT(trial, berth_data_split(data, &thirds, &tiling)))
+        return false;
+    for (int i = 0; i < 3; i++) {
+        berth_dep dep = berth_with_halo(berth_update(berth_tiling_tile(tiling, (uint64_t)i)));
+        if (!ATTEMPT(trial, SUBMIT_ADD(rig, 1, BERTH_DEPS(dep), .on = nth_place(rig, 2 - i))))
+            return false;
+    }
+    bool read = ATTEMPT(trial, SUBMIT_ADD(rig, 0, BERTH_DEPS(berth_read(data))));
+    berth_tiling_destroy(tiling);
+    return read;
+}
+
+/* By three terms, of which none can be missed. */
+static bool add_in_any_order(struct trial *trial, berth_dep dep)
+{
+    static const uint32_t terms[] = {5, 7, (uint32_t)-11};
+    for (int i = 0; i < 3; i++)
+        if (!ATTEMPT(trial,
+                     SUBMIT_ADD(trial->rig, terms[i], BERTH_DEPS(dep),
+                                .on = nth_place(trial->rig, i), .cost.flops = 2e9, .priority = i)))
+            return false;
+    return true;
+}
+
+static bool add_by_reduction(struct trial *trial, berth_data *data)
+{
+    return ATTEMPT(trial, berth_data_reduce_by(data, BERTH_REDUCE_SUM, BERTH_UINT32)) &&
+           add_in_any_order(trial, berth_reduce(data));
+}
+
+static bool add_to_a_growing_copy(struct trial *trial, berth_data *data)
+{
+    berth_box lower = {1, {0}, {WORDS / 2}};
+    berth_box upper = {1, {WORDS / 2}, {WORDS / 2}};
+    berth_data *copy;
+    return ATTEMPT(trial, berth_data_create(trial->rig->context, BERTH_SHAPE(uint32_t, WORDS / 2),
+                                            &copy)) &&
+           ATTEMPT(trial, berth_data_copy_box(copy, NULL, data, &lower, NULL)) &&
+           ATTEMPT(trial, berth_data_resize(&copy, BERTH_SHAPE(uint32_t, WORDS))) &&
+           ATTEMPT(trial, berth_data_copy_box(copy, &upper, data, &upper, NULL)) &&
+           ATTEMPT(trial, SUBMIT_ADD(trial->rig, 1, BERTH_DEPS(berth_update(copy)))) &&
+           ATTEMPT(trial, berth_data_copy_box(data, NULL, copy, NULL, NULL));
+}
+
+/* One way for each datum. */
+static bool add_in_four_ways(struct trial *trial)
+{
+    return add_by_tiles(trial, trial->data[MEMORY_PAGEABLE]) &&
+           add_by_reduction(trial, trial->data[MEMORY_PINNED]) &&
+           add_in_any_order(trial, berth_commute(trial->data[MEMORY_MANAGED])) &&
+           add_to_a_growing_copy(trial, trial->data[MEMORY_DEVICE]);
+}
+
 static bool lend_and_open(struct trial *trial)
 {
     berth_context *context = trial->rig->context;
@@ -117,8 +184,9 @@ static void run_workload(struct trial *trial)
     struct rig *rig = trial->rig;
     berth_context_desc desc = {rig->machine, .device_budget = 3 * BYTES, .workers = 2};
     if (ATTEMPT(trial, berth_context_create(&desc, &rig->context)) && wrap_everything(trial) &&
-        add_by_halves(trial) && add_through_a_temporary(trial) && lend_and_open(trial) &&
-        hand_to_a_stream(trial) && ATTEMPT(trial, berth_data_unwrap(trial->data[MEMORY_DEVICE])))
+        add_by_halves(trial) && add_through_a_temporary(trial) && add_in_four_ways(trial) &&
+        lend_and_open(trial) && hand_to_a_stream(trial) &&
+        ATTEMPT(trial, berth_data_unwrap(trial->data[MEMORY_DEVICE])))
         ATTEMPT(trial, berth_context_trim(rig->context));
     if (rig->context)
         ATTEMPT(trial, berth_context_wait(rig->context));
@@ -153,7 +221,7 @@ static bool run_trial(struct rig *rig, const struct injector *injector, uint64_t
 
     EXPECT(reached || !trial.failed);
     for (enum memory_kind kind = 0; kind < MEMORY_KINDS && !trial.failed; kind++)
-        EXPECT_MEMORY(rig, trial.memories[kind], 12);
+        EXPECT_MEMORY(rig, trial.memories[kind], 13);
     return reached;
 }
 
