@@ -29,6 +29,7 @@ typedef struct session {
     /* Bodies leave the data alone and update these, which shows whether their order was right. */
     word *shadow, *expected;
     bool verified;
+    double steady_seconds; /* of the last run, between filling the window and draining it */
     double pending;
     uint64_t censuses;
 } session;
@@ -93,13 +94,18 @@ static const char *time_tasks(void *subject, double *microseconds)
     uint64_t window = self->trial->window;
     hold_data(self);
     double start = now_by(self->clock);
-    for (uint64_t i = 0; i < tasks->count; i++) {
-        if (i == window)
-            release_data(self);
-        if (i >= window && (tasks->count - 1 - i) % TASKS_PER_CENSUS == 0)
-            count_pending(self);
+    for (uint64_t i = 0; i < window; i++)
         submit(self, &tasks->steps[i]);
+    count_pending(self);
+    release_data(self);
+
+    double filled = now_by(self->clock);
+    for (uint64_t i = window; i < tasks->count; i++) {
+        submit(self, &tasks->steps[i]);
+        if ((tasks->count - 1 - i) % TASKS_PER_CENSUS == 0)
+            count_pending(self);
     }
+    self->steady_seconds = now_by(self->clock) - filled;
     command_check(berth_context_wait(self->context));
     *microseconds = 1e6 * (now_by(self->clock) - start) / (double)tasks->count;
 
@@ -145,6 +151,7 @@ backlog_result backlog_measure(const backlog *trial)
     backlog_result result = {.time = figure_measure_or_exit(time_tasks, &self, trial->repeats)};
     berth_counters totals = counters_of(&self);
     result.time.verified = self.verified;
+    result.steady_time = 1e6 * self.steady_seconds / (double)(trial->tasks.count - trial->window);
     result.share = self.pending / (double)self.censuses / (double)trial->window;
     result.copies_per_task = (double)totals.copies / (double)totals.tasks_submitted;
 

@@ -15,8 +15,9 @@ typedef struct backlog {
 } backlog;
 
 typedef struct backlog_result {
-    figure time;  /* of the host, in microseconds a task */
-    double share; /* of the window that was pending, on average, as the rest were submitted */
+    figure time;        /* of the host, in microseconds a task */
+    double steady_time; /* the same for the last run, without filling and draining the window */
+    double share;       /* of the window that was pending, on average, as the rest were submitted */
     double copies_per_task;
 } backlog_result;
 

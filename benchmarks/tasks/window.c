@@ -25,8 +25,9 @@ static const target does_not_grow = {AT_MOST, 1.25};
 
 static const char summary[] =
     "Measures the host's time for an empty task, with windows of 256, 8192 and 262144 tasks that\n"
-    "start full. `full` is the share of the window that stayed pending. The order of the bodies\n"
-    "is checked. The sections, and then the patterns:\n"
+    "start full. `full` is the share of the window that stayed pending. `steady` leaves out\n"
+    "filling and draining it, when submission and dispatch cannot overlap. The order of the\n"
+    "bodies is checked. The sections, and then the patterns:\n"
     "\n"
     "  plain   the tasks are too slight to be worth a plan\n"
     "  hinted  each claims to take 50 us, so Berth looks ahead\n"
@@ -91,6 +92,7 @@ static figure measure_window(const request *asked, const row *which, backlog tri
     (void)snprintf(key, sizeof key, "%" PRIu64, trial.window);
     report_open(out, key);
     report_figure(out, "time", &result.time, "us/task");
+    report_number(out, "steady", result.steady_time, 3, "us/task");
     report_number(out, "full", result.share, 2, NULL);
     report_number(out, "copies", result.copies_per_task, 2, "a task");
     report_close(out);
