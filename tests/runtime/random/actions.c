@@ -55,8 +55,6 @@ static bool draw_access(struct program *program, const struct crew *crew,
     struct access plain = {access->datum, .spot.device = HOST,
                            .box = draw_box(program, access->datum)};
     plain.mode = draw_mode(program, &plain);
-    if (program->has_folds && plain.mode == BERTH_UPDATE && one_in(program, 3))
-        plain.mode = BERTH_COMMUTE;
     if (!action->grid && !action->collective && one_in(program, 2))
         try_adding_halo(&plain);
     bool placed = !action->unbounded && draw(program, 12) < (program->runs_ahead ? 1 : 8);

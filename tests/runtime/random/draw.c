@@ -108,7 +108,8 @@ berth_mode draw_mode(struct program *program, const struct access *access)
                                        BERTH_WRITE};
     if (access->datum->read_only)
         return BERTH_READ;
-    return is_written(access) ? modes[draw(program, COUNT_OF(modes))] : BERTH_WRITE;
+    berth_mode mode = is_written(access) ? modes[draw(program, COUNT_OF(modes))] : BERTH_WRITE;
+    return mode == BERTH_UPDATE && program->has_folds && one_in(program, 3) ? BERTH_COMMUTE : mode;
 }
 
 berth_box draw_box(struct program *program, const struct datum *datum)

@@ -1,6 +1,7 @@
 /* Seeded random programs must equal a serial run, with no race and no leak.
  *
  *   BERTH_TEST_PROGRAMS   how many to run on each back end
+ *   BERTH_TEST_FIRST      how many to pass over, so that a long run tries new ones
  *   BERTH_TEST_SEED       runs that one program, and prints its steps */
 #include "tests/fixtures/heap_spy.h"
 #include "tests/fixtures/runner.h"
@@ -210,6 +211,7 @@ TEST(random_programs_equal_a_serial_run, ON_EVERY_MACHINE)
     uint64_t usual = rig_is_stepped(rig) ? 160 : rig->backend & ON_THREADED ? 50 : 150;
     uint64_t count = number_from_environment("BERTH_TEST_PROGRAMS", scaled(usual));
     uint64_t first = 1 + SEEDS_PER_BACKEND * (uint64_t)__builtin_ctz(rig->backend);
+    first += number_from_environment("BERTH_TEST_FIRST", 0);
     while (census.programs < count)
         run_program(rig, &census, first + census.programs, false);
 

@@ -188,14 +188,14 @@ static void model_resize(struct program *program, struct datum *resized, struct 
     model_copy(program, &to, &from, NO_GROUP);
     view_copy(packed_view(&to, resized->contents->written),
               packed_view(&from, old->contents->written));
+    resized->contents->is_blank = old->contents->is_blank;
 }
 
 /* Long elements allow no growth, or the datum might outgrow every budget. */
 void step_resize(struct program *program)
 {
     struct datum *old = draw_whole(program);
-    if (!old || is_token(old) || draw_tiling(program, old) || program->data_count == MAX_DATA ||
-        !is_written(&(struct access){.datum = old}))
+    if (!old || is_token(old) || draw_tiling(program, old) || program->data_count == MAX_DATA)
         return;
     struct datum *resized = new_datum(program);
     resized->last_word = old->last_word;
