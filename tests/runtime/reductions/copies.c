@@ -139,19 +139,22 @@ TEST(copies_are_few_however_many_tasks_are_ready, ON_GPUS)
 TEST(copies_keep_to_the_budget_and_are_evicted, ON_EVERY_GPU)
 {
     RIG_START(rig, .device_budget = 2 * BYTES);
-    berth_data *totals[6];
-    for (size_t which = 0; which < COUNT_OF(totals); which++)
+    enum {
+        TOTALS = 6
+    };
+    berth_data *totals[TOTALS];
+    for (size_t which = 0; which < TOTALS; which++)
         totals[which] = summed(new_array(rig, "total"));
     berth_data *term = wrap_array(rig, MEMORY_PINNED, 2).data;
     for (int round = 0; round < 3; round++) {
         berth_group *group = new_group(rig);
-        for (unsigned nth = 0; nth < COUNT_OF(totals) * (unsigned)rig->devices; nth++)
-            ADD(rig, 0, .on = berth_exec_device((int)(nth / COUNT_OF(totals))), .group = group,
-                BERTH_DEPS(berth_read(term), berth_reduce(totals[nth % COUNT_OF(totals)])));
+        for (unsigned nth = 0; nth < TOTALS * (unsigned)rig->devices; nth++)
+            ADD(rig, 0, .on = berth_exec_device((int)(nth / TOTALS)), .group = group,
+                BERTH_DEPS(berth_read(term), berth_reduce(totals[nth % TOTALS])));
         EXPECT_OK(berth_group_wait(group));
     }
     EXPECT_AT_LEAST(rig_counters(rig).evictions, 1);
-    for (size_t which = 0; which < COUNT_OF(totals); which++)
+    for (size_t which = 0; which < TOTALS; which++)
         EXPECT_VALUE(totals[which], 6 * (uint32_t)rig->devices);
     EXPECT_AT_MOST(rig_counters(rig).peak_device_bytes, 2 * BYTES);
 }

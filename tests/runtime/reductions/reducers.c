@@ -156,7 +156,7 @@ static struct work describe_step(const berth_task *task, bool identity)
 static berth_status step_on_cpu(const berth_task *task, bool identity)
 {
     struct work work = describe_step(task, identity);
-    work_do(&work, (struct lane){0, 1});
+    work_add(&work, (struct lane){0, 1});
     return BERTH_OK;
 }
 

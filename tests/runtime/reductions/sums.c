@@ -21,10 +21,13 @@ TEST(a_sum_includes_the_earlier_value, ON_EVERY_MACHINE)
 
 TEST(a_reducer_gives_a_datum_no_value, ON_EVERY_MACHINE)
 {
-    berth_data *totals[] = {
+    enum {
+        TOTALS = 2
+    };
+    berth_data *totals[TOTALS] = {
         new_array(rig, "total"),
         WRAP_MEMORY(rig, filled_memory(rig, MEMORY_PINNED, WORDS, 9), .name = "total").data};
-    for (size_t which = 0; which < COUNT_OF(totals); which++) {
+    for (size_t which = 0; which < TOTALS; which++) {
         berth_data *total = summed(totals[which]);
         add_from_everywhere(rig, total);
         EXPECT_OK(berth_data_discard(total));
@@ -42,10 +45,13 @@ TEST(a_reducer_gives_a_datum_no_value, ON_EVERY_MACHINE)
 TEST(readers_and_writers_keep_their_places_among_reductions, ON_EVERY_MACHINE)
 {
     berth_data *total = summed(new_array(rig, "total"));
-    berth_data *seen[12];
-    uint32_t expected[COUNT_OF(seen)];
+    enum {
+        ROUNDS = 12
+    };
+    berth_data *seen[ROUNDS];
+    uint32_t expected[ROUNDS];
     uint32_t sum = 0;
-    for (unsigned round = 0; round < COUNT_OF(seen); round++) {
+    for (unsigned round = 0; round < ROUNDS; round++) {
         sum += add_from_everywhere(rig, total);
         if (round % 4 == 3) {
             sum = round;
@@ -56,7 +62,7 @@ TEST(readers_and_writers_keep_their_places_among_reductions, ON_EVERY_MACHINE)
         ADD(rig, 0, .on = nth_exec(rig, round),
             BERTH_DEPS(berth_read(total), berth_write(seen[round])));
     }
-    for (unsigned round = 0; round < COUNT_OF(seen); round++)
+    for (unsigned round = 0; round < ROUNDS; round++)
         EXPECT_VALUE(seen[round], expected[round]);
 }
 
@@ -122,8 +128,11 @@ TEST(every_member_of_a_grid_contributes, ON_EVERY_MACHINE)
 TEST(tasks_reduce_into_several_data_in_any_order, ON_EVERY_MACHINE)
 {
     RIG_START(rig, .workers = 2, .streams = 1);
-    berth_data *totals[3];
-    for (size_t which = 0; which < COUNT_OF(totals); which++)
+    enum {
+        TOTALS = 3
+    };
+    berth_data *totals[TOTALS];
+    for (size_t which = 0; which < TOTALS; which++)
         totals[which] = summed(new_array(rig, "total"));
     berth_data *count = wrap_array(rig, MEMORY_PAGEABLE, 0).data;
     berth_data *token = new_token(rig);
@@ -131,7 +140,7 @@ TEST(tasks_reduce_into_several_data_in_any_order, ON_EVERY_MACHINE)
         ADD(rig, 1, .on = nth_exec(rig, nth / 9),
             BERTH_DEPS(berth_reduce(totals[nth % 3]), berth_reduce(totals[(nth + 1) % 3]),
                        nth % 2 ? berth_commute(count) : berth_read(token)));
-    for (size_t which = 0; which < COUNT_OF(totals); which++)
+    for (size_t which = 0; which < TOTALS; which++)
         EXPECT_VALUE(totals[which], 60);
     EXPECT_VALUE(count, 45);
 }
@@ -140,19 +149,22 @@ TEST(open_tasks_contribute_however_many_there_are, ON_EVERY_MACHINE)
 {
     RIG_START(rig, .workers = 1, .streams = 1);
     berth_data *total = summed(new_array(rig, "total"));
-    berth_task *tasks[4];
-    for (size_t nth = 0; nth < COUNT_OF(tasks); nth++) {
+    enum {
+        TASKS = 4
+    };
+    berth_task *tasks[TASKS];
+    for (size_t nth = 0; nth < TASKS; nth++) {
         ADD(rig, 100, .on = rig_first_exec(rig), BERTH_DEPS(berth_reduce(total)));
         EXPECT_OK(BERTH_BEGIN(rig->context, &tasks[nth], .on = rig_first_exec(rig),
                               BERTH_DEPS(berth_reduce(total))));
     }
     EXPECT_STATUS(berth_data_wait(total), BERTH_ERROR_DEADLOCK);
-    for (size_t nth = 0; nth < COUNT_OF(tasks); nth++) {
+    for (size_t nth = 0; nth < TASKS; nth++) {
         struct work work = work_to_add(berth_task_data(tasks[nth], 0), 1, 0);
         if (rig->devices)
             caller_launch(rig, berth_task_stream(tasks[nth]), &work);
         else
-            work_do(&work, (struct lane){0, 1});
+            work_add(&work, (struct lane){0, 1});
         EXPECT_OK(berth_task_end(tasks[nth], BERTH_OK));
     }
     EXPECT_VALUE(total, 404);
