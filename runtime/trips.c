@@ -124,11 +124,13 @@ berth_status tile_scatter(struct tile *tile, enum cargo cargo, memory_id wanted)
     return BERTH_OK;
 }
 
-static void make_relative(struct span *box, const struct span *origin, unsigned rank)
+/* Where two boxes of the parent meet, as a box of the tile that is the first. */
+static void overlap_within(const berth_data *tile, const struct span *own, const struct span *other,
+                           struct span *box)
 {
-    for (unsigned axis = 0; axis < rank; axis++)
-        box[axis] =
-            (struct span){box[axis].begin - origin[axis].begin, box[axis].end - origin[axis].begin};
+    for (unsigned axis = 0; axis < tile->rank; axis++)
+        box[axis] = (struct span){max_u64(own[axis].begin, other[axis].begin) - own[axis].begin,
+                                  min_u64(own[axis].end, other[axis].end) - own[axis].begin};
 }
 
 berth_status tile_take_piece(const struct tile *tile, struct tile *donor, memory_id wanted)
@@ -137,10 +139,8 @@ berth_status tile_take_piece(const struct tile *tile, struct tile *donor, memory
     struct span theirs[BERTH_MAX_RANK];
     struct span written[BERTH_MAX_RANK];
     struct span read[BERTH_MAX_RANK];
-    box_intersect(tile->data, tile_box(tile, ours), tile_box(donor, theirs), written);
-    box_intersect(tile->data, ours, theirs, read);
-    make_relative(written, ours, tile->tiling->rank);
-    make_relative(read, theirs, tile->tiling->rank);
+    overlap_within(tile->data, tile_box(tile, ours), tile_box(donor, theirs), written);
+    overlap_within(donor->data, theirs, ours, read);
     berth_task *trip = shipping_new(tile->data, written, donor->data, read);
     if (!trip)
         return no_heap();

@@ -172,7 +172,7 @@ TEST(threads_split_and_update_one_datum, ON_REAL_THREADS)
 {
     berth_data *const parents[] = {wrap_array(rig, MEMORY_PINNED, 0).data, new_array(rig, "x")};
     ADD(rig, 0, BERTH_DEPS(berth_write(parents[1])));
-    for (size_t which = 0; which < COUNT_OF(parents); which++) {
+    for (size_t which = 0; which < 2; which++) {
         struct adder adders[ADDERS];
         pthread_t threads[ADDERS];
         for (uint64_t index = 0; index < ADDERS; index++) {
