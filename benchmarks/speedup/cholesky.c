@@ -8,6 +8,7 @@
 #include "examples/tiled/check.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct factoring {
     tiled_matrix matrix;
@@ -18,6 +19,10 @@ static void *open_matrix(berth_machine *machine, problem sizes, bool computes)
 {
     factoring *job = allocate_or_exit(1, sizeof *job);
     failure why;
+    berth_machine_info info;
+    command_check(berth_machine_query(machine, &info));
+    if (strcmp(info.driver, "sim") == 0)
+        command_check(cholesky_calibrate(machine));
     if (!tiled_matrix_create(machine, sizes.size, sizes.tile, &job->matrix, &why))
         command_fail("%s", why.message);
     if (!computes)
