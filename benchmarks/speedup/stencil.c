@@ -77,15 +77,6 @@ static double expected_at(problem sizes, uint64_t column, uint64_t row)
     return value;
 }
 
-static berth_status check_corner(berth_task *task)
-{
-    const double *expected = berth_task_args(task), *got = berth_task_data(task, 0);
-    return *got == *expected
-               ? BERTH_OK
-               : berth_task_fail(task, "a cell is %.17g, but a serial run gives %.17g", *got,
-                                 *expected);
-}
-
 static berth_box box_of(const berth_tiling *tiling, uint64_t index)
 {
     berth_box box;
@@ -96,16 +87,19 @@ static berth_box box_of(const berth_tiling *tiling, uint64_t index)
 /* Looks at each tile's first cell, where four tiles meet. */
 static void check(const heating *job, berth_context *context, const berth_tiling *tiling)
 {
-    static const berth_kind check_kind = {.name = "check", .cpu = check_corner};
     const berth_box corner = {.rank = 2, .extent = {1, 1}};
     for (uint64_t index = 0; index < berth_tiling_count(tiling); index++) {
+        double got = 0;
+        berth_data *cell;
+        command_check(berth_data_wrap(context, &got, BERTH_SHAPE(double, 1, 1), &cell));
+        command_check(
+            berth_data_copy_box(cell, &corner, berth_tiling_tile(tiling, index), &corner, NULL));
+        command_check(berth_data_unwrap(cell));
         berth_box box = box_of(tiling, index);
         double expected = expected_at(job->sizes, box.origin[0], box.origin[1]);
-        berth_dep first_cell = berth_within(berth_read(berth_tiling_tile(tiling, index)), &corner);
-        command_check(BERTH_SUBMIT(context, .kind = &check_kind, BERTH_ARGS(expected),
-                                   BERTH_DEPS(first_cell)));
+        if (got != expected)
+            command_fail("a cell is %.17g, but a serial run gives %.17g", got, expected);
     }
-    command_check(berth_context_wait(context));
 }
 
 /* With no `now`, it gives the tiles their first values. */
