@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+static const float FORGETTING = 1.02F;
+
 enum {
     MOST_USED = COST_SLOTS * 3 / 4,
     ENOUGH_SAMPLES = 3
@@ -106,6 +108,18 @@ void costs_note(struct costs *costs, struct cost_class category, int device, dou
     float rates[COST_SAMPLES];
     memcpy(rates, record->rates, sizeof rates);
     record->rate = lower_median(rates, record->samples);
+}
+
+float costs_quickest(const struct costs *costs, struct cost_class category)
+{
+    float rate = costs->records[slot_of(costs, category.key)].quickest;
+    return rate > 0 ? rate * category.size : INFINITY;
+}
+
+void costs_note_quickest(struct costs *costs, struct cost_class category, float seconds)
+{
+    float least = fminf(seconds, FORGETTING * costs_quickest(costs, category));
+    record_for(costs, category.key)->quickest = least / category.size;
 }
 
 bool costs_grant_trial(struct costs *costs, struct cost_class category)

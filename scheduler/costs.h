@@ -25,6 +25,7 @@ struct cost_record {
     uint64_t warm;             /* the devices that have run such tasks */
     float rates[COST_SAMPLES]; /* seconds a unit of size, newest first */
     float rate;                /* the estimate, or zero */
+    float quickest;            /* the least rate lately, with no time taken off for sharing */
     uint8_t samples;
     uint8_t trials;
 };
@@ -49,6 +50,10 @@ bool costs_want_samples(const struct costs *costs, struct cost_class category);
 /* A device's first sample of a class is dropped, as it pays for loading code and making handles.
  * `device` may be ON_HOST. */
 void costs_note(struct costs *costs, struct cost_class category, int device, double seconds);
+
+/* The least that a task has lately taken from start to end, or INFINITY. */
+float costs_quickest(const struct costs *costs, struct cost_class category);
+void costs_note_quickest(struct costs *costs, struct cost_class category, float seconds);
 
 /* Whether one more task of a class may be run just to see how long it takes. Counts it if so. */
 bool costs_grant_trial(struct costs *costs, struct cost_class category);

@@ -51,6 +51,7 @@ struct lap *stopwatch_choose(struct gpu *gpu, const struct op *launch)
     }
     struct lap *lap = &watch->laps[watch->count++];
     lap->category = cost_class_of(task);
+    lap->quickest = costs_quickest(&gpu->scheduler->costs, lap->category);
     lap->tick = task->tick;
     lap->lane = launch->stream->lane;
     return lap;
@@ -67,9 +68,9 @@ void stopwatch_click(struct gpu *gpu, struct lap *lap, unsigned edge, CUstream s
         gpu->stopwatch.ruined = true;
 }
 
-/* In milliseconds since the run's first event. */
 struct period {
-    float edges[2];
+    float edges[2]; /* in milliseconds since the run's first event */
+    float claim;    /* on the device meanwhile, relative to others */
 };
 
 static bool read_periods(struct gpu *gpu, struct period *periods)
@@ -97,7 +98,7 @@ static unsigned add_earlier_work(const struct stopwatch *watch, struct period *p
         while (first < watch->count && watch->laps[first].lane != lane)
             first++;
         float until = first < watch->count ? periods[first].edges[0] : INFINITY;
-        periods[count++] = (struct period){{-INFINITY, until}};
+        periods[count++] = (struct period){{-INFINITY, until}, 1};
     }
     return count;
 }
@@ -107,48 +108,71 @@ static float share_of(struct period own, const struct period *all, unsigned coun
     float share = 0;
     for (float now = own.edges[0]; now < own.edges[1];) {
         float change = own.edges[1];
-        unsigned sharers = 0;
+        float claims = 0;
         for (const struct period *other = all; other < all + count; other++) {
             if (other->edges[1] <= now)
                 continue;
             bool begun = other->edges[0] <= now;
-            sharers += begun;
+            claims += begun ? other->claim : 0;
             change = fminf(change, other->edges[begun]);
         }
-        share += (change - now) / (float)sharers;
+        share += (change - now) * own.claim / claims;
         now = change;
     }
     return share;
 }
 
-/* Seconds that each lap would have taken with the device to itself. */
-static bool measure(struct gpu *gpu, float *seconds)
+struct reading {
+    float elapsed;
+    float own; /* what it would have taken with the device to itself */
+};
+
+static void share_out(const struct stopwatch *watch, const struct period *periods, unsigned count,
+                      struct reading *readings)
+{
+    for (unsigned lap = 0; lap < watch->count; lap++) {
+        struct period own = periods[lap];
+        readings[lap].elapsed = fmaxf((own.edges[1] - own.edges[0]) / 1000, RESOLUTION);
+        readings[lap].own = fmaxf(share_of(own, periods, count) / 1000, RESOLUTION);
+    }
+}
+
+/* Shares are equal at first. But a task of many small kernels starves beside large ones, and its
+ * equal share may then be more than all that its class is known to need. It gets less. */
+static bool measure(struct gpu *gpu, struct reading *readings)
 {
     const struct stopwatch *watch = &gpu->stopwatch;
     struct period periods[LAPS + COMPUTE_LANES] = {0};
     if (watch->ruined || !read_periods(gpu, periods))
         return false;
-    unsigned count = add_earlier_work(watch, periods);
     for (unsigned lap = 0; lap < watch->count; lap++)
-        seconds[lap] = share_of(periods[lap], periods, count) / 1000;
+        periods[lap].claim = 1;
+    unsigned count = add_earlier_work(watch, periods);
+    share_out(watch, periods, count, readings);
+    for (unsigned lap = 0; lap < watch->count; lap++)
+        periods[lap].claim = fminf(watch->laps[lap].quickest / readings[lap].own, 1);
+    share_out(watch, periods, count, readings);
     return true;
 }
 
 /* One stall lengthens every lap that is under way, so the run as a whole gets one vote. */
-static void note_samples(struct gpu *gpu, const float *seconds)
+static void note_samples(struct gpu *gpu, const struct reading *readings)
 {
     const struct stopwatch *watch = &gpu->stopwatch;
     for (uint64_t left = BIT(watch->count) - 1; left;) {
         struct cost_class category = watch->laps[lowest_bit(left)].category;
-        float scaled[LAPS];
+        float own[LAPS];
+        float quickest = INFINITY;
         unsigned count = 0;
         EACH_BIT(lap, left)
             if (watch->laps[lap].category.key == category.key) {
-                scaled[count++] = seconds[lap] * (category.size / watch->laps[lap].category.size);
+                float scale = category.size / watch->laps[lap].category.size;
+                own[count++] = scale * readings[lap].own;
+                quickest = fminf(quickest, scale * readings[lap].elapsed);
                 left &= ~BIT(lap);
             }
-        costs_note(&gpu->scheduler->costs, category, gpu->ordinal,
-                   fmaxf(lower_median(scaled, count), RESOLUTION));
+        costs_note(&gpu->scheduler->costs, category, gpu->ordinal, lower_median(own, count));
+        costs_note_quickest(&gpu->scheduler->costs, category, quickest);
     }
 }
 
@@ -159,12 +183,12 @@ void stopwatch_read(struct gpu *gpu)
         if (gpu->streams[watch->laps[lap].lane].reached < watch->laps[lap].tick)
             return;
 
-    float seconds[LAPS] = {0};
+    struct reading readings[LAPS] = {0};
     scheduler_unlock(gpu->scheduler);
-    bool good = !gpu->scheduler->fault && measure(gpu, seconds);
+    bool good = !gpu->scheduler->fault && measure(gpu, readings);
     scheduler_lock(gpu->scheduler);
     if (good)
-        note_samples(gpu, seconds);
+        note_samples(gpu, readings);
     watch->count = watch->since = 0;
     watch->ruined = false;
     watch->runs++;

@@ -20,6 +20,7 @@ enum {
 struct lap {
     CUevent events[2]; /* made at first use, and kept */
     struct cost_class category;
+    float quickest; /* of its class, as far as was known */
     uint64_t tick;
     unsigned lane;
 };
