@@ -134,7 +134,7 @@ static bool plan_batch(struct gpu *gpu)
 
 void dispatch_hurry(struct gpu *gpu)
 {
-    for (unsigned lane = LANE_UPLOAD; lane <= LANE_PEER; lane++)
+    for (unsigned lane = 0; lane <= LANE_PEER; lane++)
         for (struct job *job; (job = job_queue_pop(&gpu->streams[lane].parked));)
             job_schedule(gpu->scheduler, job);
     for (struct job *job; (job = job_queue_pop(&gpu->hungry));)

@@ -25,6 +25,14 @@ double route_seconds(const struct scheduler *scheduler, memory_id to, memory_id 
 struct replica *route_source(struct scheduler *scheduler, const berth_data *data,
                              const struct region *region, memory_id to);
 
+/* Whether a task's copy should wait on the host for the kernels that it follows. A device has one
+ * stream for all that comes from its peers, and a copy that waited there would hold up the rest.
+ * For a small one, such as a halo, the host's delay would cost more. */
+static inline bool route_waits_on_host(memory_id to, memory_id from, uint64_t bytes)
+{
+    return is_device_memory(to) && is_device_memory(from) && bytes >= BIT(20);
+}
+
 /* For the two ends of a direct route. */
 struct stream *route_carrier(struct scheduler *scheduler, struct terminal to, struct terminal from);
 

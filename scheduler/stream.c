@@ -89,12 +89,23 @@ berth_status stamp_check_on_host(struct scheduler *scheduler, struct stamp stamp
     return needs_check_on_host(scheduler);
 }
 
-berth_status needs_check_arrivals(struct scheduler *scheduler)
+static berth_status check_backlogs(struct scheduler *scheduler, bool of_kernels)
 {
     for (struct stream *stream = scheduler->needs; stream; stream = stream->next_needed)
-        if (stream->lane >= COMPUTE_LANES && stream->load > LONGEST_BACKLOG_TO_QUEUE_BEHIND)
+        if ((stream->lane < COMPUTE_LANES) == of_kernels &&
+            stream->load > LONGEST_BACKLOG_TO_QUEUE_BEHIND)
             return obstructed_by(scheduler, stream);
     return BERTH_OK;
+}
+
+berth_status needs_check_arrivals(struct scheduler *scheduler)
+{
+    return check_backlogs(scheduler, false);
+}
+
+berth_status needs_check_kernels(struct scheduler *scheduler)
+{
+    return check_backlogs(scheduler, true);
 }
 
 static bool reserve(struct scheduler *scheduler, size_t ops, size_t markers)

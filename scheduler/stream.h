@@ -114,6 +114,9 @@ berth_status streams_reserve(struct scheduler *scheduler, size_t ops, size_t mar
  * would hold up all that follow it there, whose data may have come long before. */
 berth_status needs_check_arrivals(struct scheduler *scheduler);
 
+/* The same for a backlog of kernels, which would hold up the copies in a stream likewise. */
+berth_status needs_check_kernels(struct scheduler *scheduler);
+
 void needs_meet_in(struct scheduler *scheduler, struct stream *stream);
 
 /* Gives the waits to whoever will issue them on a stream that is not Berth's. */

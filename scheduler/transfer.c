@@ -1,5 +1,6 @@
 #include "scheduler/transfer.h"
 
+#include "scheduler/route.h"
 #include "scheduler/scheduler.h"
 
 void journey_survey(void *state, const struct leg *leg)
@@ -83,6 +84,9 @@ berth_status transfer_plan(struct scheduler *scheduler, const struct job *job,
     needs_begin(scheduler, job);
     needs_add_for(scheduler, from, false);
     needs_add_for(scheduler, to, true);
+    if (job && job->type == JOB_COMPUTE && !scheduler->hurry &&
+        route_waits_on_host(to->memory, from->memory, datum_box_bytes(data, box)))
+        TRY(needs_check_kernels(scheduler));
     TRY(journey_check_needs(&journey));
 
     legs_visit(scheduler, target, source, box, journey_travel, &journey);

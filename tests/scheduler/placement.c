@@ -345,6 +345,27 @@ TEST(readers_of_one_datum_spread_evenly, ON_FOUR)
         EXPECT_WITHIN(witness.ran[device], 5, 7);
 }
 
+/* Makes a datum on one device, and reads it on the last. Returns a token that says when. */
+static berth_data *pass_to_last_device(struct rig *rig, int from, double seconds)
+{
+    berth_data *parcel = new_array_of(rig, "parcel", MIB), *arrived = new_token(rig);
+    EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &idle_kind, .on = berth_exec_device(from),
+                           BERTH_DEPS(berth_write(parcel)), .cost.seconds = seconds));
+    EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &idle_kind, .on = berth_exec_device(DEVICES - 1),
+                           BERTH_DEPS(berth_read(parcel), berth_write(arrived))));
+    return arrived;
+}
+
+TEST(a_copy_from_a_slow_kernel_holds_up_neither_other_copies_nor_a_fence, ON_H100X8)
+{
+    START(rig);
+    double begun = berth_machine_now(rig->machine);
+    pass_to_last_device(rig, 0, VERY_SLOW);
+    EXPECT_OK(berth_data_wait(pass_to_last_device(rig, 1, MILLISECOND)));
+    EXPECT_OK(berth_context_fence(rig->context, caller_stream(rig, 0)));
+    EXPECT_WITHIN(berth_machine_now(rig->machine) - begun, MILLISECOND, VERY_SLOW / 2);
+}
+
 TEST(a_device_with_no_room_is_passed_over, ON_FOUR | ON_CUDA_SPLIT)
 {
     START(rig, .device_budget = 4 * MIB);
