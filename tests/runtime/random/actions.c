@@ -185,6 +185,8 @@ struct action draw_action(struct program *program, const struct crew *crew,
 
     /* Kept data would leave it open whether the task fits. */
     action.unbounded = action.hybrid && !first && program->keep_room == 0 && one_in(program, 2);
+    if (action.unbounded)
+        action.job.scratch_bytes = MAX_SMALL_BYTES;
     action.room = instance_bytes(action.job.scratch_bytes);
     if (first)
         offer_access(program, &action, *first);

@@ -177,7 +177,7 @@ static void line_up_devices(struct program *program, struct crew *grid)
 static void draw_runners(struct program *program, struct crew *grid)
 {
     *grid = (struct crew){0};
-    if (program->device_count > 1 && one_in(program, 3)) {
+    if (program->device_count > 1 && one_in(program, program->has_large_data ? 6 : 3)) {
         line_up_devices(program, grid);
         return;
     }

@@ -8,7 +8,7 @@ static void enlarge(struct program *program, struct datum *datum)
 {
     uint32_t bytes =
         CHUNKED_BYTES + draw(program, MAX_LARGE_BYTES - CHUNKED_BYTES - MAX_SMALL_BYTES);
-    if (one_in(program, 3))
+    if (one_in(program, 4))
         bytes /= 2;
     datum->last_word = (uint32_t)(bytes / datum_bytes(datum));
 }

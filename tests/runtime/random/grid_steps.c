@@ -68,14 +68,16 @@ void step_stagger(struct program *program)
             take_all_room(program, grid->runners[member].device);
 }
 
-/* Between two waits, a task with no data takes a device's room. Whatever moves is evicted. */
+/* Between two waits, tasks with no data take the room of some devices. Whatever moves is evicted.
+ */
 void step_squeeze(struct program *program)
 {
     if (program->task_room == ROOMY || program->device_count == 0)
         return;
     step_wait_on_context(program);
     berth_counters before = rig_counters(program->rig);
-    take_all_room(program, draw_device(program));
+    for (unsigned count = 1 + draw(program, MOST_HOGS); count > 0; count--)
+        take_all_room(program, draw_device(program));
     step_wait_on_context(program);
     berth_counters after = rig_counters(program->rig);
     bool evicted = after.evictions > before.evictions;

@@ -39,7 +39,7 @@ static const struct {
     {{2, 1}, step_wait_on_context}, {{4, 1}, step_wait_on_datum},
     {{3, 0}, step_wait_on_group},   {{1, 1}, step_replace_group},
     {{3, 0}, step_fence},           {{1, 0}, step_trim},
-    {{2, 1}, step_squeeze},         {{12, 4}, step_begin_famine},
+    {{4, 1}, step_squeeze},         {{12, 4}, step_begin_famine},
 };
 
 static void take_a_step(struct program *program)
@@ -115,7 +115,7 @@ static berth_context_desc draw_context(struct program *program)
 static unsigned draw_length(struct program *program)
 {
     if (program->has_large_data)
-        return 1 + draw(program, MAX_LARGE_STEPS);
+        return MAX_LARGE_STEPS - draw(program, MAX_LARGE_STEPS / 2);
     return 1 + draw(program, program->runs_ahead ? MAX_STEPS_AHEAD : MAX_STEPS);
 }
 
@@ -161,9 +161,9 @@ static void draw_character(struct program *program, uint64_t seed)
 {
     program->has_failures = one_in(program, 4);
     program->has_famines = one_in(program, 4);
-    program->has_tiles = one_in(program, 2);
     program->has_folds = one_in(program, 2);
     program->has_large_data = seed % SEEDS_PER_LARGE_PROGRAM == 0;
+    program->has_tiles = one_in(program, program->has_large_data ? 4 : 2);
     program->runs_ahead = !program->has_large_data && one_in(program, 6);
     program->has_composites = program->has_large_data || one_in(program, 4);
 }

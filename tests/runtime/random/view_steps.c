@@ -97,8 +97,8 @@ void step_split(struct program *program)
         draw_cutting(program, parent->extent[axis], MAX_TILES / tiling->count, &cuttings[axis]);
         tiling->count *= cuttings[axis].count;
         desc.axis[axis] = cuttings[axis].cut;
-        if (has_halos && cuttings[axis].count > 1)
-            desc.axis[axis].halo = tiling->halo[axis] = draw(program, WIDEST_HALO + 1);
+        if (has_halos && cuttings[axis].count > 1 && !one_in(program, 8))
+            desc.axis[axis].halo = tiling->halo[axis] = 1 + draw(program, WIDEST_HALO);
     }
     EXPECT_OK(INSIST(program, berth_data_split(parent->handle, &desc, &tiling->handle)));
     EXPECT_EQ(berth_tiling_count(tiling->handle), tiling->count);

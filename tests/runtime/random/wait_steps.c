@@ -7,6 +7,9 @@ enum {
 
 static void expect_context_report(struct program *program, berth_status status)
 {
+    tally_if(program, TRAIT_LONG_STRETCH,
+             program->tasks - program->tasks_at_last_wait >= LONG_STRETCH);
+    program->tasks_at_last_wait = program->tasks;
     bool must_report = false;
     for (int group = 0; group <= NO_GROUP; group++) {
         must_report |= program->failure_unreported[group];
@@ -45,9 +48,6 @@ static void recount_kept_bytes(struct program *program)
 void step_wait_on_context(struct program *program)
 {
     narrate(program, "wait on the context");
-    tally_if(program, TRAIT_LONG_STRETCH,
-             program->tasks - program->tasks_at_last_wait >= LONG_STRETCH);
-    program->tasks_at_last_wait = program->tasks;
     berth_context *context = program->rig->context;
     berth_status status = RISK(program, berth_context_wait(context));
     /* It may have been the wait itself that lacked memory. */
