@@ -99,7 +99,8 @@ static void let_go(struct scheduler *scheduler, berth_task *task, struct stamp u
     EACH_ACCESS(access, task)
         if (holds_pin(access)) {
             struct instance *instance = datum_instance(access->data, access->memory);
-            instance->pins--;
+            if (--instance->pins == 0 && instance->standing == PINNED)
+                victims_note_unpinned(instance);
             end_claims(scheduler, instance_devices(instance));
         }
     struct instance *scratch = task->extras ? task->extras->scratch_block : NULL;

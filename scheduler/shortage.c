@@ -40,14 +40,20 @@ static bool is_pinned_by(const struct instance *instance, const struct job *job)
     return false;
 }
 
+static void add_own(struct holders *holders, const struct list *instances, const struct job *job)
+{
+    LIST_EACH(instance, instances, struct instance, link)
+        if (is_pinned_by(instance, job))
+            add_holder(holders, instance);
+}
+
 static void add_holders(struct holders *holders, const struct victims *victims,
                         const struct job *job)
 {
     LIST_EACH(instance, &victims->kept, struct instance, link)
         add_holder(holders, instance);
-    LIST_EACH(instance, &victims->recent, struct instance, link)
-        if (is_pinned_by(instance, job))
-            add_holder(holders, instance);
+    add_own(holders, &victims->pinned, job);
+    add_own(holders, &victims->recent, job);
 }
 
 static void name_holders(const struct holders *holders)

@@ -124,7 +124,7 @@ struct berth_group {
     struct link link;
     uint64_t references; /* the caller's, and one for each task */
     uint64_t pending;    /* tasks that a wait would wait for */
-    uint64_t cancelled_before;
+    uint64_t cancelled_before, awaited_before;
     struct failure *failure;
     struct failure *unreported; /* the first that a wait on the context is still to report */
 };

@@ -22,9 +22,12 @@ static struct victims *victims_of(const struct instance *instance)
 
 static struct list *list_for(struct victims *victims, enum standing standing)
 {
-    if (standing == KEPT)
-        return &victims->kept;
-    return standing == RECENT ? &victims->recent : &victims->idle;
+    struct list *lists[] = {[KEPT] = &victims->kept,
+                            [PINNED] = &victims->pinned,
+                            [RECENT] = &victims->recent,
+                            [SPENT] = &victims->spent,
+                            [IDLE] = &victims->idle};
+    return lists[standing];
 }
 
 static void file_as(struct instance *instance, enum standing standing, uint64_t turn)
@@ -52,6 +55,11 @@ void victims_file(struct instance *instance)
     enum standing live = instance->kept ? KEPT : RECENT;
     file_as(instance, instance->data ? live : UNFILED, 0);
     instance->used_at = victims_of(instance)->clock;
+}
+
+void victims_note_unpinned(struct instance *instance)
+{
+    file_as(instance, RECENT, 0);
 }
 
 void victims_welcome(struct instance *instance)
@@ -123,7 +131,8 @@ static uint64_t next_use(const struct instance *instance)
 static void classify(struct instance *instance)
 {
     uint64_t turn = next_use(instance);
-    file_as(instance, turn == UNFORESEEN ? IDLE : EXPECTED, turn);
+    enum standing needed = turn == UNFORESEEN ? IDLE : EXPECTED;
+    file_as(instance, turn == WORTHLESS ? SPENT : needed, turn);
 }
 
 static bool is_in_use(const struct scheduler *scheduler, const struct instance *instance)
@@ -142,8 +151,9 @@ static void classify_recent(const struct scheduler *scheduler, struct victims *v
     for (struct link *link = victims->recent.first, *next; link; link = next) {
         next = link->next;
         struct instance *instance = CONTAINER(link, struct instance, link);
-        if (!instance->pins &&
-            (victims->clock - instance->used_at >= grace || !is_in_use(scheduler, instance)))
+        if (instance->pins)
+            file_as(instance, PINNED, 0);
+        else if (victims->clock - instance->used_at >= grace || !is_in_use(scheduler, instance))
             classify(instance);
     }
 }
@@ -162,14 +172,29 @@ static struct instance *choose_idle(const struct victims *victims)
     return overdue ? oldest : CONTAINER(victims->idle.last, struct instance, link);
 }
 
+/* The best victim as things stood when each was filed, and its next use then. */
+static struct instance *best_on_file(const struct victims *victims, uint64_t *turn)
+{
+    if (victims->spent.first) {
+        *turn = WORTHLESS;
+        return CONTAINER(victims->spent.first, struct instance, link);
+    }
+    if (victims->idle.first) {
+        *turn = UNFORESEEN;
+        return choose_idle(victims);
+    }
+    if (!victims->expected.count)
+        return NULL;
+    *turn = ranking_top(&victims->expected).key;
+    return farthest_expected(victims);
+}
+
 static struct instance *choose_classified(struct victims *victims)
 {
-    while (victims->expected.count || victims->idle.first) {
-        uint64_t farthest = victims->expected.count ? ranking_top(&victims->expected).key : 0;
-        bool idle = victims->idle.first && farthest != WORTHLESS;
-        struct instance *instance = idle ? choose_idle(victims) : farthest_expected(victims);
+    uint64_t turn;
+    for (struct instance *instance; (instance = best_on_file(victims, &turn));) {
         /* Tasks may have come or gone since it was filed. */
-        if (next_use(instance) == (idle ? UNFORESEEN : farthest))
+        if (next_use(instance) == turn)
             return instance;
         classify(instance);
     }

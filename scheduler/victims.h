@@ -15,14 +15,16 @@ struct scheduler;
 enum standing {
     UNFILED, /* it belongs to no datum, or takes no room on a device */
     KEPT,
+    PINNED, /* it was when it was looked at, and still is */
     RECENT, /* used since it was last looked at */
+    SPENT,  /* it holds no value that anybody will read */
     IDLE,   /* no task in view needs it */
     EXPECTED
 };
 
 /* Empty when zeroed. */
 struct victims {
-    struct list kept, recent;
+    struct list kept, pinned, recent, spent;
     struct list idle;        /* least recently used first */
     struct ranking expected; /* by the turn of the next use */
     uint64_t edition;        /* of the plan that gave those turns */
@@ -36,6 +38,9 @@ struct victims {
 
 /* Files the instance as it now is: new, used, kept, let go or detached. */
 void victims_file(struct instance *instance);
+
+/* For a PINNED instance that has lost its last pin. */
+void victims_note_unpinned(struct instance *instance);
 
 /* For an instance that a datum has just been given. */
 void victims_welcome(struct instance *instance);

@@ -133,8 +133,7 @@ static berth_status await(struct scheduler *scheduler, struct waiter *waiter)
     return is_over(scheduler, waiter) ? BERTH_OK : status;
 }
 
-berth_status wait_until_finished(struct scheduler *scheduler, const berth_group *group,
-                                 double seconds)
+berth_status wait_until_finished(struct scheduler *scheduler, berth_group *group, double seconds)
 {
     struct waiter waiter = {.kind = WAIT_FINISHED, .group = group, .deadline = INFINITY};
     bool stepped = scheduler->machine->stepped;
@@ -154,6 +153,8 @@ berth_status wait_until_finished(struct scheduler *scheduler, const berth_group 
         chores_delegate(scheduler);
     }
     waiter.before = scheduler->next_serial + mail;
+    if (group)
+        agenda_note_wait(&scheduler->agenda, group, waiter.before);
     waiter.remaining = group ? group->pending : scheduler->pending + mail;
     if (seconds <= 0 && (!stepped || in_callback()))
         return waiter.remaining ? BERTH_NOT_READY : BERTH_OK;

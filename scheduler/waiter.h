@@ -34,8 +34,7 @@ struct waiter {
 };
 
 /* `group` may be null. BERTH_NOT_READY after `seconds`, which may be zero or infinite. */
-berth_status wait_until_finished(struct scheduler *scheduler, const berth_group *group,
-                                 double seconds);
+berth_status wait_until_finished(struct scheduler *scheduler, berth_group *group, double seconds);
 berth_status wait_until_issued(struct scheduler *scheduler);
 
 /* Until `exits` tasks in all have left the window. */

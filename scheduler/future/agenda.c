@@ -35,7 +35,7 @@ static bool is_due(const struct agenda *agenda, bool quiet)
     return agenda->count > agenda->planned + (quiet ? agenda->planned / 16 : agenda->planned);
 }
 
-/* A priority reaches earlier tasks only through a plan, so it may have one early, on credit. */
+/* A priority or a wait reaches earlier tasks only through a plan, so it may have one on credit. */
 static bool can_hasten(struct agenda *agenda, uint64_t tasks_so_far)
 {
     uint64_t earned = HASTENED_STEPS_PER_TASK * tasks_so_far;
@@ -47,11 +47,36 @@ static bool can_hasten(struct agenda *agenda, uint64_t tasks_so_far)
     return true;
 }
 
-static struct resources resources_for(const struct scheduler *scheduler, uint64_t devices)
+void agenda_note_wait(struct agenda *agenda, berth_group *group, uint64_t before)
 {
-    struct resources resources = {.concurrent_tasks = devices ? 0 : scheduler->workers.count};
-    EACH_BIT(device, devices) {
-        resources.room += memory_room(scheduler_device_memory(scheduler, device));
+    agenda->has_urgent_news |= group->pending && group->awaited_before < before;
+    group->awaited_before = before;
+}
+
+/* The data that the devices hold between them when the first is full, if each has its share. */
+static uint64_t usable_room(const struct scheduler *scheduler, const struct outline *outline)
+{
+    double total = outline->unplaced_demand;
+    EACH_BIT(device, scheduler->devices)
+        total += outline->demand[device];
+    uint64_t usable = INT64_MAX;
+    EACH_BIT(device, total > 0 ? scheduler->devices : 0) {
+        double spread = outline->unplaced_demand / __builtin_popcountll(scheduler->devices);
+        double share = (outline->demand[device] + spread) / total;
+        double room = (double)memory_room(scheduler_device_memory(scheduler, device));
+        if (room < share * (double)usable)
+            usable = (uint64_t)(room / share);
+    }
+    return usable;
+}
+
+static struct resources resources_for(const struct scheduler *scheduler,
+                                      const struct outline *outline)
+{
+    struct resources resources = {.room = usable_room(scheduler, outline),
+                                  .concurrent_tasks =
+                                      outline->devices ? 0 : scheduler->workers.count};
+    EACH_BIT(device, outline->devices) {
         resources.upload_speed +=
             1 / route_seconds(scheduler, device_memory((int)device), MEMORY_PINNED, 1);
         resources.concurrent_tasks += KERNELS_AT_ONCE;
@@ -91,7 +116,7 @@ static void plan(struct scheduler *scheduler)
     if (!agenda->planned)
         return;
 
-    agenda->crowded = order_choose(outline, resources_for(scheduler, outline->devices));
+    agenda->crowded = order_choose(outline, resources_for(scheduler, outline));
     give_turns(agenda);
     requeue(&scheduler->workers.ready);
     EACH_BIT(device, scheduler->devices) {

@@ -16,7 +16,7 @@ struct agenda {
     uint64_t weighty;       /* among those */
     uint64_t weighty_bytes; /* of data, from which on a task is */
     bool has_news;          /* a weighty task has come since the last plan */
-    bool has_urgent_news;   /* and waits for one of lower priority */
+    bool has_urgent_news;   /* or one that waits for a lower priority; or a wait on a group */
 
     uint64_t hastened; /* the steps of the plans that were made early for those */
 
@@ -47,6 +47,9 @@ static inline void agenda_add(struct agenda *agenda, berth_task *task, uint64_t 
 
 /* For a task with a priority above zero, once its accesses are queued. */
 void agenda_note_priority(struct agenda *agenda, const berth_task *task);
+
+/* For a wait on the group's tasks that come before a serial. */
+void agenda_note_wait(struct agenda *agenda, berth_group *group, uint64_t before);
 
 /* The step of the plan's n-th turn. Its task is null once that has left. */
 static inline struct outline_step *agenda_step(const struct agenda *agenda, uint64_t nth)

@@ -7,7 +7,8 @@
 
 enum {
     MOST_HALVINGS = 6,
-    SHORTEST_STRETCH = 32
+    SHORTEST_STRETCH = 32,
+    MOST_GROWTH = 2 /* in the peak of memory, over that of the order of submission */
 };
 
 /* Uploads are worth ordering for once they take this share of the time that the work does. */
@@ -66,13 +67,19 @@ static void order_as_submitted(struct outline *outline)
 }
 
 /* A goal is a step that writes a datum for the last time, or that is run for some other effect.
- * Gives each goal its own number, negated, and other steps that of the last. */
+ * Gives each goal its own number, negated. Other steps get that of the last, or if they are awaited
+ * that of the last such step. */
 static void mark_goals(struct outline *outline, struct flow stretch)
 {
     flow_begin(outline, stretch);
+    uint32_t last_awaited = 0;
     for (uint32_t step = stretch.end; step-- > stretch.begin;) {
+        bool awaited = outline->steps[step].awaited;
+        if (awaited && step > last_awaited)
+            last_awaited = step;
+        uint32_t deadline = awaited ? last_awaited : stretch.end - 1;
         bool writes = false;
-        bool final = false;
+        bool final = outline->steps[step].exported;
         EACH_USE(use, outline, step)
         {
             struct outline_item *item = &outline->items[use->item];
@@ -82,7 +89,7 @@ static void mark_goals(struct outline *outline, struct flow stretch)
             final |= item->writer < 0 && !item->temporary;
             item->writer = 0;
         }
-        outline->values[step] = -(double)(final || !writes ? step : stretch.end - 1);
+        outline->values[step] = -(double)(final || !writes ? step : deadline);
     }
 }
 
@@ -126,6 +133,18 @@ static void order_for_least_traffic(struct outline *outline, uint64_t room)
         }
     }
     order_by_demand(outline, best);
+}
+
+/* Demand may keep every temporary alive to the end, so its stretches are cut until it does not. */
+static void order_for_early_start(struct outline *outline)
+{
+    order_as_submitted(outline);
+    uint64_t peak = peak_of_order(outline);
+    for (uint32_t length = outline->step_count;; length /= 2) {
+        order_by_demand(outline, length);
+        if (length == 1 || peak_of_order(outline) / MOST_GROWTH <= peak)
+            return;
+    }
 }
 
 /* Returns the seconds of the longest path. It leaves in `values` those that follow each step, and
@@ -236,7 +255,7 @@ bool order_choose(struct outline *outline, struct resources resources)
     if (crowded)
         order_for_least_traffic(outline, resources.room);
     else if ((double)totals.uploads > TELLING_UPLOADS * span * resources.upload_speed)
-        order_by_demand(outline, outline->step_count);
+        order_for_early_start(outline);
     else
         order_as_submitted(outline);
 

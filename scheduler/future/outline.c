@@ -92,6 +92,24 @@ static bool only_contributes(const struct access *access)
     return access->commutes && access->data->stands_in;
 }
 
+/* The job may well be what the caller waits for, or lead to it. */
+static bool is_exported(const struct access *access)
+{
+    const struct access *next = CONTAINER(access->link.next, struct access, link);
+    if (!next || !access_writes(access))
+        return false;
+    enum job_type type = access_task(next)->job.type;
+    return type != JOB_COMPUTE && type != JOB_PREFETCH && type != JOB_DISCARD;
+}
+
+static double *demand_for(struct outline *outline, const struct access *access)
+{
+    int device = access->memory == MEMORY_OF_TASK ? access_task(access)->device : ON_ANY_DEVICE;
+    if (is_device_memory(access->memory))
+        device = memory_device(access->memory);
+    return device >= 0 ? &outline->demand[device] : &outline->unplaced_demand;
+}
+
 static void draw_step(struct outline *outline, berth_task *task, const struct scheduler *scheduler)
 {
     struct outline_step *step = &outline->steps[outline->step_count++];
@@ -101,6 +119,7 @@ static void draw_step(struct outline *outline, berth_task *task, const struct sc
                                   .seconds = (float)placement_estimate(scheduler, task),
                                   .priority = task->job.priority,
                                   .on_device = task->device != ON_HOST};
+    step->awaited = task->group && task->job.serial < task->group->awaited_before;
     if (step->on_device)
         outline->devices |= task->device >= 0 ? BIT(task->device) : scheduler->devices;
     EACH_ACCESS(access, task) {
@@ -111,6 +130,9 @@ static void draw_step(struct outline *outline, berth_task *task, const struct sc
                                     .writes = access_writes(access) && !only_contributes(access),
                                     .needs_room = needs_room(access)};
         item->needs_room |= use->needs_room;
+        step->exported |= is_exported(access);
+        if (use->needs_room)
+            *demand_for(outline, access) += (double)item->bytes;
     }
     step[1].first_use = next_use;
 }
@@ -121,6 +143,9 @@ static uint64_t draw_steps(struct outline *outline, const struct scheduler *sche
 {
     outline->step_count = outline->item_count = 0;
     outline->devices = 0;
+    outline->unplaced_demand = 0;
+    EACH_BIT(device, scheduler->devices)
+        outline->demand[device] = 0;
     LIST_EACH(task, &scheduler->agenda.tasks, berth_task, on_agenda) {
         if (outline->step_count == outline->step_capacity)
             break;

@@ -21,6 +21,8 @@ struct outline_step {
     int32_t priority;
     bool on_device;
     bool urgent;
+    bool awaited;  /* by a wait on its group */
+    bool exported; /* what it writes goes on to a job that is no step */
 };
 
 struct outline_use {
@@ -64,6 +66,8 @@ struct outline {
     struct outline_item *items;
     uint32_t step_count, item_count;
     uint64_t devices; /* that some step may run on */
+    /* The bytes of the uses that need room: on each device, and on one yet to be chosen. */
+    double demand[MAX_DEVICES], unplaced_demand;
 
     /* One for each step, for the policies to work in. */
     double *values, *more_values;

@@ -106,10 +106,18 @@ static enum outcome fetch_inputs(struct gpu *gpu, const berth_task *task)
     return FETCHED;
 }
 
+/* The tasks with earlier turns then wait for something that the plan knows nothing of. */
+static bool has_nothing_else_to_run(const struct gpu *gpu)
+{
+    return !gpu->in_flight && !gpu->ready.count && !gpu->streams[LANE_UPLOAD].parked.count &&
+           !gpu->streams[LANE_MOVER].parked.count;
+}
+
 static bool comes_before_next_prefetch(const struct gpu *gpu, const struct job *job)
 {
     const struct agenda *agenda = &gpu->scheduler->agenda;
-    return gpu->prefetched >= agenda->planned || job->turn <= agenda->first_turn + gpu->prefetched;
+    return gpu->prefetched >= agenda->planned ||
+           job->turn <= agenda->first_turn + gpu->prefetched || has_nothing_else_to_run(gpu);
 }
 
 /* Lets go the tasks whose uploads are on their way, and the next one that may start its own. */

@@ -33,6 +33,12 @@ static void hold(struct model *model, struct outline_item *item)
     model->held = add_saturating(model->held, item->bytes);
 }
 
+static void let_go(struct model *model, struct outline_item *item)
+{
+    model->held -= item->held ? item->bytes : 0;
+    item->held = item->dirty = false;
+}
+
 static void evict_farthest(struct model *model)
 {
     struct ranked top = ranking_top(&model->outline->ranking);
@@ -40,8 +46,7 @@ static void evict_farthest(struct model *model)
     ranking_remove(&model->outline->ranking, top.place);
     if (item->dirty && (top.key != NEVER || !item->temporary))
         model->moved += item->bytes;
-    item->held = item->dirty = false;
-    model->held -= item->bytes;
+    let_go(model, item);
 }
 
 static void run_step(struct model *model, uint32_t step, uint64_t room)
@@ -80,4 +85,21 @@ uint64_t traffic_of_order(struct outline *outline, uint64_t room)
     while (outline->ranking.count)
         evict_farthest(&model);
     return model.moved;
+}
+
+uint64_t peak_of_order(struct outline *outline)
+{
+    struct model model = {.outline = outline};
+    uint64_t peak = 0;
+    find_next_uses(outline);
+    for (uint32_t turn = 0; turn < outline->step_count; turn++) {
+        EACH_DEVICE_USE(use, outline, outline->order[turn])
+        if (!outline->items[use->item].held)
+            hold(&model, &outline->items[use->item]);
+        peak = max_u64(peak, model.held);
+        EACH_DEVICE_USE(use, outline, outline->order[turn])
+        if (use->next == NEVER && outline->items[use->item].temporary)
+            let_go(&model, &outline->items[use->item]);
+    }
+    return peak;
 }

@@ -1,7 +1,7 @@
 tap_programs += {
   'lookahead': executable(
     'lookahead',
-    ['copies.c', 'priorities.c', 'shortage.c', 'tight_budgets.c', 'tiles.c', 'victims.c'],
+    ['copies.c', 'plans.c', 'priorities.c', 'shortage.c', 'tight_budgets.c', 'tiles.c', 'victims.c'],
     dependencies: runner_dep,
   ),
 }
