@@ -8,11 +8,12 @@
 typedef struct berth_task berth_task;
 
 /* The first element of a dependency, or of its box. Null for a token or an empty shape. Berth's
- * own instances are aligned to 256 bytes. */
+ * own instances are aligned to 256 bytes; a tile that has a halo starts some way into its own. */
 BERTH_API void *berth_task_data(const berth_task *task, size_t dep);
 
 /* The dependency's length and stride along an axis, in elements. The stride is that of the
- * instance at hand: the wrapped memory's at home, packed elsewhere. */
+ * instance at hand: the wrapped memory's at home, and elsewhere packed. But a tile whose tiling
+ * has a halo always has room for that, whether or not the dependency asks for it. */
 BERTH_API uint64_t berth_task_extent(const berth_task *task, size_t dep, unsigned axis);
 BERTH_API uint64_t berth_task_stride(const berth_task *task, size_t dep, unsigned axis);
 

@@ -89,9 +89,10 @@ BERTH_API berth_status berth_data_create_token(berth_context *context, berth_dat
 /* Gives a datum new extents, in task order. As with realloc, `*data` is replaced, the elements that
  * both shapes have are kept, and new ones hold anything. Tasks already submitted see the old size.
  * The new datum has the old one's name, but no reducer, and is shape-only: the old one is
- * destroyed, so memory that it wraps gets its last value and is handed back. One that had no value
- * still has none. The rank and element size cannot change, and a datum that has tiles or a length
- * is refused. Blocks while the window is full. */
+ * destroyed, so memory that it wraps gets its last value and is handed back. One that had no value,
+ * or no elements, must be written before it is read. The rank and element size cannot change, and
+ * a datum that has tiles or a length is refused. Unlike realloc it allocates later: if memory is
+ * short then, the new datum is spoiled, and a wait says so. Blocks while the window is full. */
 BERTH_API berth_status berth_data_resize(berth_data **data, berth_shape shape);
 
 /* Gives up the handle. Tasks already submitted still run, and wrapped data is then written home.

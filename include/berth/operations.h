@@ -1,5 +1,6 @@
 /* Ready-made tasks on logical data: copy, fill, and file I/O. Each is submitted like any other
- * task, so it blocks only while the window is full, and a failure comes out of a wait. */
+ * task, so it blocks only while the window is full, and a failure comes out of a wait. A
+ * fill or a whole copy that is too big for the budget may run on the host, unless `on` is set. */
 #ifndef BERTH_OPERATIONS_H
 #define BERTH_OPERATIONS_H
 

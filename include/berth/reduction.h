@@ -46,7 +46,8 @@ typedef enum berth_scalar {
 typedef struct berth_reducer {
     const char *name BERTH_ZERO; /* for messages; not copied */
     berth_reduce_op op BERTH_ZERO;
-    berth_scalar scalar BERTH_ZERO; /* an element may be several, as a complex number is */
+    /* An element may be several, as a complex number is. It may not contradict a `dtype`. */
+    berth_scalar scalar BERTH_ZERO;
     berth_status (*identity_cuda)(berth_task *task) BERTH_ZERO;
     berth_status (*identity_cpu)(berth_task *task) BERTH_ZERO;
     berth_status (*combine_cuda)(berth_task *task) BERTH_ZERO;

@@ -21,7 +21,8 @@ typedef struct berth_shape {
     berth_dtype dtype;
     uint64_t extent[BERTH_MAX_RANK];
     /* In elements; zero packs the axis against the one before. Each stride must clear the axes
-     * before it. Strides describe wrapped memory: Berth's own instances are always packed. */
+     * before it. Strides describe wrapped memory: Berth's own instances are packed, but for the
+     * margin of a tile that has a halo. */
     uint64_t stride[BERTH_MAX_RANK];
 } berth_shape;
 

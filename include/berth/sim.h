@@ -16,7 +16,8 @@ typedef struct berth_sim_sample {
     berth_cost cost BERTH_ZERO; /* the hint that such a task is submitted with */
     double host BERTH_ZERO;     /* for its body to return */
     double alone BERTH_ZERO;    /* on an idle GPU */
-    double crowded BERTH_ZERO;  /* apiece, with enough side by side to fill the GPU */
+    /* Apiece, with enough side by side to fill the GPU; by default as `alone`. */
+    double crowded BERTH_ZERO;
     /* Not a time: how often it waits behind other streams' kernels. One, or zero, for a single
      * launch; for a body that makes many, up to their number. */
     double turns BERTH_ZERO;

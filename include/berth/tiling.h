@@ -3,7 +3,8 @@
  * A tile is a view of a box of its parent. Tasks, leases and the rest may name the parent or the
  * tiles of any of its tilings, in any order and with no wait: the result is as if there were one
  * array. Tasks on different tiles of one tiling are independent, and a tile takes only its own room
- * on a device. A tile of wrapped memory has its box of that memory as its home.
+ * on a device. A tile of wrapped memory has its box of that memory as its home, and one that has a
+ * halo has a margin everywhere, so a body must ask for a tile's strides.
  *
  * One rule: a task that writes a tile or a parent may name, of that array, only the tiles of one
  * tiling, or only the parent. */
@@ -42,7 +43,8 @@ static inline berth_status berth_data_split(berth_data *data, const berth_tiling
 }
 
 /* Gives up the tiling and its tiles, whose values pass to the parent in task order. Destroying or
- * unwrapping the parent does this too. Never blocks or fails. Null is ignored. */
+ * unwrapping the parent does this too, so do not call it after that. Never blocks or fails. Null is
+ * ignored. */
 BERTH_API void berth_tiling_destroy(berth_tiling *tiling);
 
 /* How many tiles there are in all, and along an axis. Zero for null, or an axis out of range. */
@@ -53,7 +55,7 @@ BERTH_API uint64_t berth_tiling_count_along(const berth_tiling *tiling, unsigned
  * tiling: berth_data_destroy ignores it, and berth_data_unwrap and berth_data_resize refuse it. */
 BERTH_API berth_data *berth_tiling_tile(const berth_tiling *tiling, uint64_t index);
 
-/* The same by position along the first two axes. */
+/* The same by position: `i` along axis 0, and `j` along the others, which count as one. */
 static inline berth_data *berth_tiling_tile_at(const berth_tiling *tiling, uint64_t i, uint64_t j)
 {
     uint64_t rows = berth_tiling_count_along(tiling, 0);
