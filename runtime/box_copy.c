@@ -5,6 +5,7 @@
 #include "runtime/place.h"
 #include "runtime/shape.h"
 #include "runtime/shipping.h"
+#include "runtime/working_set.h"
 #include "scheduler/coherence.h"
 #include "scheduler/device_threads.h"
 #include "support/heap.h"
@@ -57,6 +58,18 @@ static berth_status check_sides(const struct side *to, const struct side *from)
     return BERTH_OK;
 }
 
+static berth_status check_fit(const berth_data *to, int device, memory_id memory)
+{
+    uint64_t needed = most_device_room(to, memory);
+    uint64_t budget = scheduler_device_memory(&to->context->scheduler, (unsigned)device)->budget;
+    if (needed > budget)
+        return FAIL(BERTH_ERROR_OUT_OF_MEMORY,
+                    "it can never fit: the whole destination needs %" PRIu64
+                    " bytes on device %d, where %" PRIu64 " are available",
+                    needed, device, budget);
+    return BERTH_OK;
+}
+
 static berth_status choose_memory(const berth_data *to, const berth_task_desc *desc,
                                   memory_id *memory)
 {
@@ -72,7 +85,8 @@ static berth_status choose_memory(const berth_data *to, const berth_task_desc *d
         *memory = host_memory_for_cpu(to);
         return BERTH_OK;
     case BERTH_EXEC_DEVICE:
-        return place_resolve(to, berth_place_device(desc->on.device), desc->on.device, memory);
+        TRY(place_resolve(to, berth_place_device(desc->on.device), desc->on.device, memory));
+        return check_fit(to, desc->on.device, *memory);
     default:
         return FAIL(BERTH_ERROR_INVALID, "it is `on` the host or a device, if anywhere");
     }

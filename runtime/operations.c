@@ -72,6 +72,21 @@ static berth_status copy_on_cuda(berth_task *task)
                : BERTH_OK;
 }
 
+/* Data that are split to fit a budget may still be filled or copied whole: then on the host. */
+static berth_status submit(berth_kind kind, berth_task_desc task, const berth_operation_desc *desc,
+                           size_t desc_size)
+{
+    berth_context *context = task.deps->data->context;
+    uint64_t room = 0;
+    for (const berth_dep *dep = task.deps; dep < task.deps + task.dep_count; dep++)
+        if (!is_device_memory(dep->data->home_memory))
+            room = add_saturating(room, block_bytes(dep->data->bytes));
+    kind.hybrid = room > context->scheduler.smallest_budget ? BERTH_ON : BERTH_OFF;
+    task.kind = &kind;
+    TRY(operation_describe(desc, desc_size, &task));
+    return berth_task_submit(context, &task);
+}
+
 static bool have_same_shape(const berth_data *a, const berth_data *b)
 {
     bool same = a->element_size == b->element_size && a->rank == b->rank && a->token == b->token;
@@ -92,10 +107,8 @@ berth_status berth_data_copy_sized(berth_data *to, berth_data *from,
                     "with no length",
                     datum_name(from), datum_name(to));
     const berth_dep deps[] = {berth_read(from), berth_write(to)};
-    berth_task_desc task = {
-        .kind = &kind, .deps = deps, .dep_count = 2, .cost.bytes = 2 * (double)to->bytes};
-    TRY(operation_describe(desc, desc_size, &task));
-    return berth_task_submit(to->context, &task);
+    berth_task_desc task = {.deps = deps, .dep_count = 2, .cost.bytes = 2 * (double)to->bytes};
+    return submit(kind, task, desc, desc_size);
 }
 
 static berth_status fill_row(berth_task *task, berth_view to, UNUSED const char *from)
@@ -135,12 +148,10 @@ berth_status berth_data_fill_sized(berth_data *data, berth_const_view element,
                     "datum \"%s\" has elements of %" PRIu64 " bytes, not %" PRIu64,
                     datum_name(data), data->element_size, element.bytes);
     const berth_dep dep = berth_write(data);
-    berth_task_desc task = {.kind = &kind,
-                            .args = element.address,
+    berth_task_desc task = {.args = element.address,
                             .args_size = element.bytes,
                             .deps = &dep,
                             .dep_count = 1,
                             .cost.bytes = (double)data->bytes};
-    TRY(operation_describe(desc, desc_size, &task));
-    return berth_task_submit(data->context, &task);
+    return submit(kind, task, desc, desc_size);
 }

@@ -38,6 +38,8 @@ static berth_status check_cut(const berth_cut *cut, const berth_data *data, unsi
     uint64_t extent = data->axes[axis].extent;
     if (cut->extent && (cut->count || cut->extents))
         return FAIL(BERTH_ERROR_INVALID, "it has both an `extent` and a `count` or `extents`");
+    if (cut->extents && !cut->count)
+        return FAIL(BERTH_ERROR_INVALID, "it has `extents`, but no `count` of them");
     if (cut->count > extent)
         return FAIL(BERTH_ERROR_INVALID, "its %" PRIu64 " elements cannot make %" PRIu64 " tiles",
                     extent, cut->count);

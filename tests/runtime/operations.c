@@ -30,6 +30,22 @@ TEST(fill_and_copy_keep_to_strides_wherever_they_run, ON_ALL)
         }
 }
 
+TEST(fill_and_copy_use_the_host_for_what_no_device_can_hold, ON_H100X1 | ON_H100X8 | ON_CUDA)
+{
+    RIG_START(rig, .device_budget = 3 * BYTES / 2);
+    const uint32_t value = 7;
+    berth_data *big = new_array_of(rig, "big", 2 * BYTES);
+    EXPECT_ERROR(berth_data_fill(big, BERTH_CONST_VIEW(value),
+                                 &(berth_operation_desc){.on = berth_exec_device(0)}),
+                 BERTH_ERROR_OUT_OF_MEMORY, "never fit");
+    EXPECT_OK(berth_data_fill(big, BERTH_CONST_VIEW(value), NULL));
+    berth_data *small = new_array(rig, "small");
+    EXPECT_OK(berth_data_copy_box(small, NULL, big, &(berth_box){1, {WORDS}, {WORDS}}, NULL));
+    berth_data *copy = new_array(rig, "copy");
+    EXPECT_OK(berth_data_copy(copy, small, NULL));
+    EXPECT_VALUE(copy, value);
+}
+
 TEST(fill_and_copy_refuse_what_does_not_match, ON_NONE)
 {
     berth_data *x = wrap_array(rig, MEMORY_PAGEABLE, 1).data;

@@ -17,6 +17,7 @@ TEST(bad_splits_are_refused, ON_NONE)
     EXPECT_INVALID(TRY_SPLIT(data, .axis = {{.count = 2, .extents = (uint64_t[]){UINT64_MAX, 11}}}),
                    "add up");
     EXPECT_INVALID(TRY_SPLIT(data, .axis = {{.count = 2, .extents = (uint64_t[]){10, 0}}}), "zero");
+    EXPECT_INVALID(TRY_SPLIT(data, .axis = {{.extents = (uint64_t[]){10}}}), "no `count`");
     EXPECT_INVALID(TRY_SPLIT(data, .corners = 7), "corners");
     EXPECT_INVALID(TRY_SPLIT(data, .reserved = 1), "reserved");
     EXPECT_INVALID(TRY_SPLIT(new_token(rig), 0), "no bytes");
@@ -104,5 +105,16 @@ TEST(bad_box_copies_are_refused, ON_NONE)
                   BERTH_ERROR_NO_DEVICE);
     EXPECT_OK(
         berth_data_copy_box(data, &(berth_box){.rank = 1}, empty, &(berth_box){.rank = 1}, NULL));
+    EXPECT_SHEET(&sheet);
+}
+
+TEST(a_box_copy_that_can_never_fit_is_refused_at_once, ON_H100X1)
+{
+    RIG_START(rig, .device_budget = 1024);
+    struct sheet sheet = sheet_new(rig, MEMORY_PAGEABLE, 40, 40);
+    EXPECT_ERROR(berth_data_copy_box(sheet.data, &(berth_box){1, {0}, {1}}, sheet.data,
+                                     &(berth_box){1, {1}, {1}},
+                                     &(berth_operation_desc){.on = berth_exec_device(0)}),
+                 BERTH_ERROR_OUT_OF_MEMORY, "never fit", "6400", "1024");
     EXPECT_SHEET(&sheet);
 }
