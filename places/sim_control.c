@@ -46,22 +46,24 @@ static struct demand demand_of(const struct device *device, const berth_sim_samp
     berth_cost cost = sample->cost;
     double busy =
         fmax(cost.flops / device->flops_per_second, cost.bytes / device->bytes_per_second);
+    double crowded = sample->crowded == 0 ? sample->alone : sample->crowded;
     return (struct demand){cost.seconds + busy * device->share, sample->host, sample->alone,
-                           sample->crowded, fmax(sample->turns, 1)};
+                           crowded, fmax(sample->turns, 1)};
 }
 
 static const char *flaw_in(const struct device *device, const berth_sim_sample *sample, bool first)
 {
-    double hint = demand_of(device, sample).hint;
+    struct demand demand = demand_of(device, sample);
     if (!(sample->cost.flops >= 0 && sample->cost.bytes >= 0 && sample->cost.seconds >= 0) ||
-        !is_within(hint, 0))
+        !is_within(demand.hint, 0))
         return "its cost is negative, too large or not a number";
     if (!is_within(sample->host, 0) || !is_within(sample->turns, 0))
         return "`host` and `turns` must be from 0 to 1e6";
-    if (!is_within(sample->crowded, SIM_SHORTEST_KERNEL) ||
-        !is_within(sample->alone, sample->crowded))
-        return "`crowded` must be at least a nanosecond, and `alone` from that to 1e6 seconds";
-    if (!first && hint <= demand_of(device, sample - 1).hint)
+    if (!is_within(demand.alone, SIM_SHORTEST_KERNEL))
+        return "`alone` must be from a nanosecond to 1e6 seconds";
+    if (!is_within(demand.crowded, SIM_SHORTEST_KERNEL) || demand.crowded > demand.alone)
+        return "`crowded` must be from a nanosecond to `alone`, or zero";
+    if (!first && demand.hint <= demand_of(device, sample - 1).hint)
         return "its cost is not above that of the sample before";
     return NULL;
 }

@@ -14,7 +14,12 @@ static berth_status check_built_in(const berth_data *data, berth_reducer *reduce
         return FAIL(BERTH_ERROR_INVALID, "it has an `op`, so it takes no bodies or arguments");
     if ((unsigned)reducer->scalar > BERTH_FLOAT64)
         return FAIL(BERTH_ERROR_INVALID, "its `scalar` is %d", (int)reducer->scalar);
-    if (!reducer->scalar && !(reducer->scalar = scalar_of(data->dtype)))
+    berth_scalar stated = scalar_of(data->dtype);
+    if (stated && reducer->scalar && reducer->scalar != stated)
+        return FAIL(BERTH_ERROR_INVALID,
+                    "its `scalar` contradicts the shape's `dtype`, which has code %d and %d bits",
+                    data->dtype.code, data->dtype.bits);
+    if (!reducer->scalar && !(reducer->scalar = stated))
         return FAIL(BERTH_ERROR_INVALID,
                     "it has no `scalar`, and the shape's `dtype` is none that Berth can reduce");
     uint64_t bytes = scalar_bytes(reducer->scalar);
@@ -58,7 +63,10 @@ static berth_status read_reducer(const berth_data *data, berth_reducer desc,
 {
     static const char *const names[] = {"reducer", "sum", "min", "max"};
     if (data->token || data->read_only || data->has_length)
-        return FAIL(BERTH_ERROR_INVALID, "the datum is a token, is read-only, or has a length");
+        return FAIL(BERTH_ERROR_INVALID, "the datum %s",
+                    data->token       ? "is a token"
+                    : data->read_only ? "is read-only"
+                                      : "has a length");
     if ((unsigned)desc.op > BERTH_REDUCE_MAX)
         return FAIL(BERTH_ERROR_INVALID, "its `op` is %d", (int)desc.op);
     TRY(desc.op ? check_built_in(data, &desc) : check_custom(data, &desc));

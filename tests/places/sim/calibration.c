@@ -87,6 +87,13 @@ Test(calibration, lets_narrow_kernels_overlap_until_the_device_is_full)
     }
 }
 
+Test(calibration, takes_a_kernel_to_fill_the_device_by_default)
+{
+    cr_assert_eq(CALIBRATE("wide", {.alone = 4}), BERTH_OK);
+    run("wide", 0, 0);
+    expect_end(run("wide", 0, 0), 8);
+}
+
 /* Three rivals that take a second at each turn, for long enough. */
 static void expect_amid_rivals(int priority, double seconds)
 {
@@ -132,7 +139,8 @@ Test(calibration, that_is_refused_changes_nothing)
     expect_refusal(CALIBRATE("solve", {{.bytes = NAN}, .alone = 1, .crowded = 1}), "its cost");
     expect_refusal(CALIBRATE("solve", {{.flops = INFINITY}, .alone = 1, .crowded = 1}), "its cost");
     expect_refusal(CALIBRATE("solve", {.alone = 1, .crowded = 2}), "`alone`");
-    expect_refusal(CALIBRATE("solve", {.alone = 1}), "`crowded`");
+    expect_refusal(CALIBRATE("solve", {.alone = 1, .crowded = NAN}), "`crowded`");
+    expect_refusal(CALIBRATE("solve", {.crowded = 1}), "`alone`");
     expect_refusal(CALIBRATE("solve", {.host = -1, .alone = 1, .crowded = 1}), "`host`");
     expect_refusal(CALIBRATE("solve", {.alone = 1, .crowded = 1, .turns = NAN}), "`turns`");
     expect_refusal(CALIBRATE(NULL, good), "name");

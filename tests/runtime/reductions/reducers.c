@@ -129,6 +129,8 @@ TEST(extremes_ignore_nan_and_take_their_type_from_the_shape, ON_ALL)
         berth_task *task;
         EXPECT_OK(berth_data_wrap(rig->context, values, shape, &data));
         EXPECT_OK(berth_data_reduce_by(data, op, BERTH_SCALAR_OF_SHAPE));
+        EXPECT_ERROR(berth_data_reduce_by(data, op, BERTH_FLOAT64), BERTH_ERROR_INVALID,
+                     "contradicts");
         EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &idle_kind, BERTH_DEPS(berth_reduce(data))));
         EXPECT_OK(BERTH_BEGIN(rig->context, &task, .on = berth_exec_host(),
                               BERTH_DEPS(berth_reduce(data))));
