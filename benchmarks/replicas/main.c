@@ -20,8 +20,7 @@ static const char summary[] =
 
 static void require_gpu(berth_machine *machine)
 {
-    berth_machine_info info;
-    command_check(berth_machine_query(machine, &info));
+    berth_machine_info info = command_require_bodies(machine);
     if (info.no_device)
         command_fail("this benchmark needs a GPU or BERTH_DRIVER=sim, but %s", info.no_device);
 }

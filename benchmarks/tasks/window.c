@@ -153,8 +153,7 @@ int main(int argc, char **argv)
     require_memory((double)asked.largest * BYTES_PER_PENDING_TASK +
                        (double)asked.tasks * sizeof(step),
                    "that many tasks");
-    berth_machine_info machine;
-    command_check(berth_machine_query(NULL, &machine));
+    berth_machine_info machine = command_require_bodies(NULL);
 
     report out = report_begin(json);
     report_machine(&out, &machine);

@@ -146,9 +146,8 @@ static bool run_workloads(report *out, const request *asked)
 int main(int argc, char **argv)
 {
     request asked = parse_request(argc, argv);
-    berth_machine_info info;
     command_check(berth_machine_create(NULL, &asked.settings.machine));
-    command_check(berth_machine_query(asked.settings.machine, &info));
+    berth_machine_info info = command_require_bodies(asked.settings.machine);
     asked.simulated = strcmp(info.driver, "sim") == 0;
 
     report out = report_begin(asked.json);

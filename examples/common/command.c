@@ -46,6 +46,15 @@ void command_check(berth_status status)
         command_fail("%s", berth_last_error());
 }
 
+berth_machine_info command_require_bodies(berth_machine *machine)
+{
+    berth_machine_info info;
+    command_check(berth_machine_query(machine, &info));
+    if (info.timing_only)
+        command_fail("this program needs its tasks to run, but BERTH_SIM_TIMING_ONLY is set");
+    return info;
+}
+
 static void print_option(const char *name, const char *value, const char *help)
 {
     int width = printf("  --%s %s", name, value ? value : "");

@@ -3,7 +3,7 @@
 #ifndef EXAMPLES_COMMON_COMMAND_H
 #define EXAMPLES_COMMON_COMMAND_H
 
-#include <berth/base.h>
+#include <berth/machine.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -37,6 +37,9 @@ void command_fail(const char *format, ...) __attribute__((noreturn, format(print
 
 /* Fails with Berth's message unless the status is BERTH_OK. */
 void command_check(berth_status status);
+
+/* For a program that needs its results: describes the machine, or fails if that only keeps time. */
+berth_machine_info command_require_bodies(berth_machine *machine);
 
 #ifdef __cplusplus
 }

@@ -7,9 +7,8 @@
 fleet fleet_open(bool has_cuda_bodies)
 {
     fleet node = {0};
-    berth_machine_info info;
     command_check(berth_machine_create(NULL, &node.machine));
-    command_check(berth_machine_query(node.machine, &info));
+    berth_machine_info info = command_require_bodies(node.machine);
     strncat(node.driver, info.driver, sizeof node.driver - 1);
     node.simulated = strcmp(info.driver, "sim") == 0;
     node.device_split = (uint32_t)info.device_split;

@@ -29,12 +29,11 @@ static void submit_counting(berth_context *context, berth_file *file, uint64_t b
 
 void histogram_of_file(const char *path, uint64_t buffer_bytes, histogram *result)
 {
-    berth_machine_info machine;
     berth_context *context;
     berth_file *file;
     berth_data *totals;
     *result = (histogram){0};
-    command_check(berth_machine_query(NULL, &machine));
+    berth_machine_info machine = command_require_bodies(NULL);
     command_check(berth_context_create(NULL, &context));
     command_check(
         berth_data_wrap(context, result->counts, BERTH_SHAPE(uint64_t, BYTE_VALUES), &totals));

@@ -44,6 +44,7 @@ class Backend:
     folder: Path
     has_cuda_bodies: bool
     seed: int = 0
+    timing_only: bool = False
 
     @property
     def driver(self) -> str:
@@ -66,6 +67,8 @@ class Backend:
         if self.driver == "sim":
             machine = RECORDED.get(self.name, self.name.removesuffix("-split"))
             settings["BERTH_SIM_MACHINE"] = str(machine)
+        if self.timing_only:
+            settings["BERTH_SIM_TIMING_ONLY"] = "1"
         if self.seed:
             settings["BERTH_SIM_SEED"] = str(self.seed)
         return settings

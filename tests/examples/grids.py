@@ -141,9 +141,15 @@ def usage(on: Backend) -> None:
         on.expect_error(program, phrase, word, status=status)
 
 
+def timing_only_is_refused(on: Backend) -> None:
+    for program in ("heat", "inference", "halo"):
+        replace(on, timing_only=True).expect_error(program, "BERTH_SIM_TIMING_ONLY is set")
+
+
 def tests_for(backend: str) -> Iterator[Test]:
     tests = [heat_on_small_plates, heat_on_a_composite, heat_copies_only_halos]
     tests += [heat_with_a_slow_member, halo_moves_only_ghost_rows, inference, text_for_a_person]
+    tests += [timing_only_is_refused] if backend == "h100x1" else []
     for test in tests + ([usage] if backend == "none" else []):
         yield test.__name__, test
 
