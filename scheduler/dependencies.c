@@ -46,10 +46,15 @@ static void fare_as(struct access *access, struct access *like)
     }
 }
 
+/* An access that comes after one of its own task's has ignored that, so no other can fare as it. */
+static bool can_stand_for(const struct access *earlier, const struct access *later)
+{
+    return !access_is_repeat(earlier) && covers(earlier, later) && covers(later, earlier);
+}
+
 static bool commute_alike(const struct access *earlier, const struct access *later)
 {
-    return later->commutes && earlier->commutes && !access_task(earlier)->repeats &&
-           covers(earlier, later) && covers(later, earlier);
+    return later->commutes && earlier->commutes && can_stand_for(earlier, later);
 }
 
 /* Looks back from `earlier` for an access to follow. */
@@ -66,10 +71,15 @@ static void find_leader(struct access *access, struct access *earlier)
         follow(access, earlier);
 }
 
-static bool read_alike(const struct access *previous, const struct access *access)
+/* The same for a new reader, which fares as an earlier one of its box if no gate lies between. */
+static void find_readers_leader(struct access *access, struct access *earlier)
 {
-    return !access_writes(access) && !previous->gates && !previous->box && !access->box &&
-           !previous->joint && !access_task(previous)->repeats;
+    while (earlier && !earlier->gates && (earlier->joint || !can_stand_for(earlier, access)))
+        earlier = access_of(earlier->link.previous);
+    if (earlier && !earlier->gates)
+        fare_as(access, earlier);
+    else
+        find_leader(access, earlier);
 }
 
 /* For a task that follows nothing. */
@@ -88,10 +98,10 @@ static inline void enter(struct access *access, berth_task *task)
         return;
     if (access_task(previous) == task)
         task->repeats = true;
-    if (read_alike(previous, access))
-        fare_as(access, previous);
-    else
+    if (access_writes(access))
         find_leader(access, previous);
+    else if (data->gates)
+        find_readers_leader(access, previous);
     task->blocked_accesses += access->blocked;
 }
 

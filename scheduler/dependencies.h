@@ -31,4 +31,12 @@ void dependencies_add_all_stuck(struct task_chain *stuck, const struct queue *jo
  * some other task at present is found only once that one has left. */
 void dependencies_find_stuck(struct task_chain *stuck);
 
+/* For a queued access: whether an earlier one of its task names the same datum. */
+static inline bool access_is_repeat(const struct access *access)
+{
+    const berth_task *task = access_task(access);
+    const struct access *previous = CONTAINER(access->link.previous, struct access, link);
+    return task->repeats && previous && access_task(previous) == task;
+}
+
 #endif

@@ -147,3 +147,20 @@ TEST(a_failure_spoils_what_the_task_commutes_on, ON_ALL)
     EXPECT_ERROR(berth_data_wait(x), BERTH_ERROR_TASK, "status word 42");
     EXPECT_STATUS(berth_context_wait(rig->context), BERTH_ERROR_TASK);
 }
+
+/* A task's read ignores that task's own update, which the next task's read must not. */
+TEST(tasks_that_name_a_datum_twice_keep_their_order_and_still_commute, ON_ALL)
+{
+    berth_data *x = wrap_array(rig, MEMORY_PAGEABLE, 1).data;
+    berth_data *total = wrap_array(rig, MEMORY_PAGEABLE, 0).data;
+    struct gate gate = gate_shut(rig);
+    ADD(rig, 1,
+        BERTH_DEPS(berth_read(gate.token), berth_read(x), berth_write(new_array(rig, "y"))));
+    EXPECT_OK(
+        BERTH_SUBMIT(rig->context, .kind = &idle_kind, BERTH_DEPS(berth_read(x), berth_read(x))));
+    ADD(rig, 0, BERTH_DEPS(berth_update(x), berth_read(x)));
+    for (int nth = 0; nth < 10; nth++)
+        ADD(rig, 0, BERTH_DEPS(berth_read(x), berth_read(x), berth_commute(total)));
+    gate_open(gate);
+    EXPECT_VALUE(total, 10 * (2 + 2));
+}
