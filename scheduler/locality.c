@@ -1,5 +1,6 @@
 #include "scheduler/locality.h"
 
+#include "scheduler/dependencies.h"
 #include "scheduler/regions.h"
 #include "scheduler/route.h"
 #include "scheduler/scheduler.h"
@@ -132,12 +133,6 @@ static uint64_t devices_with_instance(const berth_data *data)
     return devices;
 }
 
-static bool is_repeat(const berth_task *task, const struct access *access)
-{
-    const struct access *previous = CONTAINER(access->link.previous, struct access, link);
-    return task->repeats && previous && access_task(previous) == task;
-}
-
 /* A chain of writers may have changed streams, and then the last one's shows only a part of it. */
 static double seconds_of_chain(const berth_task *task, const struct access *access)
 {
@@ -161,7 +156,7 @@ void locality_find(const struct scheduler *scheduler, const berth_task *task, ui
         found->inputs_ready = fmax(found->inputs_ready, seconds_of_chain(task, access));
         EACH_REGION_IN(region, access->data, access->box)
             add_region(scheduler, access, region, candidates, found);
-        if (access->memory == MEMORY_OF_TASK && !is_repeat(task, access))
+        if (access->memory == MEMORY_OF_TASK && !access_is_repeat(access))
             EACH_BIT(device, candidates & ~devices_with_instance(access->data))
                 found->on[device].room += block_bytes(access->data->bytes);
     }
