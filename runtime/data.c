@@ -304,6 +304,8 @@ berth_status berth_data_unwrap(berth_data *data)
     berth_context *context = data->context;
     lock_take(&context->submission);
     struct family *family = data->family;
+    if (family)
+        family_send_ahead(family);
     /* If the call may fail, the tiles must keep their values even where no home wants them. */
     if (family && holds_anything(&context->scheduler))
         family_recall_all(family, true);

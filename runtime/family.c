@@ -23,10 +23,12 @@ static berth_status collect(berth_tiling *tiling, const struct intent *intent)
     if (writes ? is_all_stale(tiling) : !tiling->in_state[TILE_OWNED])
         return BERTH_OK;
     EACH_TILE_IN(tile, &walk, tiling, intent->box) {
-        if (writes && tile_is_current(tile) && !overwrites(intent, tile))
+        if (writes && tile_is_current(tile) && !overwrites(intent, tile)) {
+            tile_send_ahead(tile, intent->memory);
             tile_retire(tile, CARGO_VALUE, intent->memory);
-        else if (!writes && tile->state == TILE_OWNED)
+        } else if (!writes && tile->state == TILE_OWNED) {
             TRY(tile_gather(tile, intent->memory));
+        }
     }
     return BERTH_OK;
 }
@@ -177,6 +179,14 @@ void family_before_write(berth_data *data, const struct span *box)
                     tile_retire(tile, CARGO_NONE, NO_MEMORY);
         pass_on_defined(tiling, box);
     }
+}
+
+void family_send_ahead(const struct family *family)
+{
+    struct tile_walk walk;
+    EACH_TILING(tiling, family)
+        EACH_TILE_IN(tile, &walk, tiling, NULL)
+            tile_send_ahead(tile, NO_MEMORY);
 }
 
 void family_recall(berth_tiling *tiling, bool keep_value)

@@ -102,6 +102,9 @@ berth_status family_check_task(const berth_task *task);
 berth_status family_prepare(berth_data *data, const struct intent *intent);
 void family_before_write(berth_data *data, const struct span *box);
 
+/* Speeds up a recall that somebody will wait for. Unlike that, it may allocate. */
+void family_send_ahead(const struct family *family);
+
 /* Makes every tile stale. Unless `keep_value`, the parent gets only their failures. */
 void family_recall(berth_tiling *tiling, bool keep_value);
 

@@ -43,14 +43,14 @@ berth_status tile_reserve_return(struct tile *tile)
     return tile->return_trip ? BERTH_OK : no_heap();
 }
 
-/* Trips back are planned one after another. A write-back, which is not needed, lets each tile leave
- * for home as soon as it is done. */
-static void send_ahead(const struct tile *tile, memory_id wanted)
+void tile_send_ahead(const struct tile *tile, memory_id wanted)
 {
     berth_data *data = tile->data;
-    berth_task *chore = NULL;
-    if (data->writes_back && !is_device_memory(wanted) && !is_composite_memory(wanted))
-        chore = post_new_chore(data, JOB_WRITE_BACK, BERTH_READ, NO_MEMORY);
+    if (tile->state != TILE_OWNED || !data->writes_back || is_device_memory(wanted) ||
+        is_composite_memory(wanted))
+        return;
+    upkeep_conclude(data);
+    berth_task *chore = post_new_chore(data, JOB_WRITE_BACK, BERTH_READ, NO_MEMORY);
     if (chore)
         shipping_post(data->context, chore);
 }
@@ -62,7 +62,6 @@ static void post_trip_back(const struct tile *tile, berth_task *trip, enum cargo
     task_shipment(trip)->cargo = cargo;
     task_shipment(trip)->wanted = wanted;
     if (cargo == CARGO_VALUE) {
-        send_ahead(tile, wanted);
         family->parent->broadcast_to = 0;
         data_unsettle(family->parent);
     }
@@ -91,6 +90,7 @@ berth_status tile_gather(struct tile *tile, memory_id wanted)
     if (!trip)
         return no_heap();
     upkeep_conclude(tile->data);
+    tile_send_ahead(tile, wanted);
     post_trip_back(tile, trip, only_outcome ? CARGO_OUTCOME : CARGO_VALUE, wanted);
     if (!only_outcome)
         tile_set_state(tile, TILE_SHARED);

@@ -11,7 +11,12 @@ void tile_set_state(struct tile *tile, enum tile_state state);
 /* Sets aside what retiring the tile takes. It must precede the end of its being stale. */
 berth_status tile_reserve_return(struct tile *tile);
 
-/* Makes a tile stale that is not. The parent gets the cargo if the tile's value is newer. */
+/* Trips back are planned one after another. This write-back, which is not needed, lets an owned
+ * tile leave for home as soon as it is done. */
+void tile_send_ahead(const struct tile *tile, memory_id wanted);
+
+/* Makes a tile stale that is not, and allocates nothing. The parent gets the cargo if the tile's
+ * value is newer. */
 void tile_retire(struct tile *tile, enum cargo cargo, memory_id wanted);
 
 /* From an owned tile to the parent. NO_MEMORY is for a wait. */

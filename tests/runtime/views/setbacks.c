@@ -119,3 +119,25 @@ TEST(any_failed_allocation_is_reported_or_harmless, ON_H100X1 | ON_PCIEX4)
             rig_stop(rig);
         }
 }
+
+TEST(destroying_a_tiling_or_its_parent_allocates_nothing, ON_STEPPED)
+{
+    enum {
+        TILES = 256
+    };
+    for (int whole_datum = 0; whole_datum < 2; whole_datum++) {
+        RIG_START(rig, 0);
+        struct sheet sheet = sheet_new(rig, MEMORY_PINNED, TILES, 2);
+        berth_tiling *tiles = SPLIT(&sheet, .axis = {{.count = TILES}});
+        for (uint64_t tile = 0; tile < TILES; tile++)
+            MIX(nth_exec(rig, tile), tile_of(&sheet, tiles, tile, BERTH_UPDATE));
+        uint64_t allocations = heap_use().allocations;
+        if (whole_datum)
+            berth_data_destroy(sheet.data);
+        else
+            berth_tiling_destroy(tiles);
+        EXPECT_EQ(heap_use().allocations, allocations);
+        EXPECT_OK(berth_context_wait(rig->context));
+        EXPECT_HOME(&sheet);
+    }
+}
