@@ -23,6 +23,8 @@ static berth_status read_side(struct side *side, const berth_box *box)
     static const berth_box all = {0};
     if (side->data->has_length)
         return FAIL(BERTH_ERROR_INVALID, "a datum that has a length takes no box");
+    if (side->data->token)
+        return FAIL(BERTH_ERROR_INVALID, "a token has no bytes to copy");
     TRY(box_check(side->data, box ? box : &all));
     bool whole = box_to_spans(side->data, box ? box : &all, side->spans) == BOX_WHOLE;
     side->box = whole ? NULL : side->spans;

@@ -98,6 +98,7 @@ TEST(bad_box_copies_are_refused, ON_NONE)
     EXPECT_INVALID(berth_data_copy_box(data, &low, data, &(berth_box){1, {6}, {5}}, NULL),
                    "from 6");
     EXPECT_INVALID(berth_data_copy_box(data, NULL, new_array(rig, "line"), NULL, NULL), "rank 1");
+    EXPECT_INVALID(berth_data_copy_box(new_token(rig), NULL, new_token(rig), NULL, NULL), "token");
     EXPECT_ERROR(berth_data_copy_box(data, NULL, empty, NULL, NULL), BERTH_ERROR_UNINITIALIZED,
                  "never written");
     EXPECT_STATUS(berth_data_copy_box(empty, NULL, data, NULL,
