@@ -9,13 +9,6 @@ enum {
     STEPS = 100
 };
 
-static void wrap_tiles(struct rig *rig, berth_data **tiles, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        tiles[i] =
-            WRAP_MEMORY(rig, caller_allocate(rig, MEMORY_PINNED, 0, WORDS_IN(TILE_BYTES)), 0).data;
-}
-
 static double seconds_to_wait(struct rig *rig)
 {
     double start = berth_machine_now(rig->machine);
@@ -116,7 +109,7 @@ TEST(inputs_are_fetched_while_their_task_waits_for_another, ON_H100X1 | ON_PCIEX
     rig_reset(rig, 0);
     RIG_START(rig, 0);
     berth_data *tiles[3], *turn = new_token(rig);
-    wrap_tiles(rig, tiles, 3);
+    wrap_tiles(rig, tiles, 3, TILE_BYTES);
     IDLE(rig, .on = berth_exec_host(), BERTH_DEPS(berth_write(turn)), .cost.seconds = SLOW);
     IDLE(rig, .on = FIRST_GPU,
          BERTH_DEPS(berth_read(turn), berth_read(tiles[0]), berth_read(tiles[1]),
@@ -132,7 +125,7 @@ static void expect_copies_to_be_hidden(struct rig *rig, uint64_t budget, bool in
     rig_reset(rig, 0);
     RIG_START(rig, .device_budget = budget);
     berth_data *tiles[TILES], *turn = new_token(rig);
-    wrap_tiles(rig, tiles, TILES);
+    wrap_tiles(rig, tiles, TILES, TILE_BYTES);
     double seconds = 0;
     /* The first round pays for streams and device memory. */
     for (int round = 0; round < 2; round++) {

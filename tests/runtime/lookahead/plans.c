@@ -3,15 +3,11 @@
 
 enum {
     TILES = 32,
+    MANY_TILES = 3 * TILES,
+    RESULTS = 8,
+    INPUTS = 320,
     STEPS = 20
 };
-
-static void wrap_tiles(struct rig *rig, berth_data **tiles, size_t count, uint64_t bytes)
-{
-    for (size_t i = 0; i < count; i++)
-        tiles[i] =
-            WRAP_MEMORY(rig, caller_allocate(rig, MEMORY_PINNED, 0, WORDS_IN(bytes)), 0).data;
-}
 
 static void sweep(struct rig *rig, berth_data **tiles, berth_group *group)
 {
@@ -22,12 +18,12 @@ static void sweep(struct rig *rig, berth_data **tiles, berth_group *group)
 
 static uint64_t uploads_of_sweeps(struct rig *rig, bool with_a_stray)
 {
-    berth_data *tiles[3 * TILES];
+    berth_data *tiles[MANY_TILES];
     rig_reset(rig, 0);
     RIG_START(rig, .device_budget = TILES * BYTES);
-    wrap_tiles(rig, tiles, COUNT_OF(tiles), BYTES);
+    wrap_tiles(rig, tiles, MANY_TILES, BYTES);
     for (int step = 0; step < STEPS; step++)
-        for (size_t i = 1; i + 1 < COUNT_OF(tiles); i++)
+        for (size_t i = 1; i + 1 < MANY_TILES; i++)
             IDLE(rig, .on = FIRST_GPU, .cost.seconds = 2e-5,
                  BERTH_DEPS(berth_read(tiles[i - 1]), berth_read(tiles[i + 1]),
                             berth_update(tiles[i])));
@@ -75,12 +71,12 @@ TEST(temporaries_that_feed_every_result_are_not_all_kept_alive, ON_H100X1)
     const uint64_t temporaries = 400;
     rig_reset(rig, 0);
     RIG_START(rig, 0);
-    berth_data *results[8];
-    wrap_tiles(rig, results, COUNT_OF(results), 4 * MIB);
+    berth_data *results[RESULTS];
+    wrap_tiles(rig, results, RESULTS, 4 * MIB);
     for (uint64_t nth = 0; nth < temporaries; nth++) {
         berth_data *temporary = new_array_of(rig, "temporary", 4 * MIB);
         IDLE(rig, .on = FIRST_GPU, BERTH_DEPS(berth_write(temporary)), .cost.seconds = 2e-6);
-        for (size_t i = 0; i < COUNT_OF(results); i++)
+        for (size_t i = 0; i < RESULTS; i++)
             IDLE(rig, .on = FIRST_GPU, BERTH_DEPS(berth_read(temporary), berth_update(results[i])),
                  .cost.seconds = 2e-6);
         berth_data_destroy(temporary);
@@ -93,18 +89,18 @@ TEST(a_ready_task_does_not_wait_for_the_inputs_of_all_that_are_held_up, ON_H100X
 {
     rig_reset(rig, 0);
     RIG_START(rig, 0);
-    berth_data *inputs[10 * TILES], *own;
-    wrap_tiles(rig, inputs, COUNT_OF(inputs), MIB);
+    berth_data *inputs[INPUTS], *own;
+    wrap_tiles(rig, inputs, INPUTS, MIB);
     wrap_tiles(rig, &own, 1, MIB);
     fill_tile(rig, 0, "to open the device", MIB, 0);
     EXPECT_OK(berth_context_wait(rig->context));
     struct gate gate = gate_shut(rig);
-    for (size_t i = 0; i < COUNT_OF(inputs); i++)
+    for (size_t i = 0; i < INPUTS; i++)
         IDLE(rig, .on = FIRST_GPU, BERTH_DEPS(berth_read(gate.token), berth_read(inputs[i])));
     pass_time(rig, 1e-4);
     IDLE(rig, .on = FIRST_GPU, BERTH_DEPS(berth_update(own)));
     EXPECT_OK(berth_data_wait(own));
     uint64_t uploads = rig_counters(rig).bytes_up / MIB;
     gate_open(gate);
-    EXPECT_AT_MOST(uploads, COUNT_OF(inputs) * 3 / 4);
+    EXPECT_AT_MOST(uploads, INPUTS * 3 / 4);
 }

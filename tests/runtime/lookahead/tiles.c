@@ -5,6 +5,13 @@ struct tile wrap_tile(struct rig *rig, enum memory_kind kind, uint32_t value)
     return (struct tile){wrap_array(rig, kind, value).data, value};
 }
 
+void wrap_tiles(struct rig *rig, berth_data **tiles, size_t count, uint64_t bytes)
+{
+    for (size_t i = 0; i < count; i++)
+        tiles[i] =
+            WRAP_MEMORY(rig, caller_allocate(rig, MEMORY_PINNED, 0, WORDS_IN(bytes)), 0).data;
+}
+
 struct tile fill_tile(struct rig *rig, int device, const char *name, uint64_t bytes, uint32_t value)
 {
     struct tile tile = {new_array_of(rig, name, bytes), value};

@@ -15,6 +15,9 @@ struct tile {
 /* Of the usual size, wrapped. */
 struct tile wrap_tile(struct rig *rig, enum memory_kind kind, uint32_t value);
 
+/* In pinned memory, with any values. */
+void wrap_tiles(struct rig *rig, berth_data **tiles, size_t count, uint64_t bytes);
+
 /* Shape-only, and filled on a device. */
 struct tile fill_tile(struct rig *rig, int device, const char *name, uint64_t bytes,
                       uint32_t value);
