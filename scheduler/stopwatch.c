@@ -40,6 +40,8 @@ struct lap *stopwatch_choose(struct gpu *gpu, const struct op *launch)
 {
     struct stopwatch *watch = &gpu->stopwatch;
     const berth_task *task = launch->launch.task;
+    if (watch->count == LAPS)
+        watch->later_lanes |= BIT(launch->stream->lane);
     /* The events are of the device's own context. */
     if (watch->count == LAPS || task->venue->enclave || task->venue->borrowed)
         return NULL;
@@ -103,6 +105,18 @@ static unsigned add_earlier_work(const struct stopwatch *watch, struct period *p
     return count;
 }
 
+/* Likewise from its last lap on, if it was given more. A long lap would otherwise seem to have had
+ * the device to itself once the rest were over. */
+static unsigned add_later_work(const struct stopwatch *watch, struct period *periods,
+                               unsigned count)
+{
+    uint64_t lanes = watch->later_lanes;
+    for (unsigned lap = watch->count; lap-- > 0; lanes &= ~BIT(watch->laps[lap].lane))
+        if (lanes & BIT(watch->laps[lap].lane))
+            periods[count++] = (struct period){{periods[lap].edges[1], INFINITY}, 1};
+    return count;
+}
+
 static float share_of(struct period own, const struct period *all, unsigned count)
 {
     float share = 0;
@@ -142,12 +156,12 @@ static void share_out(const struct stopwatch *watch, const struct period *period
 static bool measure(struct gpu *gpu, struct reading *readings)
 {
     const struct stopwatch *watch = &gpu->stopwatch;
-    struct period periods[LAPS + COMPUTE_LANES] = {0};
+    struct period periods[LAPS + 2 * COMPUTE_LANES] = {0};
     if (watch->ruined || !read_periods(gpu, periods))
         return false;
     for (unsigned lap = 0; lap < watch->count; lap++)
         periods[lap].claim = 1;
-    unsigned count = add_earlier_work(watch, periods);
+    unsigned count = add_later_work(watch, periods, add_earlier_work(watch, periods));
     share_out(watch, periods, count, readings);
     for (unsigned lap = 0; lap < watch->count; lap++)
         periods[lap].claim = fminf(watch->laps[lap].quickest / readings[lap].own, 1);
@@ -190,6 +204,7 @@ void stopwatch_read(struct gpu *gpu)
     if (good)
         note_samples(gpu, readings);
     watch->count = watch->since = 0;
+    watch->later_lanes = 0;
     watch->ruined = false;
     watch->runs++;
 }

@@ -27,10 +27,11 @@ struct lap {
 
 /* Ready when zeroed. */
 struct stopwatch {
-    unsigned count;      /* of laps in the present run */
-    unsigned since;      /* launches since the last run */
-    unsigned runs;       /* each doubles the pause before the next */
-    uint64_t busy_lanes; /* that had earlier launches in flight as the run began */
+    unsigned count;       /* of laps in the present run */
+    unsigned since;       /* launches since the last run */
+    unsigned runs;        /* each doubles the pause before the next */
+    uint64_t busy_lanes;  /* that had earlier launches in flight as the run began */
+    uint64_t later_lanes; /* that were given more once it was full */
     bool ruined;
     struct lap laps[LAPS];
 };
