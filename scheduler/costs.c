@@ -80,7 +80,8 @@ bool costs_want_samples(const struct costs *costs, struct cost_class category)
     return costs->records[slot_of(costs, category.key)].samples < ENOUGH_SAMPLES;
 }
 
-float lower_median(float *values, unsigned count)
+/* Sorts the values. */
+static float lower_median(float *values, unsigned count)
 {
     for (unsigned sorted = 1; sorted < count; sorted++) {
         float value = values[sorted];

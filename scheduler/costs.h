@@ -58,7 +58,4 @@ void costs_note_quickest(struct costs *costs, struct cost_class category, float 
 /* Whether one more task of a class may be run just to see how long it takes. Counts it if so. */
 bool costs_grant_trial(struct costs *costs, struct cost_class category);
 
-/* Sorts the values, of which there is at least one. */
-float lower_median(float *values, unsigned count);
-
 #endif

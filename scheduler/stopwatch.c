@@ -175,17 +175,18 @@ static void note_samples(struct gpu *gpu, const struct reading *readings)
     const struct stopwatch *watch = &gpu->stopwatch;
     for (uint64_t left = BIT(watch->count) - 1; left;) {
         struct cost_class category = watch->laps[lowest_bit(left)].category;
-        float own[LAPS];
+        float total = 0;
         float quickest = INFINITY;
         unsigned count = 0;
         EACH_BIT(lap, left)
             if (watch->laps[lap].category.key == category.key) {
                 float scale = category.size / watch->laps[lap].category.size;
-                own[count++] = scale * readings[lap].own;
+                total += scale * readings[lap].own;
+                count++;
                 quickest = fminf(quickest, scale * readings[lap].elapsed);
                 left &= ~BIT(lap);
             }
-        costs_note(&gpu->scheduler->costs, category, gpu->ordinal, lower_median(own, count));
+        costs_note(&gpu->scheduler->costs, category, gpu->ordinal, total / (float)count);
         costs_note_quickest(&gpu->scheduler->costs, category, quickest);
     }
 }
