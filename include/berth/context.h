@@ -13,12 +13,13 @@ typedef struct berth_context_desc {
     berth_machine *machine BERTH_ZERO;
     const int *devices BERTH_ZERO; /* the devices to use; by default all */
     uint64_t device_count BERTH_ZERO;
-    uint64_t device_budget
-        BERTH_ZERO; /* BERTH_DEVICE_BUDGET: most bytes per device for data and scratch */
+    /* BERTH_DEVICE_BUDGET: most bytes per device for data and scratch. Beyond it, Berth evicts. */
+    uint64_t device_budget BERTH_ZERO;
     uint64_t window BERTH_ZERO;  /* BERTH_WINDOW: most tasks pending at once; by default 32768 */
     uint64_t workers BERTH_ZERO; /* BERTH_WORKERS: CPU workers; by default one a core */
-    uint64_t streams
-        BERTH_ZERO; /* BERTH_STREAMS: streams per device for tasks, 1 to 8; by default 8 */
+    /* BERTH_STREAMS: streams per device for tasks, 1 to 8; by default 8. Above 1, there is another
+     * for urgent tasks. */
+    uint64_t streams BERTH_ZERO;
     /* BERTH_PIN_CAP: the most wrapped bytes that are registered, and apart from that the most that
      * are pinned for tasks on the host; by default 8 GiB. The rest is staged. */
     uint64_t pin_cap BERTH_ZERO;

@@ -80,7 +80,9 @@ typedef struct berth_task_desc {
     uint64_t scratch_bytes BERTH_ZERO; /* in the memory of wherever the task runs */
     berth_cost cost BERTH_ZERO;
     berth_group *group BERTH_ZERO;
-    int32_t priority BERTH_ZERO;  /* among tasks that are ready, higher goes first */
+    /* Among tasks that are ready, higher goes first. One above zero also passes to the tasks that
+     * this one waits for, and asks for a stream of high priority. */
+    int32_t priority BERTH_ZERO;
     uint32_t reserved BERTH_ZERO; /* zero */
     /* On a grid: how data at places that are not composite are shared out. Copied. */
     const berth_partition *partition BERTH_ZERO;
