@@ -82,7 +82,8 @@ static workload tasks_of(const row *which, uint64_t count)
     return tasks;
 }
 
-static figure measure_window(const request *asked, const row *which, backlog trial, report *out)
+static backlog_result measure_window(const request *asked, const row *which, backlog trial,
+                                     report *out)
 {
     trial.tasks = tasks_of(which, trial.window + asked->tasks);
     backlog_result result = backlog_measure(&trial);
@@ -97,21 +98,24 @@ static figure measure_window(const request *asked, const row *which, backlog tri
     report_number(out, "copies", result.copies_per_task, 2, "a task");
     report_close(out);
     (void)fflush(stdout);
-    return result.time;
+    return result;
 }
 
 static bool measure_row(const request *asked, const row *which, backlog trial, report *out)
 {
     report_open(out, which->name);
-    figure smallest = measure_window(asked, which, trial, out), largest = smallest;
-    bool verified = smallest.verified;
+    backlog_result smallest = measure_window(asked, which, trial, out), largest = smallest;
+    bool verified = smallest.time.verified;
     while (trial.window < asked->largest) {
         uint64_t next = trial.window * WINDOW_STEP;
         trial.window = next < asked->largest ? next : asked->largest;
         largest = measure_window(asked, which, trial, out);
-        verified &= largest.verified;
+        verified &= largest.time.verified;
     }
-    report_ratio(out, "largest", &largest, "smallest", &smallest, does_not_grow);
+    report_ratio(out, "largest", &largest.time, "smallest", &smallest.time, does_not_grow);
+    if (verified)
+        report_against(out, "steady_growth", largest.steady_time / smallest.steady_time,
+                       does_not_grow);
     report_close(out);
     return verified;
 }
