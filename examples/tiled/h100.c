@@ -1,5 +1,6 @@
-/* What single calls take on an H100 80GB with CUDA 13.0, as benchmarks/kernels measured them. Only
- * the simulator is told: a real run has the flops, and nothing more. */
+/* What single calls take on an H100 80GB with CUDA 13.0, measured as benchmarks/kernels does. The
+ * turns of the largest trsm are a lower bound. Only the simulator is told: a real run has the
+ * flops, and nothing more. */
 #include "examples/tiled/cholesky.h"
 
 #include <berth/sim.h>
