@@ -2,6 +2,7 @@
 
 #include "support/bits.h"
 
+#include <berth/topology.h>
 #include <stdio.h>
 
 static const char *const places[WHEREABOUTS] = {
@@ -103,19 +104,27 @@ const char *whereabouts_name(enum whereabouts whereabouts)
     return places[whereabouts];
 }
 
-static bool has_peers(const struct rig *rig)
+static double speed_from_first_device(const struct rig *rig, berth_place to)
 {
-    bool linked = false;
-    for (int device = 1; device < rig->devices && !linked; device++)
-        EXPECT_OK(berth_machine_peer_access(rig->machine, 0, device, &linked));
-    return linked;
+    berth_route route;
+    EXPECT_OK(berth_machine_route(rig->machine, berth_place_device(0), to, &route));
+    return route.bytes_per_second;
+}
+
+static bool has_a_peer_nearer_than_the_host(const struct rig *rig)
+{
+    for (int device = 1; device < rig->devices; device++)
+        if (speed_from_first_device(rig, berth_place_device(device)) >
+            speed_from_first_device(rig, berth_place_host()))
+            return true;
+    return false;
 }
 
 static bool allows_trait(const struct rig *rig, enum trait trait)
 {
     switch (trait) {
     case TRAIT_EVICTION_TO_PEER:
-        return has_peers(rig);
+        return has_a_peer_nearer_than_the_host(rig);
     case TRAIT_DRIVER_FAILS:
         return rig_is_simulated(rig);
     case TRAIT_STARVED_TASK:

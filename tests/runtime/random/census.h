@@ -101,7 +101,7 @@ enum trait {
     TRAIT_REPLICAS_EXCEED_BUDGET,
     TRAIT_EVICTION_TO_HOST,
     TRAIT_HYBRID_TOO_LARGE,
-    TRAIT_EVICTION_TO_PEER, /* needs two that are linked */
+    TRAIT_EVICTION_TO_PEER, /* needs two with a fast link */
     TRAIT_DRIVER_FAILS,     /* needs a simulated one */
     TRAIT_STARVED_TASK,     /* is left to chance with threads */
     TRAIT_COLLECTIVE,       /* needs several simulated ones */
