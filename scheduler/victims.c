@@ -8,8 +8,13 @@ enum {
     MOST_ACCESSES_AHEAD = 64,
     /* The farthest is often the very one that was just used, and its successor would have to wait
      * for that task, and for its download, before it could even be fetched. */
-    GRACE = 3
+    GRACE = 3,
+    /* A few that long work is using are spared until it ends, within a share of the room. */
+    MOST_SPARED = 16,
+    SPARED_SHARE = 16
 };
+
+static const double LONG_SECONDS = 10e-3;
 
 /* In place of a turn. */
 static const uint64_t UNFORESEEN = UINT64_MAX - 1;
@@ -135,25 +140,51 @@ static void classify(struct instance *instance)
     file_as(instance, turn == WORTHLESS ? SPENT : needed, turn);
 }
 
-static bool is_in_use(const struct scheduler *scheduler, const struct instance *instance)
+/* Empty if there are none. */
+static struct stamp unsettled_uses(const struct scheduler *scheduler,
+                                   const struct instance *instance)
 {
+    struct stamp uses = {0};
     EACH_REGION_IN(region, instance->data, NULL) {
         const struct replica *replica = region_replica(region, instance->memory);
         if (replica && !stamp_settled(scheduler, replica_uses(replica)))
-            return true;
+            uses = stamp_join(uses, replica_uses(replica));
     }
+    return uses;
+}
+
+/* Of the work in a caller's stream nothing is known. */
+static bool may_last_long(const struct scheduler *scheduler, struct stamp uses)
+{
+    EACH_BIT(device, uses.devices)
+        EACH_BIT(lane, stamp_lanes(uses)) {
+            const struct stream *stream = &scheduler->gpus[device].streams[lane];
+            if (lane >= LANE_GUEST ? lane != LANE_MOVER : stream->load > LONG_SECONDS)
+                return true;
+        }
     return false;
 }
 
-static void classify_recent(const struct scheduler *scheduler, struct victims *victims,
+static void classify_recent(const struct scheduler *scheduler, struct memory *memory,
                             uint32_t grace)
 {
+    struct victims *victims = &memory->victims;
+    uint64_t spare = grace ? memory_room(memory) / SPARED_SHARE : 0;
     for (struct link *link = victims->recent.first, *next; link; link = next) {
         next = link->next;
         struct instance *instance = CONTAINER(link, struct instance, link);
-        if (instance->pins)
+        if (instance->pins) {
             file_as(instance, PINNED, 0);
-        else if (victims->clock - instance->used_at >= grace || !is_in_use(scheduler, instance))
+            continue;
+        }
+        struct stamp uses = unsettled_uses(scheduler, instance);
+        if (uses.devices && victims->clock - instance->used_at < grace)
+            continue;
+        uint64_t bytes = max_u64(instance->shelf->sort.bytes,
+                                 memory_room(memory) / SPARED_SHARE / MOST_SPARED + 1);
+        if (bytes <= spare && may_last_long(scheduler, uses))
+            spare -= bytes;
+        else
             classify(instance);
     }
 }
@@ -226,7 +257,7 @@ struct instance *victims_choose(struct scheduler *scheduler, const struct job *j
 
     struct instance *victim = NULL;
     for (uint32_t grace = GRACE + 1; !victim && grace--;) {
-        classify_recent(scheduler, victims, grace);
+        classify_recent(scheduler, memory, grace);
         victim = choose_classified(victims);
     }
     /* A composite goes last: it leaves every member, and is slow to map again. */

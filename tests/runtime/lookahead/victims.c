@@ -201,3 +201,19 @@ TEST(trimming_amid_eviction_frees_the_caches_and_loses_no_value, ON_GPUS)
     EXPECT_OK(berth_context_trim(rig->context));
     EXPECT_EQ(rig_counters(rig).device_bytes, 0);
 }
+
+TEST(a_copy_that_a_long_kernel_is_writing_holds_up_no_other_task, ON_H100X1)
+{
+    rig_reset(rig, 0);
+    RIG_START(rig, .device_budget = 16 * MIB);
+    berth_data *tiles[41];
+    wrap_tiles(rig, tiles, COUNT_OF(tiles), MIB);
+    IDLE(rig, .on = FIRST_GPU, BERTH_DEPS(berth_update(tiles[0])), .cost.seconds = VERY_SLOW);
+    pass_time(rig, 1e-3);
+    double start = berth_machine_now(rig->machine);
+    berth_group *quick = new_group(rig);
+    for (size_t i = 1; i < COUNT_OF(tiles); i++)
+        IDLE(rig, .on = FIRST_GPU, BERTH_DEPS(berth_update(tiles[i])), .group = quick);
+    EXPECT_OK(berth_group_wait(quick));
+    EXPECT(berth_machine_now(rig->machine) - start < VERY_SLOW / 10);
+}
