@@ -110,7 +110,7 @@ TEST(threads_and_bodies_add_to_a_parent_and_its_tiles_in_every_mode, ON_REAL_THR
 {
     heap_watch(false);
     berth_data *parents[] = {wrap_array(rig, MEMORY_PINNED, 0).data, new_array(rig, "sum")};
-    for (size_t which = 0; which < COUNT_OF(parents); which++) {
+    for (size_t which = 0; which < 2; which++) {
         struct ledger ledger = {rig, .seed = 1 + which * THREADS};
         pthread_t threads[THREADS];
         ADD(rig, 0, BERTH_DEPS(berth_write(parents[which])));
