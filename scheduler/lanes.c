@@ -73,7 +73,7 @@ struct stream *lane_for_task(struct gpu *gpu, const berth_task *task, bool brief
     struct stream *best = least_loaded(gpu, lanes);
     if (lightest && lightest->load < best->load + placement_weight(task))
         return lightest;
-    gpu->next_lane = (best->lane + 1) % gpu->scheduler->compute_lanes;
+    gpu->next_lane = best->lane + 1 < gpu->scheduler->compute_lanes ? best->lane + 1 : 0;
     return best;
 }
 

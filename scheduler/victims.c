@@ -101,11 +101,11 @@ bool value_is_doomed(const berth_data *data)
 
 static bool may_use(const struct access *access, const struct instance *instance)
 {
-    int device = access_task(access)->device;
+    const berth_task *task = access_task(access);
     if (access->memory != MEMORY_OF_TASK)
         return access->memory == instance->memory;
-    return device == ON_ANY_DEVICE ? !memory_annex(instance->memory)
-                                   : device_memory(device) == instance->memory;
+    return task->device == ON_ANY_DEVICE ? !memory_annex(instance->memory)
+                                         : device_memory(task->device) == instance->memory;
 }
 
 static bool holds_some_value(const struct instance *instance)

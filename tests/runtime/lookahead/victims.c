@@ -206,13 +206,16 @@ TEST(a_copy_that_a_long_kernel_is_writing_holds_up_no_other_task, ON_H100X1)
 {
     rig_reset(rig, 0);
     RIG_START(rig, .device_budget = 16 * MIB);
-    berth_data *tiles[41];
-    wrap_tiles(rig, tiles, COUNT_OF(tiles), MIB);
+    enum {
+        COUNT = 41
+    };
+    berth_data *tiles[COUNT];
+    wrap_tiles(rig, tiles, COUNT, MIB);
     IDLE(rig, .on = FIRST_GPU, BERTH_DEPS(berth_update(tiles[0])), .cost.seconds = VERY_SLOW);
     pass_time(rig, 1e-3);
     double start = berth_machine_now(rig->machine);
     berth_group *quick = new_group(rig);
-    for (size_t i = 1; i < COUNT_OF(tiles); i++)
+    for (size_t i = 1; i < COUNT; i++)
         IDLE(rig, .on = FIRST_GPU, BERTH_DEPS(berth_update(tiles[i])), .group = quick);
     EXPECT_OK(berth_group_wait(quick));
     EXPECT(berth_machine_now(rig->machine) - start < VERY_SLOW / 10);
