@@ -16,6 +16,7 @@ struct symbol {
 #define SYMBOL(name, version) {"cu" #name, version, offsetof(struct driver, name)},
 static const struct symbol required[] = {DRIVER_FUNCTIONS(SYMBOL) KERNEL_FUNCTIONS(SYMBOL){0}};
 static const struct symbol green[] = {GREEN_FUNCTIONS(SYMBOL){0}};
+static const struct symbol graphs[] = {GRAPH_FUNCTIONS(SYMBOL){0}};
 #undef SYMBOL
 
 /* Returns the name of the first that is missing, or null. */
@@ -33,6 +34,14 @@ static const char *load(PFN_cuGetProcAddress_v12000 look_up, const struct symbol
     return NULL;
 }
 
+static void load_all_or_none(PFN_cuGetProcAddress_v12000 look_up, const struct symbol *symbols,
+                             struct driver *driver)
+{
+    struct driver with_them = *driver;
+    if (!load(look_up, symbols, &with_them))
+        *driver = with_them;
+}
+
 static berth_status fill_table(void *library, struct driver *driver)
 {
     static const char too_old[] = "the CUDA driver is older than 12.2";
@@ -45,9 +54,8 @@ static berth_status fill_table(void *library, struct driver *driver)
     if (missing)
         return FAIL(BERTH_ERROR_NO_DEVICE, "libcuda.so.1 lacks %s: it is a stub, or %s", missing,
                     too_old);
-    struct driver with_green = *driver;
-    if (!load(look_up, green, &with_green))
-        *driver = with_green;
+    load_all_or_none(look_up, green, driver);
+    load_all_or_none(look_up, graphs, driver);
     return BERTH_OK;
 }
 

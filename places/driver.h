@@ -11,80 +11,81 @@
 #include <cudaTypedefs.h>
 
 /* Each name, less its "cu", with the version whose ABI Berth was written against. */
-#define DRIVER_FUNCTIONS(X)               \
-    X(GetErrorName, 6000)                 \
-    X(DeviceGetCount, 2000)               \
-    X(DeviceGet, 2000)                    \
-    X(DeviceGetAttribute, 2000)           \
-    X(DeviceGetPCIBusId, 4010)            \
-    X(DeviceTotalMem, 3020)               \
-    X(DeviceCanAccessPeer, 4000)          \
-    X(DevicePrimaryCtxRetain, 7000)       \
-    X(DevicePrimaryCtxRelease, 11000)     \
-    X(CtxCreate, 3020)                    \
-    X(CtxDestroy, 4000)                   \
-    X(CtxPushCurrent, 4000)               \
-    X(CtxPopCurrent, 4000)                \
-    X(CtxGetCurrent, 4000)                \
-    X(CtxGetDevice, 2000)                 \
-    X(CtxEnablePeerAccess, 4000)          \
-    X(CtxGetStreamPriorityRange, 5050)    \
-    X(StreamCreate, 2000)                 \
-    X(StreamCreateWithPriority, 5050)     \
-    X(StreamDestroy, 4000)                \
-    X(StreamGetCtx, 9020)                 \
-    X(StreamIsCapturing, 10000)           \
-    X(StreamSynchronize, 2000)            \
-    X(StreamWaitEvent, 3020)              \
-    X(EventCreate, 2000)                  \
-    X(EventDestroy, 4000)                 \
-    X(EventRecord, 2000)                  \
-    X(EventQuery, 2000)                   \
-    X(EventSynchronize, 2000)             \
-    X(EventElapsedTime, 2000)             \
-    X(MemAlloc, 3020)                     \
-    X(MemAllocManaged, 6000)              \
-    X(MemFree, 3020)                      \
-    X(MemHostAlloc, 2020)                 \
-    X(MemFreeHost, 2000)                  \
-    X(MemHostRegister, 6050)              \
-    X(MemHostUnregister, 4000)            \
-    X(MemHostGetDevicePointer, 3020)      \
-    X(MemAdvise, 12020)                   \
-    X(MemGetInfo, 3020)                   \
-    X(MemGetAllocationGranularity, 10020) \
-    X(MemPoolCreate, 11020)               \
-    X(MemPoolDestroy, 11020)              \
-    X(MemPoolSetAttribute, 11020)         \
-    X(MemPoolSetAccess, 11020)            \
-    X(MemPoolTrimTo, 11020)               \
-    X(MemAllocFromPoolAsync, 11020)       \
-    X(MemFreeAsync, 11020)                \
-    X(MemPrefetchAsync, 12020)            \
-    X(MemcpyAsync, 4000)                  \
-    X(Memcpy2DAsync, 3020)                \
-    X(MemcpyPeerAsync, 4000)              \
-    X(Memcpy3DAsync, 3020)                \
-    X(Memcpy3DPeerAsync, 4000)            \
-    X(MemsetD8Async, 3020)                \
-    X(MemsetD16Async, 3020)               \
-    X(MemsetD32Async, 3020)               \
-    X(MemsetD2D8Async, 3020)              \
-    X(MemsetD2D16Async, 3020)             \
-    X(MemsetD2D32Async, 3020)             \
-    X(Array3DCreate, 3020)                \
-    X(Array3DGetDescriptor, 3020)         \
-    X(ArrayDestroy, 2000)                 \
-    X(PointerGetAttributes, 7000)         \
-    X(MemAddressReserve, 10020)           \
-    X(MemAddressFree, 10020)              \
-    X(MemCreate, 10020)                   \
-    X(MemRelease, 10020)                  \
-    X(MemMap, 10020)                      \
-    X(MemUnmap, 10020)                    \
-    X(MemSetAccess, 10020)                \
-    X(DeviceGetP2PAttribute, 8000)        \
-    X(DeviceGetName, 2000)                \
+#define DRIVER_FUNCTIONS(X)                   \
+    X(GetErrorName, 6000)                     \
+    X(DeviceGetCount, 2000)                   \
+    X(DeviceGet, 2000)                        \
+    X(DeviceGetAttribute, 2000)               \
+    X(DeviceGetPCIBusId, 4010)                \
+    X(DeviceTotalMem, 3020)                   \
+    X(DeviceCanAccessPeer, 4000)              \
+    X(DevicePrimaryCtxRetain, 7000)           \
+    X(DevicePrimaryCtxRelease, 11000)         \
+    X(CtxCreate, 3020)                        \
+    X(CtxDestroy, 4000)                       \
+    X(CtxPushCurrent, 4000)                   \
+    X(CtxPopCurrent, 4000)                    \
+    X(CtxGetCurrent, 4000)                    \
+    X(CtxGetDevice, 2000)                     \
+    X(CtxEnablePeerAccess, 4000)              \
+    X(CtxGetStreamPriorityRange, 5050)        \
+    X(StreamCreate, 2000)                     \
+    X(StreamCreateWithPriority, 5050)         \
+    X(StreamDestroy, 4000)                    \
+    X(StreamGetCtx, 9020)                     \
+    X(StreamIsCapturing, 10000)               \
+    X(StreamSynchronize, 2000)                \
+    X(StreamWaitEvent, 3020)                  \
+    X(EventCreate, 2000)                      \
+    X(EventDestroy, 4000)                     \
+    X(EventRecord, 2000)                      \
+    X(EventQuery, 2000)                       \
+    X(EventSynchronize, 2000)                 \
+    X(EventElapsedTime, 2000)                 \
+    X(MemAlloc, 3020)                         \
+    X(MemAllocManaged, 6000)                  \
+    X(MemFree, 3020)                          \
+    X(MemHostAlloc, 2020)                     \
+    X(MemFreeHost, 2000)                      \
+    X(MemHostRegister, 6050)                  \
+    X(MemHostUnregister, 4000)                \
+    X(MemHostGetDevicePointer, 3020)          \
+    X(MemAdvise, 12020)                       \
+    X(MemGetInfo, 3020)                       \
+    X(MemGetAllocationGranularity, 10020)     \
+    X(MemPoolCreate, 11020)                   \
+    X(MemPoolDestroy, 11020)                  \
+    X(MemPoolSetAttribute, 11020)             \
+    X(MemPoolSetAccess, 11020)                \
+    X(MemPoolTrimTo, 11020)                   \
+    X(MemAllocFromPoolAsync, 11020)           \
+    X(MemFreeAsync, 11020)                    \
+    X(MemPrefetchAsync, 12020)                \
+    X(MemcpyAsync, 4000)                      \
+    X(Memcpy2DAsync, 3020)                    \
+    X(MemcpyPeerAsync, 4000)                  \
+    X(Memcpy3DAsync, 3020)                    \
+    X(Memcpy3DPeerAsync, 4000)                \
+    X(MemsetD8Async, 3020)                    \
+    X(MemsetD16Async, 3020)                   \
+    X(MemsetD32Async, 3020)                   \
+    X(MemsetD2D8Async, 3020)                  \
+    X(MemsetD2D16Async, 3020)                 \
+    X(MemsetD2D32Async, 3020)                 \
+    X(Array3DCreate, 3020)                    \
+    X(Array3DGetDescriptor, 3020)             \
+    X(ArrayDestroy, 2000)                     \
+    X(PointerGetAttributes, 7000)             \
+    X(MemAddressReserve, 10020)               \
+    X(MemAddressFree, 10020)                  \
+    X(MemCreate, 10020)                       \
+    X(MemRelease, 10020)                      \
+    X(MemMap, 10020)                          \
+    X(MemUnmap, 10020)                        \
+    X(MemSetAccess, 10020)                    \
+    X(DeviceGetP2PAttribute, 8000)            \
+    X(DeviceGetName, 2000)                    \
+    X(ThreadExchangeStreamCaptureMode, 10010) \
     X(LaunchKernel, 4000)
 
 /* Those that a driver older than 12.5 lacks. They are then all null. */
@@ -97,6 +98,32 @@
     X(GreenCtxGetDevResource, 12040)    \
     X(GreenCtxStreamCreate, 12050)      \
     X(StreamGetGreenCtx, 12040)
+
+/* Those that a driver older than 12.3 lacks, likewise. */
+#define GRAPH_FUNCTIONS(X)                    \
+    X(StreamBeginCapture, 10010)              \
+    X(StreamBeginCaptureToGraph, 12030)       \
+    X(StreamEndCapture, 10000)                \
+    X(StreamGetCaptureInfo, 12030)            \
+    X(StreamUpdateCaptureDependencies, 12030) \
+    X(GraphCreate, 10000)                     \
+    X(GraphDestroy, 10000)                    \
+    X(GraphAddKernelNode, 12000)              \
+    X(GraphAddMemcpyNode, 10000)              \
+    X(GraphAddEmptyNode, 10000)               \
+    X(GraphAddNode, 12030)                    \
+    X(GraphConditionalHandleCreate, 12030)    \
+    X(GraphGetNodes, 10000)                   \
+    X(GraphNodeGetType, 10000)                \
+    X(GraphKernelNodeGetParams, 12000)        \
+    X(GraphInstantiateWithFlags, 11040)       \
+    X(GraphExecKernelNodeSetParams, 12000)    \
+    X(GraphExecDestroy, 10000)                \
+    X(GraphUpload, 11010)                     \
+    X(GraphLaunch, 10000)                     \
+    X(UserObjectCreate, 11030)                \
+    X(UserObjectRelease, 11030)               \
+    X(GraphRetainUserObject, 11030)
 
 /* For Berth's own kernels. A driver that runs twins instead leaves them null. */
 #define KERNEL_FUNCTIONS(X)    \
@@ -123,6 +150,8 @@ struct driver_hooks {
     void (*twin_touches)(CUstream stream, const struct footprint *bytes, bool writes,
                          uint64_t team);
     CUresult (*launch_twin)(CUstream stream, const struct twin *twin);
+    /* For a twin in a graph, as it runs: what cudaGraphSetConditional is to a kernel. */
+    void (*set_conditional)(CUgraphConditionalHandle handle, unsigned value);
 
     /* Declares bytes that host code touches from now until `host_done` for the same owner. */
     void (*host_touches)(const void *owner, const char *name, const struct footprint *bytes,
@@ -151,6 +180,7 @@ struct driver {
 #define DRIVER_FIELD(name, version) PFN_cu##name##_v##version name;
     DRIVER_FUNCTIONS(DRIVER_FIELD)
     GREEN_FUNCTIONS(DRIVER_FIELD)
+    GRAPH_FUNCTIONS(DRIVER_FIELD)
     KERNEL_FUNCTIONS(DRIVER_FIELD)
 #undef DRIVER_FIELD
     struct driver_hooks hooks;

@@ -60,7 +60,7 @@ static bool is_amount(double value)
 static berth_status check_fields(const struct draft *draft)
 {
     const berth_task_desc *desc = draft->desc;
-    if (desc->reserved || draft->kind->reserved)
+    if (desc->reserved)
         return FAIL(BERTH_ERROR_INVALID, "a `reserved` field is not zero");
     if (draft->kind->status_word != BERTH_DEFAULT)
         TRY(switch_check(draft->kind->status_word, "status_word"));
@@ -68,6 +68,8 @@ static berth_status check_fields(const struct draft *draft)
         TRY(switch_check(draft->kind->collective, "collective"));
     if (draft->kind->hybrid != BERTH_DEFAULT)
         TRY(switch_check(draft->kind->hybrid, "hybrid"));
+    if (draft->kind->replayable != BERTH_DEFAULT)
+        TRY(switch_check(draft->kind->replayable, "replayable"));
     if (desc->args_size && !desc->args)
         return FAIL(BERTH_ERROR_INVALID, "`args_size` is not zero, but `args` is null");
     if (desc->dep_count && !desc->deps)

@@ -56,6 +56,9 @@ static const struct {
                          0, 4096, false},
     [SETTING_STREAMS] = {"BERTH_STREAMS", "8", "the streams per device for tasks, from 1 to 8", 1,
                          8, false},
+    [SETTING_AUTO_REPLAY] = {"BERTH_AUTO_REPLAY", "1",
+                             "1 if tasks that repeat are replayed as CUDA graphs, or 0", 0, 1,
+                             false},
 };
 
 berth_status setting_refuse(enum setting setting, const char *value)

@@ -19,7 +19,8 @@ enum setting {
     SETTING_PIN_CAP,
     SETTING_WINDOW,
     SETTING_WORKERS,
-    SETTING_STREAMS
+    SETTING_STREAMS,
+    SETTING_AUTO_REPLAY
 };
 
 /* `field` is the descriptor's, where null or zero means that it was not set. */

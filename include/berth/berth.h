@@ -27,6 +27,7 @@
 #include <berth/pointer.h>
 #include <berth/reduction.h>
 #include <berth/registration.h>
+#include <berth/replay.h>
 #include <berth/replicated.h>
 #include <berth/resource.h>
 #include <berth/settings.h>

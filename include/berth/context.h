@@ -29,6 +29,9 @@ typedef struct berth_context_desc {
      * their memory must be open to peers, or portable. Berth's staging chunks stay its own. */
     berth_resource *const *resources BERTH_ZERO;
     uint64_t resource_count BERTH_ZERO;
+    /* BERTH_AUTO_REPLAY: whether tasks that repeat are replayed as CUDA graphs; by default on. */
+    berth_switch auto_replay BERTH_ZERO;
+    uint32_t reserved BERTH_ZERO; /* zero */
 } berth_context_desc;
 
 /* Totals since the context was created, but for the figures marked "now". */
@@ -52,6 +55,12 @@ typedef struct berth_counters {
     uint64_t peak_device_bytes; /* the most that any one device held */
     uint64_t registered_bytes;  /* now, of wrapped memory that asked to be pinned */
     uint64_t bytes_local;       /* copied between two instances on one device */
+    uint64_t tasks_replayed;    /* submitted by a recording's launch, or replayed automatically */
+    uint64_t tasks_in_graphs;   /* that ran as part of a CUDA graph; a loop's count once it ends */
+    uint64_t graph_launches;    /* a loop on a device is one */
+    uint64_t graphs_built;
+    uint64_t graph_updates; /* tasks whose arguments or addresses were changed in a built graph */
+    uint64_t graph_tasks;   /* now, held by built graphs */
 } berth_counters;
 
 BERTH_API berth_status berth_context_create_sized(const berth_context_desc *desc, size_t desc_size,

@@ -31,7 +31,10 @@ typedef struct berth_kind {
      * from run to run, and so may the rounding. By default CPUs serve only where there is no GPU.
      */
     berth_switch hybrid BERTH_ZERO;
-    uint32_t reserved BERTH_ZERO; /* zero */
+    /* Whether what `cuda` enqueues may be captured once and replayed, without calling it again. By
+     * default only a recording does that (berth/replay.h). On: automatic replay may too, as it may
+     * for any kernel that Berth launches itself. Off: neither does, not even for such a kernel. */
+    berth_switch replayable BERTH_ZERO;
 } berth_kind;
 
 /* A kernel that Berth launches itself, in place of a `cuda` body. Its parameters are a pointer for
