@@ -111,6 +111,7 @@
     X(GraphAddKernelNode, 12000)              \
     X(GraphAddMemcpyNode, 10000)              \
     X(GraphAddEmptyNode, 10000)               \
+    X(GraphAddChildGraphNode, 10000)          \
     X(GraphAddNode, 12030)                    \
     X(GraphConditionalHandleCreate, 12030)    \
     X(GraphGetNodes, 10000)                   \
