@@ -52,7 +52,7 @@ static float estimate_seconds(const struct draft *draft, int on)
 
 /* Where the parts of a task's block start. Zero for a part that it lacks. */
 struct layout {
-    size_t spans, kernel, extras, lengths, opening, member, turns, args;
+    size_t args, spans, kernel, extras, lengths, opening, member, turns;
     size_t bytes;
 };
 
@@ -77,6 +77,8 @@ static struct layout lay_out(const struct draft *draft)
                   draft->turn_count || draft->hybrid;
     size_t accesses = desc->dep_count + draft->halo_accesses;
     struct layout layout = {.bytes = sizeof(berth_task) + accesses * sizeof(struct access)};
+    layout.bytes = round_up(layout.bytes, ARGS_ALIGNMENT);
+    layout.args = lay(&layout, round_up(desc->args_size, sizeof(void *)));
     layout.spans = lay(&layout, draft->span_count * sizeof(struct span));
     layout.kernel = lay(&layout, draft->kernel.function ? sizeof(berth_kernel) : 0);
     layout.extras = lay(&layout, extras ? sizeof(struct extras) : 0);
@@ -85,8 +87,6 @@ static struct layout lay_out(const struct draft *draft)
     layout.member = lay(&layout, draft->grid ? draft->member_bytes : 0);
     if (draft->turn_count)
         layout.turns = lay(&layout, sizeof(struct turns) + draft->turn_count * sizeof(struct turn));
-    layout.bytes = round_up(layout.bytes, ARGS_ALIGNMENT);
-    layout.args = lay(&layout, desc->args_size);
     return layout;
 }
 

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 enum {
-    GRANULE = 32,
-    LINEAR_CLASSES = 32, /* these grow by a granule, and the rest double */
+    GRANULE = 16,
+    LINEAR_CLASSES = 64, /* these grow by a granule, and the rest double */
     LARGEST_LINEAR = LINEAR_CLASSES * GRANULE,
     RETURN_BATCH = 32,
     PREFETCH_DISTANCE = 4,

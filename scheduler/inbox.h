@@ -8,7 +8,7 @@
 
 enum {
     INBOX_SLOTS = 32768,
-    SIZE_CLASSES = 38,
+    SIZE_CLASSES = 70,
     NOT_A_BLOCK /* the class of a task that is part of another object */
 };
 
