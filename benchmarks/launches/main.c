@@ -59,7 +59,7 @@ int main(int argc, char **argv)
 
     row_result results[ROWS];
     on.cuda = load_kernels();
-    on.node = fleet_open(true);
+    on.node = fleet_open_with(true, (berth_context_desc){.auto_replay = BERTH_OFF});
     measure_rows(&on, chosen, results);
     fleet_close(&on.node);
 

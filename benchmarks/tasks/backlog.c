@@ -126,7 +126,8 @@ static void open_context(session *self, char *homes)
     /* One thread runs a simulation, so its own clock leaves out the rest of the machine. */
     self->clock = simulated ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC;
     berth_context_desc desc = {.device_budget = (uint64_t)trial->room * DATUM_BYTES,
-                               .window = trial->window};
+                               .window = trial->window,
+                               .auto_replay = BERTH_OFF};
     command_check(create_context(desc, &self->context));
     for (uint64_t i = 0; i < trial->words; i++)
         command_check(berth_data_wrap(self->context, homes + i * DATUM_BYTES,

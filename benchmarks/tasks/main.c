@@ -20,6 +20,7 @@ enum {
 static const char summary[] =
     "Measures what a task costs in Berth and its peers, and checks every result against a serial\n"
     "run. Times are medians after a warm-up, from the first submission until all has finished.\n"
+    "Automatic replay is off.\n"
     "\n"
     "  cpu            100,000 CPU tasks, beside OpenMP and StarPU\n"
     "  footprint      heap and resident memory, idle CPU time, and the cost of many live data\n"

@@ -2,11 +2,13 @@
 #ifndef BENCHMARKS_TASKS_PLAN_H
 #define BENCHMARKS_TASKS_PLAN_H
 
-#include <stdint.h>
+#include "benchmarks/tasks/workload.h"
 
 #define SECTION_NAMES "cpu,footprint,empty,kernel,latency,overlap,gpu_footprint"
 #define PEER_NAMES "gcc_openmp,llvm_openmp,starpu,raw,berth_body,cudastf,none"
 #define PATTERN_NAMES "chain,independent,stencil,random"
+
+static const char *const pattern_names[PATTERNS] = {"chain", "independent", "stencil", "random"};
 
 typedef struct plan {
     const char *sections, *peers, *patterns; /* lists of those names; null for all */

@@ -33,8 +33,6 @@ static const struct {
     [STARPU] = {"starpu", {"overhead-starpu.so", "StarPU"}},
 };
 
-static const char *const pattern_names[PATTERNS] = {"chain", "independent", "stencil", "random"};
-
 typedef struct ratio {
     entrant top, bottom;
     bound bound;

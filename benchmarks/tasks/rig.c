@@ -62,7 +62,8 @@ static const berth_kind *kind_of(work what, uint32_t source_count)
     static const berth_kind with_sources = {.name = "update from", .cpu = update_from_cpu};
     static const berth_kind kinds[] = {
         [WORK_CPU] = {.name = "update alone", .cpu = update_alone_cpu},
-        [WORK_EMPTY] = {.name = "empty", .cuda = empty_cuda},
+        /* Replay would skip this body's update and fail the check, so it must never repeat. */
+        [WORK_EMPTY] = {.name = "empty", .cuda = empty_cuda, .replayable = BERTH_ON},
         [WORK_KERNEL] = {.name = "kernel", .cuda = kernel_cuda},
         [WORK_SLOW_KERNEL] = {.name = "slow kernel", .cuda = slow_kernel_cuda},
     };
@@ -141,17 +142,19 @@ static const char *equip(rig *self)
     self->data = calloc(self->board->count, sizeof(berth_data *));
     if (!self->data)
         return "no memory for the handles of the data";
-    berth_context_desc desc = {.machine = where->machine, .workers = where->workers};
+    berth_context_desc desc = {.machine = where->machine,
+                               .workers = where->workers,
+                               .auto_replay = self->auto_replay ? BERTH_ON : BERTH_OFF};
     berth_status status = create_context(desc, &self->context);
     return error_of(status == BERTH_OK ? rig_wrap(self) : status);
 }
 
-static const char *open_rig(const board *data, bool use_bodies, void **state)
+static const char *open_rig(rig wanted, void **state)
 {
     rig *self = malloc(sizeof *self);
     if (!self)
         return "out of memory";
-    *self = (rig){.board = data, .use_bodies = use_bodies};
+    *self = wanted;
     const char *error = equip(self);
     if (error)
         close_rig(self);
@@ -162,12 +165,17 @@ static const char *open_rig(const board *data, bool use_bodies, void **state)
 
 static const char *open_with_descriptors(const board *data, void **state)
 {
-    return open_rig(data, false, state);
+    return open_rig((rig){.board = data}, state);
 }
 
 static const char *open_with_bodies(const board *data, void **state)
 {
-    return open_rig(data, true, state);
+    return open_rig((rig){.board = data, .use_bodies = true}, state);
+}
+
+static const char *open_with_auto_replay(const board *data, void **state)
+{
+    return open_rig((rig){.board = data, .auto_replay = true}, state);
 }
 
 static const char *run_rig(void *state, const workload *tasks)
@@ -180,3 +188,4 @@ static const char *run_rig(void *state, const workload *tasks)
 
 const contender berth_with_descriptors = {open_with_descriptors, run_rig, close_rig};
 const contender berth_with_bodies = {open_with_bodies, run_rig, close_rig};
+const contender berth_with_auto_replay = {open_with_auto_replay, run_rig, close_rig};

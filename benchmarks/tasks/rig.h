@@ -11,12 +11,15 @@ typedef struct rig {
     const board *board;
     berth_data **data;
     bool use_bodies; /* launch with <<<>>> in a `cuda` body, not through a descriptor */
+    bool auto_replay;
     berth_kernel kernels[KERNELS];
 } rig;
 
-/* The state of both is a rig with a context of its own. */
+/* The state of each is a rig with a context of its own. Only the last, which uses descriptors, has
+ * automatic replay on. */
 extern const contender berth_with_descriptors;
 extern const contender berth_with_bodies;
+extern const contender berth_with_auto_replay;
 
 /* Wraps the board's words into `data`, which has room for them. The context comes to own them. */
 berth_status rig_wrap(rig *self);

@@ -6,6 +6,11 @@
 
 fleet fleet_open(bool has_cuda_bodies)
 {
+    return fleet_open_with(has_cuda_bodies, (berth_context_desc){0});
+}
+
+fleet fleet_open_with(bool has_cuda_bodies, berth_context_desc settings)
+{
     fleet node = {0};
     command_check(berth_machine_create(NULL, &node.machine));
     berth_machine_info info = command_require_bodies(node.machine);
@@ -21,8 +26,8 @@ fleet fleet_open(bool has_cuda_bodies)
             berth_grid_create(node.machine, hosts, sizeof hosts / sizeof host, NULL, &node.grid));
     }
     node.members = berth_grid_size(node.grid);
-    command_check(
-        berth_context_create(&(berth_context_desc){.machine = node.machine}, &node.context));
+    settings.machine = node.machine;
+    command_check(berth_context_create(&settings, &node.context));
     return node;
 }
 

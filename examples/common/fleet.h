@@ -21,6 +21,7 @@ typedef struct fleet {
 /* The members are on the host if there is no GPU, or if it is real and the program has no `cuda`
  * bodies. */
 fleet fleet_open(bool has_cuda_bodies);
+fleet fleet_open_with(bool has_cuda_bodies, berth_context_desc settings);
 
 berth_exec fleet_member(const fleet *node, uint32_t index);
 
