@@ -1,6 +1,7 @@
 /* CUDA arrays, which are packed device blocks behind a handle, and the 3D copies. */
 #include "places/sim/blocks.h"
 #include "places/sim/call.h"
+#include "places/sim/captures.h"
 #include "places/sim/contexts.h"
 #include "places/sim/copies.h"
 #include "support/bits.h"
@@ -46,6 +47,7 @@ static CUresult create(CUarray *handle, const CUDA_ARRAY3D_DESCRIPTOR *descripto
     ENTER(CALL_ALLOCATION, COST_CALL);
     struct block plan = {.kind = BLOCK_DEVICE};
     CU_TRY(sim_need_healthy_context(sim, "cuArray3DCreate", &plan.device));
+    CU_TRY(sim_unsafe_call(sim));
     uint64_t longest = max_u64(descriptor->Width, max_u64(descriptor->Height, descriptor->Depth));
     plan.bytes = element_bytes(descriptor) * descriptor->Width * max_u64(descriptor->Height, 1) *
                  max_u64(descriptor->Depth, 1);
@@ -82,6 +84,7 @@ static CUresult destroy(CUarray handle)
     ENTER(CALL_RELEASE, COST_CALL);
     struct sim_array *array;
     CU_TRY(find_array(sim, "cuArrayDestroy", handle, &array));
+    CU_TRY(sim_unsafe_call(sim));
     struct block *block = array->block;
     const struct sim_device *device = block->device;
     sim_handles_remove(&sim->array_handles, handle);
@@ -151,29 +154,45 @@ static CUresult find_corner(struct sim *sim, const char *call, const CUDA_MEMCPY
     return end->context ? sim_check_holder(sim, call, end->corner, end->context) : CUDA_SUCCESS;
 }
 
-static CUresult copy_slices(const char *call, const CUDA_MEMCPY3D_PEER *box, bool between_contexts,
-                            CUstream stream)
+static CUresult copy_of(struct sim *sim, const char *call, const CUDA_MEMCPY3D_PEER *box,
+                        bool between_contexts, struct copy *copy)
 {
-    ENTER(CALL_ENQUEUE, COST_COPY);
     struct end to = END_OF(box, dst);
     struct end from = END_OF(box, src);
     if (between_contexts ? !to.context || !from.context : to.context || from.context)
         return CUDA_ERROR_INVALID_VALUE;
     CU_TRY(find_corner(sim, call, box, &to));
     CU_TRY(find_corner(sim, call, box, &from));
-    for (size_t z = 0; z < box->Depth; z++) {
-        struct copy copy = {
-            .to = to.corner + z * to.height * to.pitch,
-            .from = from.corner + z * from.height * from.pitch,
-            .width = box->WidthInBytes,
-            .rows = box->Height,
-            .to_pitch = to.pitch,
-            .from_pitch = from.pitch,
-            .between_contexts = between_contexts,
-        };
-        CU_TRY(sim_enqueue_copy(sim, call, copy, stream));
-    }
+    *copy = (struct copy){
+        .to = to.corner,
+        .from = from.corner,
+        .width = box->WidthInBytes,
+        .rows = box->Height,
+        .to_pitch = to.pitch,
+        .from_pitch = from.pitch,
+        .more_slices = box->Depth - 1,
+        .to_slice = to.height * to.pitch,
+        .from_slice = from.height * from.pitch,
+        .between_contexts = between_contexts,
+    };
     return CUDA_SUCCESS;
+}
+
+CUresult sim_copy_of_box(struct sim *sim, const char *call, const CUDA_MEMCPY3D *box,
+                         struct copy *copy)
+{
+    CUDA_MEMCPY3D_PEER same;
+    memcpy(&same, box, sizeof same);
+    return copy_of(sim, call, &same, false, copy);
+}
+
+static CUresult copy_slices(const char *call, const CUDA_MEMCPY3D_PEER *box, bool between_contexts,
+                            CUstream stream)
+{
+    ENTER(CALL_ENQUEUE, COST_COPY);
+    struct copy copy;
+    CU_TRY(copy_of(sim, call, box, between_contexts, &copy));
+    return box->Depth > 0 ? sim_enqueue_copy(sim, call, copy, stream) : CUDA_SUCCESS;
 }
 
 static CUresult copy_3d(const CUDA_MEMCPY3D *box, CUstream stream)

@@ -19,12 +19,11 @@ static const char *const kind_names[] = {
 
 static bool in_reach(const struct block *block, const struct access *access)
 {
-    const struct stream *stream = access->end.stream;
+    const struct sim_device *device = sim_accessor(access);
     if (!sim_on_device(block))
         return true;
-    if (!stream)
+    if (!device)
         return false;
-    const struct sim_device *device = stream->device;
     if (block->pool)
         return block->pool->readers & BIT(device->ordinal);
     if (access->by_copy && device->ordinal == block->device->ordinal)
@@ -37,7 +36,7 @@ static const char *misuse(const struct block *block, const struct access *access
 {
     if (block->freed)
         return "use after free";
-    if (block->kind == BLOCK_REGISTERED && !access->end.stream)
+    if (block->kind == BLOCK_REGISTERED && !sim_accessor(access))
         return NULL;
     if (block->read_only && access->writes)
         return "write to a read-only registration";
@@ -47,7 +46,12 @@ static const char *misuse(const struct block *block, const struct access *access
     if (block->kind == BLOCK_RESERVED)
         return sim_mapping_misuse(block, access);
     if (!access->unmapped && !in_reach(block, access))
-        return access->end.stream ? "unreachable without peer access" : "unreachable from the host";
+        return sim_accessor(access) ? "unreachable without peer access"
+                                    : "unreachable from the host";
+    if (access->device && !access->end.stream)
+        return NULL; /* the rest depends on when its graph is launched */
+    if (block->dormant)
+        return "use of a graph's allocation outside its lifetime";
     if (!sim_ordered(block->birth, access->end.stream))
         return "use not ordered after allocation";
     return NULL;
@@ -90,7 +94,7 @@ void sim_report_leaked_blocks(struct sim *sim, const struct sim_device *device, 
     for (const struct block *block = block_from(sim, 0); block;
          block = block_from(sim, block->range.end)) {
         bool in_context = device && block->device == device && sim_has_context(block);
-        if (!block->freed && (!device || in_context))
+        if (!block->freed && !block->dormant && (!device || in_context))
             sim_report(sim, "leak: %s %s", describe(block).text, when);
     }
 }

@@ -13,9 +13,6 @@
 enum {
     ALIGNMENT = 256,
     GUARD_BYTES = 64,
-    /* Larger blocks are mapped, and cost nothing past this many bytes until they are used. */
-    POISONED_BYTES = 1 << 20,
-    FRESH_POISON = 0xff, /* reads as NaN */
     FREED_POISON = 0xdd,
     QUARANTINE_BYTES = 8 << 20,
     PAGE_BYTES = 4096
@@ -178,7 +175,7 @@ CUresult sim_block_to_free(struct sim *sim, const char *call, uintptr_t address,
     const char *flaw = NULL;
     if (!found || found->range.begin != address || !is_allocation(found))
         flaw = "is not the start of an allocation";
-    else if (found->freed)
+    else if (found->freed || found->dormant)
         flaw = "was already freed";
     else if (pinned != (found->kind == BLOCK_PINNED))
         flaw = pinned ? "is not pinned memory" : "is pinned memory";
@@ -193,12 +190,13 @@ void sim_block_free(struct sim *sim, struct block *block, const char *call,
                     const struct stream *stream)
 {
     struct access unfinished;
-    block->freed = true;
-    block->lingers = !sim_forget_range(sim, &block->range, stream, &unfinished);
+    *(block->holders > 0 ? &block->dormant : &block->freed) = true;
+    bool early = !sim_forget_range(sim, &block->range, stream, &unfinished);
+    block->lingers |= early;
     /* After a fault, the calls that would have ordered the free are refused. */
     if (block->device->faulted || (stream && stream->device->faulted))
         return;
-    if (block->lingers)
+    if (early)
         sim_report(sim, "freed too early: %s of %p is not ordered after %s", call, base_of(block),
                    sim_describe(&unfinished).text);
     else if (!sim_ordered(block->birth, stream))
@@ -246,6 +244,9 @@ void sim_pool_release(struct sim_pool *pool)
 
 void sim_block_retire(struct sim *sim, struct block *block)
 {
+    if (block->holders > 0 && --block->holders > 0)
+        return;
+    block->freed = true;
     sim_extent_give(sim, block);
     if (block->pool) {
         block->pool->used -= block->charge;

@@ -4,6 +4,12 @@
 
 #include "places/sim/checker.h"
 
+enum {
+    /* Larger blocks are mapped, and cost nothing past this many bytes until they are used. */
+    POISONED_BYTES = 1 << 20,
+    FRESH_POISON = 0xff /* reads as NaN */
+};
+
 enum block_kind {
     BLOCK_DEVICE,
     BLOCK_POOL,
@@ -42,6 +48,9 @@ struct block {
     bool read_only;     /* to devices */
     bool freed;         /* the call has been made, though a stream may not have got there */
     bool lingers;       /* freed under work that may yet run, so kept until the machine closes */
+    /* A block that graphs own keeps its addresses while it is freed and allocated again. */
+    uint64_t holders; /* its nodes, and one while it is allocated; zero for any other block */
+    bool dormant;     /* not allocated at present */
     struct node quarantine;
     struct link extent; /* in the heap of its device, if that fragments */
     uint64_t offset;    /* there */

@@ -46,7 +46,10 @@ struct sim *sim_lock(struct driver *driver)
 
 void sim_unlock(struct sim **sim)
 {
+    struct queue expired = queue_take(&(*sim)->expired);
     pthread_mutex_unlock(&(*sim)->lock);
+    if (expired.first)
+        sim_run_destructors(expired);
 }
 
 static bool expires(uint64_t *countdown)
@@ -56,6 +59,8 @@ static bool expires(uint64_t *countdown)
 
 CUresult sim_begin_call(struct sim *sim, enum call_kind kind, double seconds)
 {
+    if (sim_in_destructor())
+        sim_report(sim, "bad call: the destructor of a user object calls the driver");
     if (kind == CALL_ENQUEUE)
         sim_spend_enqueueing(sim, seconds);
     else

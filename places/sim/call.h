@@ -50,6 +50,10 @@ void sim_report(struct sim *sim, const char *format, ...)
 /* Cuts it short if need be. */
 void sim_copy_name(char copy[NAME_BYTES], const char *name);
 
+/* Of user objects that have expired. The caller does not hold the lock. */
+void sim_run_destructors(struct queue objects);
+bool sim_in_destructor(void);
+
 /* Identifies the calling thread. Unlike a pthread_t, it is never reused. */
 uint64_t sim_thread(void);
 
@@ -74,11 +78,24 @@ void sim_install_fills(struct driver *driver);
 void sim_install_arrays(struct driver *driver);
 void sim_install_hooks(struct driver *driver);
 void sim_install_communicators(struct driver *driver);
+void sim_install_captures(struct driver *driver);
+void sim_install_capture_modes(struct driver *driver);
+void sim_install_graphs(struct driver *driver);
+void sim_install_children(struct driver *driver);
+void sim_install_executables(struct driver *driver);
+void sim_install_launches(struct driver *driver);
+void sim_install_loops(struct driver *driver);
+void sim_install_user_objects(struct driver *driver);
+
+void sim_report_leaked_graphs(struct sim *sim);
+void sim_report_leaked_objects(struct sim *sim);
 
 /* Each frees what its file still holds as the machine closes. */
 void sim_events_close(struct sim *sim);
 void sim_arrays_close(struct sim *sim);
 void sim_pools_close(struct sim *sim);
 void sim_hooks_close(struct sim *sim);
+void sim_graphs_close(struct sim *sim);
+void sim_objects_close(struct sim *sim);
 
 #endif

@@ -38,7 +38,9 @@ struct description sim_describe(const struct access *access)
 {
     const struct stream *stream = access->end.stream;
     char where[48] = "host";
-    if (stream)
+    if (access->device)
+        (void)snprintf(where, sizeof where, "graph node, device %d", access->device->ordinal);
+    else if (stream)
         (void)snprintf(where, sizeof where, "stream %" PRIu32 ", device %d", stream->index,
                        stream->device->ordinal);
     struct description description;
@@ -126,7 +128,7 @@ struct sweep {
 
 /* Whether all that could race with `old` must now race with something newer. An access of a team
  * hides nothing from its teammates, so it takes two of different teams to stand in for `old`. */
-static bool supersede(struct access *old, const struct access *new)
+bool sim_supersede(struct access *old, const struct access *new)
 {
     if ((old->writes && !new->writes) || !covers(new, old))
         return false;
@@ -138,8 +140,14 @@ static bool supersede(struct access *old, const struct access *new)
 
 static bool are_partners(const struct access *a, const struct access *b)
 {
-    bool same_owner = !a->end.stream && !b->end.stream && a->owner == b->owner;
+    bool same_owner = !sim_accessor(a) && !sim_accessor(b) && a->owner == b->owner;
     return same_owner || (a->team && a->team == b->team);
+}
+
+bool sim_conflict(const struct access *a, const struct access *b)
+{
+    return (a->writes || b->writes) && !are_partners(a, b) &&
+           footprints_overlap(&a->bytes, &b->bytes);
 }
 
 /* Accepts nothing, so that the search goes on to every access under the probe. */
@@ -149,12 +157,11 @@ static bool compare(const struct interval *found, const struct interval *probe)
     struct access *old = CONTAINER(found, struct access, range);
     const struct access *new = sweep->access;
     if (finishes_before(old, new->end.stream)) {
-        if (supersede(old, new)) {
+        if (sim_supersede(old, new)) {
             list_remove(siblings_of(sweep->sim, old), &old->siblings);
             list_append(&sweep->replaced, &old->siblings);
         }
-    } else if ((old->writes || new->writes) && !are_partners(old, new) &&
-               footprints_overlap(&old->bytes, &new->bytes)) {
+    } else if (sim_conflict(old, new)) {
         sim_report(sweep->sim, "race: %s, and %s, with nothing to order them",
                    sim_describe(old).text, sim_describe(new).text);
     }

@@ -11,15 +11,23 @@ struct access {
     struct interval range;
     struct footprint bytes;
     bool writes;
-    bool by_copy;      /* or by a fill, and not by a kernel */
-    bool unmapped;     /* by a peer copy, which needs no access to the memory */
-    struct point end;  /* of its operation; of no stream for the host's */
-    const void *owner; /* of a host access */
-    uint64_t team;     /* unless zero, it races with no other of the same */
-    uint64_t heir;     /* the team of a later access that would have replaced it, or zero */
+    bool by_copy;  /* or by a fill, and not by a kernel */
+    bool unmapped; /* by a peer copy, which needs no access to the memory */
+    bool pageable; /* by a graph's copy, of what was pageable memory when its node was made */
+    struct sim_device *device; /* of a graph's node, whose access has no end until it is launched */
+    struct point end;          /* of its operation; of no stream for the host's */
+    const void *owner;         /* of a host access */
+    uint64_t team;             /* unless zero, it races with no other of the same */
+    uint64_t heir;             /* the team of a later access that would have replaced it, or zero */
     char name[NAME_BYTES];
     struct link siblings; /* of the same stream or owner */
 };
+
+/* Null for the host. */
+static inline const struct sim_device *sim_accessor(const struct access *access)
+{
+    return access->device || !access->end.stream ? access->device : access->end.stream->device;
+}
 
 /* The lowest interval of a tree that overlaps [begin, end), or null. */
 struct interval *sim_range_at(struct interval *root, uintptr_t begin, uintptr_t end);
@@ -34,6 +42,12 @@ struct description sim_describe(const struct access *access);
 
 /* Whether the point comes before a stream's next operation or, for no stream, the host's code. */
 bool sim_ordered(struct point point, const struct stream *before);
+
+/* Whether the two race, unless something orders them. */
+bool sim_conflict(const struct access *a, const struct access *b);
+
+/* Whether `old` may be forgotten, given an access that is ordered after it. */
+bool sim_supersede(struct access *old, const struct access *new);
 
 /* Checks and remembers an access by the operation that was last enqueued on its stream. */
 void sim_stream_accesses(struct sim *sim, const struct access *access);

@@ -104,7 +104,7 @@ static const struct part *stalled_part(const struct sim *sim)
     LIST_EACH(stream, &sim->busy, struct stream, busy) {
         if (stream->phase == PHASE_GATHERING)
             part = &sim_head(stream)->part;
-        else if (stream->phase != PHASE_WAITING)
+        else if (stream->phase != PHASE_WAITING && stream->phase != PHASE_UNFOLDED)
             return NULL;
     }
     return part;

@@ -30,7 +30,7 @@ struct sim_device *sim_current(const struct sim *sim)
     return frame ? frame->device : NULL;
 }
 
-static struct sim_green *green_at(const struct sim *sim, CUcontext context)
+struct sim_green *sim_green_at(const struct sim *sim, CUcontext context)
 {
     QUEUE_EACH(each, &sim->greens, struct sim_green, node)
         if ((CUcontext)each == context && !each->destroyed)
@@ -41,7 +41,7 @@ static struct sim_green *green_at(const struct sim *sim, CUcontext context)
 struct sim_green *sim_current_green(const struct sim *sim)
 {
     const struct context_frame *frame = top_frame(sim);
-    return frame ? green_at(sim, frame->handle) : NULL;
+    return frame ? sim_green_at(sim, frame->handle) : NULL;
 }
 
 static struct sim_device *context_at(struct sim *sim, CUcontext context)
@@ -52,7 +52,7 @@ static struct sim_device *context_at(struct sim *sim, CUcontext context)
     QUEUE_EACH(each, &sim->created, struct sim_device, node)
         if ((CUcontext)each == context)
             return each;
-    const struct sim_green *green = green_at(sim, context);
+    const struct sim_green *green = sim_green_at(sim, context);
     return green ? green->device : NULL;
 }
 

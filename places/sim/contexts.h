@@ -16,6 +16,9 @@ CUresult sim_find_context(struct sim *sim, const char *call, CUcontext context,
 /* The device whose context is current on this thread, or null. */
 struct sim_device *sim_current(const struct sim *sim);
 
+/* Null unless the context is a live green one. */
+struct sim_green *sim_green_at(const struct sim *sim, CUcontext context);
+
 /* The green context that is current on this thread, or null. */
 struct sim_green *sim_current_green(const struct sim *sim);
 

@@ -3,6 +3,7 @@
 
 #include "places/sim/blocks.h"
 #include "places/sim/call.h"
+#include "places/sim/captures.h"
 #include "places/sim/channels.h"
 #include "places/sim/contexts.h"
 #include "places/sim/legs.h"
@@ -19,7 +20,13 @@ static struct side side_at(const struct sim *sim, const char *call, const char *
 {
     struct footprint bytes = footprint_linear(base, copy->width);
     footprint_add_axis(&bytes, copy->rows, writes ? copy->to_pitch : copy->from_pitch);
-    return (struct side){sim_access(call, &bytes, writes), sim_block_at(sim, (uintptr_t)base)};
+    if (copy->more_slices > 0)
+        footprint_add_axis(&bytes, copy->more_slices + 1,
+                           writes ? copy->to_slice : copy->from_slice);
+    struct access access = sim_access(call, &bytes, writes);
+    access.by_copy = true;
+    access.unmapped = copy->between_contexts;
+    return (struct side){access, sim_block_at(sim, (uintptr_t)base)};
 }
 
 /* Crossing a registration's edge is refused, but is no finding: a caller cannot always know. */
@@ -50,17 +57,31 @@ static CUresult upload_pageable(struct sim *sim, struct access *source, struct p
     return sim_sticky_error(end.stream->device);
 }
 
-CUresult sim_enqueue_copy(struct sim *sim, const char *call, struct copy copy, CUstream handle)
+CUresult sim_copy_job(struct sim *sim, const char *call, const struct copy *copy, struct site site,
+                      struct sim_job **job)
 {
-    struct stream *stream;
-    CU_TRY(sim_use_current_stream(sim, call, handle, &stream));
-    if (copy.width == 0 || copy.rows == 0)
-        return CUDA_SUCCESS;
+    struct side from = side_at(sim, call, copy->from, copy, false);
+    struct side to = side_at(sim, call, copy->to, copy, true);
+    from.access.device = to.access.device = site.device;
+    from.access.pageable = !from.block;
+    to.access.pageable = !to.block;
+    if (!is_sound(sim, &from, &to))
+        return CUDA_ERROR_INVALID_VALUE;
+    *job = sim_job_create(CU_GRAPH_NODE_TYPE_MEMCPY, site, 2);
+    if (!*job)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    (*job)->operation = sim_single_leg(sim, site.device, copy);
+    sim_job_touches(*job, &from.access);
+    sim_job_touches(*job, &to.access);
+    return CUDA_SUCCESS;
+}
+
+static CUresult enqueue_slice(struct sim *sim, const char *call, struct copy copy,
+                              struct stream *stream)
+{
     struct side from = side_at(sim, call, copy.from, &copy, false);
     struct side to = side_at(sim, call, copy.to, &copy, true);
     from.access.end.stream = to.access.end.stream = stream;
-    from.access.by_copy = to.access.by_copy = true;
-    from.access.unmapped = to.access.unmapped = copy.between_contexts;
     if (!is_sound(sim, &from, &to))
         return CUDA_ERROR_INVALID_VALUE;
 
@@ -74,6 +95,28 @@ CUresult sim_enqueue_copy(struct sim *sim, const char *call, struct copy copy, C
         return sim_synchronize(sim, end, &stream->clock);
     sim_wait_for_room(sim, stream);
     return CUDA_SUCCESS;
+}
+
+CUresult sim_enqueue_copy(struct sim *sim, const char *call, struct copy copy, CUstream handle)
+{
+    struct stream *stream;
+    CU_TRY(sim_use_current_stream(sim, call, handle, &stream));
+    if (copy.width == 0 || copy.rows == 0)
+        return CUDA_SUCCESS;
+    if (stream->capture) {
+        struct sim_job *job;
+        CU_TRY(sim_copy_job(sim, call, &copy, sim_site_of(stream), &job));
+        return sim_capture_job(sim, call, stream, job);
+    }
+    struct copy slice = copy;
+    slice.more_slices = 0;
+    for (size_t z = 0; z < copy.more_slices; z++) {
+        CU_TRY(enqueue_slice(sim, call, slice, stream));
+        CU_TRY(sim_use_current_stream(sim, call, handle, &stream));
+        slice.to += copy.to_slice;
+        slice.from += copy.from_slice;
+    }
+    return enqueue_slice(sim, call, slice, stream);
 }
 
 static CUresult copy_linear(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)
@@ -150,6 +193,7 @@ static CUresult prefetch(CUdeviceptr address, size_t bytes, CUmemLocation target
     ENTER(CALL_ENQUEUE, COST_COPY);
     struct stream *stream;
     CU_TRY(sim_use_current_stream(sim, "cuMemPrefetchAsync", handle, &stream));
+    CU_TRY(sim_refuse_capture(stream));
     int to = SIM_HOST;
     if (target.type == CU_MEM_LOCATION_TYPE_DEVICE) {
         CU_TRY(sim_valid_device(sim, target.id));

@@ -1,5 +1,6 @@
 /* Events: snapshots of a stream, for other streams or the host to wait for. */
 #include "places/sim/call.h"
+#include "places/sim/captures.h"
 #include "places/sim/checker.h"
 #include "places/sim/collectives.h"
 #include "places/sim/contexts.h"
@@ -40,6 +41,7 @@ static CUresult create(CUevent *handle, unsigned flags)
 static void free_event(struct event *event)
 {
     free(event->clock.counts);
+    free(event->frontier.nodes);
     free(event);
 }
 
@@ -73,6 +75,8 @@ static CUresult record(CUevent handle, CUstream stream_handle)
         return REFUSE(sim, CUDA_ERROR_INVALID_HANDLE,
                       "wrong context: an event of device %d is recorded on a stream of device %d",
                       event->device->ordinal, stream->device->ordinal);
+    if (stream->capture)
+        return sim_capture_record(sim, stream, event);
     sim_check_launched(sim, stream);
     if (!sim_clock_widen(&event->clock, stream->clock.width))
         return CUDA_ERROR_OUT_OF_MEMORY;
@@ -86,6 +90,7 @@ static CUresult record(CUevent handle, CUstream stream_handle)
     sim_clock_reset(&event->clock);
     sim_clock_join(&event->clock, &stream->clock);
     event->point = sim_stream_end(stream);
+    event->capture = 0;
     event->patience = FIRST_PATIENCE;
     return CUDA_SUCCESS;
 }
@@ -99,6 +104,8 @@ static CUresult wait_in_stream(CUstream stream_handle, CUevent handle, unsigned 
         return CUDA_ERROR_INVALID_VALUE;
     CU_TRY(find_event(sim, "cuStreamWaitEvent", handle, &event));
     CU_TRY(sim_use_stream(sim, "cuStreamWaitEvent", stream_handle, &stream));
+    if (stream->capture || event->capture)
+        return sim_capture_wait(sim, stream, event);
     return sim_order_after(sim, stream, event->point, &event->clock);
 }
 
@@ -123,6 +130,8 @@ static CUresult query(CUevent handle)
     struct event *event;
     CU_TRY(find_event(sim, "cuEventQuery", handle, &event));
     CU_TRY(sim_sticky_error(event->device));
+    CU_TRY(sim_refuse_captured_event(sim, event));
+    CU_TRY(sim_unsafe_call(sim));
     if (sim_reached(event->point)) {
         sim_host_sees(sim, event->point);
         sim_host_sees_clock(sim, &event->clock);
@@ -142,6 +151,8 @@ static CUresult synchronize(CUevent handle)
     struct event *event;
     CU_TRY(find_event(sim, "cuEventSynchronize", handle, &event));
     CU_TRY(sim_sticky_error(event->device));
+    CU_TRY(sim_refuse_captured_event(sim, event));
+    CU_TRY(sim_unsafe_call(sim));
     return event->point.stream ? sim_synchronize(sim, event->point, &event->clock) : CUDA_SUCCESS;
 }
 
@@ -149,6 +160,7 @@ static CUresult find_timed(struct sim *sim, CUevent handle, struct event **event
 {
     CU_TRY(find_event(sim, "cuEventElapsedTime", handle, event));
     CU_TRY(sim_sticky_error((*event)->device));
+    CU_TRY(sim_refuse_captured_event(sim, *event));
     if (!(*event)->timed || !(*event)->point.stream)
         return REFUSE(sim, CUDA_ERROR_INVALID_HANDLE,
                       "bad event: cuEventElapsedTime with one that %s",

@@ -1,10 +1,22 @@
 /* The memsets. Each is a copy with a word in place of a source. */
 #include "places/sim/blocks.h"
 #include "places/sim/call.h"
+#include "places/sim/captures.h"
 #include "places/sim/legs.h"
 #include "places/sim/streams.h"
 
 #include <string.h>
+
+static CUresult capture_fill(struct sim *sim, struct stream *stream, const struct copy *fill,
+                             const struct access *access)
+{
+    struct sim_job *job = sim_job_create(CU_GRAPH_NODE_TYPE_MEMSET, sim_site_of(stream), 1);
+    if (job) {
+        job->operation = sim_single_leg(sim, stream->device, fill);
+        sim_job_touches(job, access);
+    }
+    return sim_capture_job(sim, access->name, stream, job);
+}
 
 static CUresult enqueue_fill(struct sim *sim, struct stream *stream, const char *call,
                              struct copy fill)
@@ -12,11 +24,16 @@ static CUresult enqueue_fill(struct sim *sim, struct stream *stream, const char 
     struct footprint bytes = footprint_linear(fill.to, fill.width);
     footprint_add_axis(&bytes, fill.rows, fill.to_pitch);
     struct access access = sim_access(call, &bytes, true);
-    access.end.stream = stream;
+    if (stream->capture)
+        access.device = stream->device;
+    else
+        access.end.stream = stream;
     access.by_copy = true;
     if (sim_crosses_registration(sim, &access.range) || !sim_can_access(sim, &access, false))
         return CUDA_ERROR_INVALID_VALUE;
 
+    if (stream->capture)
+        return capture_fill(sim, stream, &fill, &access);
     CU_TRY(sim_enqueue_legs(sim, stream, &fill));
     access.end = sim_stream_end(stream);
     sim_stream_accesses(sim, &access);

@@ -1,12 +1,14 @@
 /* What CUDA has no call for: twins, the host's accesses and the clock. */
 #include "places/sim/blocks.h"
 #include "places/sim/call.h"
+#include "places/sim/captures.h"
 #include "places/sim/collectives.h"
 #include "places/sim/streams.h"
 #include "places/sim/timeline.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 /* Bytes that a twin will touch. They go by thread too, as threads may share a stream. */
@@ -57,6 +59,27 @@ void sim_hooks_close(struct sim *sim)
     free_declarations(sim->declarations);
 }
 
+static CUresult capture_twin(struct sim *sim, struct stream *stream, const struct twin *twin,
+                             const struct operation *plan, struct list declared)
+{
+    char name[NAME_BYTES];
+    sim_copy_name(name, twin->name);
+    if (twin->communicator || (*name && strcmp(name, sim->uncapturable) == 0))
+        return sim_refuse_capture(stream);
+    size_t count = 0;
+    for (const struct link *link = declared.first; link; link = link->next)
+        count++;
+    struct sim_job *job = sim_job_create(CU_GRAPH_NODE_TYPE_KERNEL, sim_site_of(stream), count);
+    if (job) {
+        job->operation = *plan;
+        LIST_EACH(each, &declared, struct declaration, link) {
+            sim_copy_name(each->access.name, name);
+            sim_job_touches(job, &each->access);
+        }
+    }
+    return sim_capture_job(sim, name, stream, job);
+}
+
 /* Like a real launch, it succeeds whatever the kernel will touch. A twin that would touch bad
  * memory takes its turn but does not run. */
 static CUresult enqueue_twin(struct sim *sim, CUstream handle, const struct twin *twin,
@@ -68,16 +91,19 @@ static CUresult enqueue_twin(struct sim *sim, CUstream handle, const struct twin
     double until_first = fmax(fmin(demand.host, COST_LAUNCH), demand.host - demand.alone);
     CU_TRY(sim_begin_call(sim, CALL_ENQUEUE, until_first));
     CU_TRY(sim_use_current_stream(sim, twin->name ? twin->name : "a launch", handle, &stream));
-    struct rank *rank = NULL;
-    if (twin->communicator)
-        CU_TRY(sim_find_rank(sim, twin, stream, &rank));
-    struct operation *operation = sim_operation_create((struct operation){
+    struct operation plan = {
         .kind = OPERATION_TWIN,
         .work = demand.crowded,
         .demand = demand,
         .route = {{&stream->device->processors, stream->green ? &stream->green->processors : NULL}},
         .twin = {.run = twin->run, .argument = twin->argument},
-    });
+    };
+    if (stream->capture)
+        return capture_twin(sim, stream, twin, &plan, declared);
+    struct rank *rank = NULL;
+    if (twin->communicator)
+        CU_TRY(sim_find_rank(sim, twin, stream, &rank));
+    struct operation *operation = sim_operation_create(plan);
     if (!operation)
         return CUDA_ERROR_OUT_OF_MEMORY;
 

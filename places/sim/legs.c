@@ -23,21 +23,21 @@ static const struct block *block_for(const struct sim *sim, const char *base, si
 
 /* Managed memory is taken to be across the host link from the other end. */
 static int location(const struct block *block, const struct block *other,
-                    const struct stream *stream)
+                    const struct sim_device *device)
 {
     if (sim_on_device(block))
         return block->device->ordinal;
-    return sim_on_host(block) || sim_on_device(other) ? SIM_HOST : stream->device->ordinal;
+    return sim_on_host(block) || sim_on_device(other) ? SIM_HOST : device->ordinal;
 }
 
 /* Without peer access the bytes go through the host. */
 static struct route route_between(struct sim *sim, const struct block *from, const struct block *to,
-                                  const struct stream *stream, const struct copy *copy)
+                                  const struct sim_device *device, const struct copy *copy)
 {
     if (copy->word_bytes)
-        return sim_route(sim, stream->device->ordinal, location(to, NULL, stream), false);
-    int source = location(from, to, stream);
-    int target = location(to, from, stream);
+        return sim_route(sim, device->ordinal, location(to, NULL, device), false);
+    int source = location(from, to, device);
+    int target = location(to, from, device);
     if (!copy->between_contexts || source == target || source == SIM_HOST || target == SIM_HOST ||
         sim->devices[target].peers & BIT(source))
         return sim_route(sim, source, target, !from || !to);
@@ -63,7 +63,7 @@ CUresult sim_enqueue_legs(struct sim *sim, struct stream *stream, const struct c
             block_for(sim, copy->from, copy->from_pitch, copy->width, done, &until);
         const struct block *to =
             block_for(sim, copy->to, copy->to_pitch, copy->width, done, &until);
-        struct route route = route_between(sim, from, to, stream, copy);
+        struct route route = route_between(sim, from, to, stream->device, copy);
         if (done > 0 && memcmp(&route, &leg.route, sizeof route) != 0) {
             if (!enqueue_leg(sim, stream, leg))
                 return CUDA_ERROR_OUT_OF_MEMORY;
@@ -74,4 +74,16 @@ CUresult sim_enqueue_legs(struct sim *sim, struct stream *stream, const struct c
     }
     leg.copy = *copy;
     return enqueue_leg(sim, stream, leg) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+struct operation sim_single_leg(struct sim *sim, const struct sim_device *device,
+                                const struct copy *copy)
+{
+    return (struct operation){
+        .kind = OPERATION_COPY,
+        .work = (double)(copy->width * copy->rows * (copy->more_slices + 1)),
+        .route = route_between(sim, sim_block_at(sim, (uintptr_t)copy->from),
+                               sim_block_at(sim, (uintptr_t)copy->to), device, copy),
+        .copy = *copy,
+    };
 }

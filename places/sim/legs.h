@@ -7,4 +7,8 @@
 /* Enqueues a copy or fill that has been found sound. The bytes move as its last leg ends. */
 CUresult sim_enqueue_legs(struct sim *sim, struct stream *stream, const struct copy *copy);
 
+/* For a graph's node: all the bytes take the route of the first. */
+struct operation sim_single_leg(struct sim *sim, const struct sim_device *device,
+                                const struct copy *copy);
+
 #endif

@@ -22,11 +22,10 @@ static bool touches(const struct access *access, uintptr_t begin, uintptr_t end)
 static bool permits(const struct block *mapping, const struct access *access)
 {
     const struct grants *grants = access->writes ? &mapping->writers : &mapping->readers;
-    if (!access->end.stream)
+    if (!sim_accessor(access))
         return grants->host;
     bool by_holder = access->unmapped && sim_on_device(mapping);
-    return grants->devices &
-           BIT((by_holder ? mapping->device : access->end.stream->device)->ordinal);
+    return grants->devices & BIT((by_holder ? mapping->device : sim_accessor(access))->ordinal);
 }
 
 const char *sim_mapping_misuse(const struct block *reservation, const struct access *access)

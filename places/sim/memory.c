@@ -1,6 +1,7 @@
 /* The memory calls that take no stream. */
 #include "places/sim/blocks.h"
 #include "places/sim/call.h"
+#include "places/sim/captures.h"
 #include "places/sim/contexts.h"
 #include "places/sim/timeline.h"
 
@@ -9,6 +10,7 @@ static CUresult allocate(const char *call, enum block_kind kind, size_t bytes, C
     ENTER(CALL_ALLOCATION, COST_CALL);
     struct block plan = {.bytes = bytes, .kind = kind};
     CU_TRY(sim_need_healthy_context(sim, call, &plan.device));
+    CU_TRY(sim_unsafe_call(sim));
     if (bytes == 0)
         return CUDA_ERROR_INVALID_VALUE;
     const struct block *block = sim_block_create(sim, plan);
@@ -49,6 +51,7 @@ static CUresult free_now(const char *call, uintptr_t address, bool pinned)
     struct block *block;
     if (address == 0)
         return CUDA_SUCCESS;
+    CU_TRY(sim_unsafe_call(sim));
     CU_TRY(sim_block_to_free(sim, call, address, pinned, &block));
     const struct sim_device *device = block->device;
     sim_block_free(sim, block, call, NULL);

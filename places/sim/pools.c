@@ -1,6 +1,7 @@
 /* Memory pools, and allocation in stream order. */
 #include "places/sim/blocks.h"
 #include "places/sim/call.h"
+#include "places/sim/captures.h"
 #include "places/sim/contexts.h"
 #include "places/sim/extents.h"
 #include "places/sim/streams.h"
@@ -159,6 +160,40 @@ static void reclaim_hole(struct sim *sim, const struct block *plan, const struct
             sim_extent_give(sim, freed_into(plan->pool, node));
 }
 
+/* The pool lends only its properties, so the block gets a pool of its own. */
+static CUresult capture_allocation(struct sim *sim, struct stream *stream,
+                                   const struct sim_pool *model, size_t bytes, CUdeviceptr *address)
+{
+    struct sim_pool *pool = malloc(sizeof *pool);
+    if (!pool)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    *pool = (struct sim_pool){.device = model->device, .references = 1, .readers = model->readers};
+    struct block *block = sim_block_create(sim, (struct block){.bytes = bytes,
+                                                               .kind = BLOCK_POOL,
+                                                               .device = pool->device,
+                                                               .pool = pool,
+                                                               .holders = 1,
+                                                               .dormant = true});
+    sim_pool_release(pool);
+    if (!block)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    CUresult result = sim_capture_job(sim, "cuMemAllocFromPoolAsync", stream,
+                                      sim_memory_job(CU_GRAPH_NODE_TYPE_MEM_ALLOC, block));
+    if (result == CUDA_SUCCESS)
+        *address = block->range.begin;
+    sim_block_retire(sim, block);
+    return result;
+}
+
+static CUresult capture_free(struct sim *sim, struct stream *stream, CUdeviceptr address)
+{
+    struct block *block = sim_block_at(sim, address);
+    if (!block || block->holders == 0 || block->range.begin != address)
+        return CUDA_ERROR_INVALID_VALUE;
+    return sim_capture_job(sim, "cuMemFreeAsync", stream,
+                           sim_memory_job(CU_GRAPH_NODE_TYPE_MEM_FREE, block));
+}
+
 static CUresult allocate(CUdeviceptr *address, size_t bytes, CUmemoryPool handle,
                          CUstream stream_handle)
 {
@@ -172,6 +207,9 @@ static CUresult allocate(CUdeviceptr *address, size_t bytes, CUmemoryPool handle
         *address = 0;
         return CUDA_SUCCESS;
     }
+    if (stream->capture)
+        return capture_allocation(sim, stream, pool, bytes, address);
+    CU_TRY(sim_unsafe_call(sim));
     struct operation *birth = sim_operation_create((struct operation){.kind = OPERATION_ALLOCATE});
     if (!birth)
         return CUDA_ERROR_OUT_OF_MEMORY;
@@ -197,10 +235,13 @@ static CUresult free_in_stream(CUdeviceptr address, CUstream stream_handle)
     if (address == 0)
         return CUDA_SUCCESS;
     CU_TRY(sim_find_stream(sim, "cuMemFreeAsync", stream_handle, &stream));
+    CU_TRY(sim_pass_barrier(sim, stream));
+    if (stream->capture)
+        return capture_free(sim, stream, address);
+    CU_TRY(sim_unsafe_call(sim));
     CU_TRY(sim_block_to_free(sim, "cuMemFreeAsync", address, false, &block));
     if (block->kind == BLOCK_MANAGED)
         return REFUSE(sim, CUDA_ERROR_NOT_SUPPORTED, "bad free: cuMemFreeAsync of managed memory");
-    CU_TRY(sim_pass_barrier(sim, stream));
 
     sim_block_free(sim, block, "cuMemFreeAsync", stream);
     struct operation *death =

@@ -1,6 +1,7 @@
 /* Pinning memory that the caller already has. */
 #include "places/sim/blocks.h"
 #include "places/sim/call.h"
+#include "places/sim/captures.h"
 #include "places/sim/contexts.h"
 #include "places/sim/timeline.h"
 
@@ -17,6 +18,7 @@ static CUresult register_range(void *memory, size_t bytes, unsigned flags)
         .read_only = flags & CU_MEMHOSTREGISTER_READ_ONLY,
     };
     CU_TRY(sim_need_healthy_context(sim, "cuMemHostRegister", &plan.device));
+    CU_TRY(sim_unsafe_call(sim));
     if (!memory || bytes == 0 || flags & ~KNOWN_FLAGS ||
         __builtin_add_overflow(plan.range.begin, bytes, &plan.range.end))
         return CUDA_ERROR_INVALID_VALUE;
@@ -36,6 +38,7 @@ static CUresult unregister_range(void *memory)
     ENTER(CALL_RELEASE, COST_CALL);
     struct sim_device *device;
     CU_TRY(sim_need_context(sim, "cuMemHostUnregister", &device));
+    CU_TRY(sim_unsafe_call(sim));
     struct block *block = sim_block_at(sim, (uintptr_t)memory);
     if (!block || block->kind != BLOCK_REGISTERED || block->range.begin != (uintptr_t)memory)
         return REFUSE(sim, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED,

@@ -28,6 +28,8 @@ static berth_status verdict(const struct sim *sim)
 static berth_status close_sim(struct driver *driver)
 {
     struct sim *sim = (struct sim *)driver;
+    sim_report_leaked_graphs(sim);
+    sim_report_leaked_objects(sim);
     sim_contexts_close(sim);
     sim_report_leaked_physical(sim);
     sim_report_leaked_communicators(sim);
@@ -35,6 +37,8 @@ static berth_status close_sim(struct driver *driver)
     sim_hooks_close(sim);
     sim_calibrations_close(&sim->calibrations);
     sim_communicators_close(sim);
+    sim_graphs_close(sim);
+    sim_objects_close(sim);
     sim_checker_close(sim);
     sim_blocks_close(sim);
     sim_physical_close(sim);
@@ -70,6 +74,14 @@ static void fill_table(struct driver *driver)
     sim_install_arrays(driver);
     sim_install_hooks(driver);
     sim_install_communicators(driver);
+    sim_install_captures(driver);
+    sim_install_capture_modes(driver);
+    sim_install_graphs(driver);
+    sim_install_children(driver);
+    sim_install_executables(driver);
+    sim_install_launches(driver);
+    sim_install_loops(driver);
+    sim_install_user_objects(driver);
     driver->close = close_sim;
 }
 
@@ -95,6 +107,10 @@ berth_status sim_open(const struct sim_options *options, struct driver **driver)
         .array_handles = sim_handles_make(false),
         .physical_handles = sim_handles_make(false),
         .rank_handles = sim_handles_make(false),
+        .graph_handles = sim_handles_make(false),
+        .node_handles = sim_handles_make(false),
+        .executable_handles = sim_handles_make(false),
+        .object_handles = sim_handles_make(false),
         .file = -1,
         .stall_patience = STALL_PATIENCE,
     };

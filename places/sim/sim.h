@@ -25,4 +25,8 @@ void sim_fault_device(struct driver *driver, int device);
 void sim_stall_device(struct driver *driver, int device, double seconds);
 void sim_fragment_device(struct driver *driver, int device);
 
+/* From now on, capturing a twin of this name invalidates the capture, as a body that synchronised
+ * its stream would. Outside a capture the twin runs as usual. One name at a time; null for none. */
+void sim_break_captures_of(struct driver *driver, const char *name);
+
 #endif

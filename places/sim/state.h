@@ -37,8 +37,15 @@ enum phase {
     PHASE_STARTING,     /* until it is due */
     PHASE_GATHERING,    /* a part of a collective, for the other ranks */
     PHASE_NEEDS_ENGINE, /* a copy, while all engines are taken */
+    PHASE_UNFOLDED,     /* a launch of a graph, while its nodes run */
     PHASE_RUNNING,      /* until it is due */
     PHASE_PERFORMING    /* some thread is doing the real work, with the lock dropped */
+};
+
+/* The nodes that whatever is captured next will depend on. */
+struct frontier {
+    CUgraphNode *nodes;
+    size_t count, capacity;
 };
 
 /* Lasts as long as the machine, so that points stay valid. Once it has been destroyed and the host
@@ -51,6 +58,11 @@ struct stream {
     bool blocking;           /* forms a barrier with its device's legacy stream */
     bool destroyed;
     uint64_t group; /* of NCCL, that its last collective was launched in */
+    bool is_runner; /* of a graph's nodes: part of an executable, and none of the machine's */
+
+    struct sim_capture *capture; /* or null */
+    struct frontier frontier;
+    CUgraphEdgeData *edges; /* that were last lent to the caller */
 
     uint64_t enqueued, finished;
     uint64_t last_work;  /* the count just after its last operation that is not a wait */
@@ -74,7 +86,9 @@ struct event {
     struct clock clock; /* what comes before the point */
     double patience;    /* how far the next poll moves the clock, in threaded mode */
     bool timed;
-    double time; /* when the point was reached, if timed */
+    double time;      /* when the point was reached, if timed */
+    uint64_t capture; /* that it was last recorded in, or zero */
+    struct frontier frontier;
 };
 
 /* Also stands for its primary context, whose handle is its address. A created context is
@@ -128,7 +142,7 @@ struct sim {
     uint64_t splits;      /* of SMs, so far */
     struct list frames;   /* all threads' context stacks, oldest first */
     struct handles stream_handles, event_handles, pool_handles, array_handles, physical_handles,
-        rank_handles;
+        rank_handles, graph_handles, node_handles, executable_handles, object_handles;
     struct stream **streams;
     uint32_t stream_count;
 
@@ -142,6 +156,11 @@ struct sim {
     struct interval *owners;         /* of open host accesses, by address */
     struct list declarations;
     struct list calibrations;
+
+    struct list captures;
+    uint64_t marks;                /* walks of graphs, so far */
+    char uncapturable[NAME_BYTES]; /* the name of twins that break a capture, or empty */
+    struct queue expired;          /* user objects, whose destructors run as the lock is dropped */
 
     struct queue cliques;
     struct list groups; /* that are open */

@@ -1,6 +1,7 @@
 #include "places/sim/streams.h"
 
 #include "places/sim/call.h"
+#include "places/sim/captures.h"
 #include "places/sim/checker.h"
 #include "places/sim/contexts.h"
 #include "places/sim/timeline.h"
@@ -54,6 +55,8 @@ void sim_streams_close(struct sim *sim)
         while (sim_head(stream))
             sim_drop_head(stream);
         free(stream->clock.counts);
+        free(stream->frontier.nodes);
+        free(stream->edges);
         free(stream);
     }
     free(sim->streams);
@@ -117,8 +120,13 @@ static CUresult follow(struct sim *sim, struct stream *stream, struct stream *le
 CUresult sim_pass_barrier(struct sim *sim, struct stream *stream)
 {
     struct stream *legacy = stream->device->legacy;
+    if (stream->capture)
+        return stream->capture->invalidated ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
     if (stream != legacy)
         return stream->blocking && legacy ? follow(sim, stream, legacy) : CUDA_SUCCESS;
+    struct sim_capture *capture = sim_blocking_capture(sim, stream->device);
+    if (capture)
+        return sim_invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
     for (uint32_t i = 0; i < sim->stream_count; i++)
         if (sim->streams[i]->blocking && sim->streams[i]->device == stream->device)
             CU_TRY(follow(sim, stream, sim->streams[i]));
@@ -213,6 +221,7 @@ static CUresult destroy(CUstream handle)
     ENTER(CALL_RELEASE, COST_CALL);
     struct stream *stream;
     CU_TRY(find_created(sim, "cuStreamDestroy", handle, &stream));
+    sim_leave_capture(sim, stream);
     sim_handles_remove(&sim->stream_handles, handle);
     stream->destroyed = true;
     return sim_sticky_error(stream->device);
@@ -258,21 +267,13 @@ static CUresult get_green_context(CUstream handle, CUgreenCtx *green)
     return CUDA_SUCCESS;
 }
 
-static CUresult is_capturing(CUstream handle, CUstreamCaptureStatus *status)
-{
-    ENTER(CALL_PLAIN, COST_CALL);
-    struct sim_device *device;
-    CU_TRY(inspect(sim, "cuStreamIsCapturing", handle, &device));
-    CU_TRY(sim_sticky_error(device));
-    *status = CU_STREAM_CAPTURE_STATUS_NONE;
-    return CUDA_SUCCESS;
-}
-
 static CUresult synchronize(CUstream handle)
 {
     ENTER(CALL_PLAIN, COST_QUERY);
     struct stream *stream;
     CU_TRY(sim_use_stream(sim, "cuStreamSynchronize", handle, &stream));
+    CU_TRY(sim_refuse_capture(stream));
+    CU_TRY(sim_unsafe_call(sim));
     return sim_synchronize(sim, sim_stream_end(stream), &stream->clock);
 }
 
@@ -284,6 +285,5 @@ void sim_install_streams(struct driver *driver)
     driver->StreamDestroy = destroy;
     driver->StreamGetCtx = get_context;
     driver->StreamGetGreenCtx = get_green_context;
-    driver->StreamIsCapturing = is_capturing;
     driver->StreamSynchronize = synchronize;
 }

@@ -13,7 +13,7 @@ CUresult sim_find_stream(struct sim *sim, const char *call, CUstream handle,
                          struct stream **stream);
 
 /* Orders the stream's next operation behind the barrier between a legacy stream and the blocking
- * streams of its context. */
+ * streams of its context. Fails if a capture bars the stream. */
 CUresult sim_pass_barrier(struct sim *sim, struct stream *stream);
 
 /* Both of those, for a call that fails on a faulted device. */

@@ -3,14 +3,12 @@
 #include "places/sim/blocks.h"
 #include "places/sim/call.h"
 #include "places/sim/channels.h"
-#include "places/sim/checker.h"
 #include "places/sim/collectives.h"
-#include "support/bits.h"
+#include "places/sim/runners.h"
 #include "support/random.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define JITTER 8e-6
 #define STRETCH 0.5
@@ -65,10 +63,11 @@ struct operation *sim_operation_create(struct operation plan)
     return operation;
 }
 
-struct point sim_enqueue(struct sim *sim, struct stream *stream, struct operation *operation)
+static void push(struct sim *sim, struct stream *stream, struct operation *operation,
+                 double arrival)
 {
     operation->serial = sim->operations_enqueued++;
-    operation->arrival = sim_caller_time(sim) + ARRIVAL_LATENCY;
+    operation->arrival = arrival;
     operation->work *= 1 + STRETCH * sim_chance(sim);
     queue_push(&stream->operations, &operation->node);
     stream->enqueued++;
@@ -78,7 +77,18 @@ struct point sim_enqueue(struct sim *sim, struct stream *stream, struct operatio
         list_append(&sim->busy, &stream->busy);
         begin_head(sim, stream);
     }
+}
+
+struct point sim_enqueue(struct sim *sim, struct stream *stream, struct operation *operation)
+{
+    push(sim, stream, operation, sim_caller_time(sim) + ARRIVAL_LATENCY);
     return sim_stream_end(stream);
+}
+
+void sim_hand_to_runner(struct sim *sim, struct stream *runner, struct operation *operation,
+                        double arrival)
+{
+    push(sim, runner, operation, arrival);
 }
 
 void sim_drop_head(struct stream *stream)
@@ -102,63 +112,6 @@ static void finish_head(struct sim *sim, struct stream *stream)
     pthread_cond_broadcast(&sim->progress);
 }
 
-/* A faulted device's operations still pass in order, but do nothing. So whatever waits for them is
- * released, and still follows what they waited for. */
-static void fault(struct sim *sim, struct sim_device *device)
-{
-    device->doomed = false;
-    /* Whoever hears of the fault may free what a twin is using. */
-    while (device->performing > 0)
-        pthread_cond_wait(&sim->progress, &sim->lock);
-    device->faulted = true;
-
-    for (uint32_t i = 0; i < sim->stream_count; i++) {
-        struct stream *stream = sim->streams[i];
-        if (stream->device != device)
-            continue;
-        sim_host_sees(sim, sim_stream_end(stream));
-        if (sim_head(stream) && (isfinite(stream->due) || stream->phase == PHASE_RUNNING))
-            stream->due = sim->device_time;
-    }
-    sim_recall_parts(sim, sim->device_time);
-}
-
-static void copy_row(const struct copy *copy, size_t row)
-{
-    char *to = copy->to + row * copy->to_pitch;
-    if (!copy->word_bytes) {
-        memcpy(to, copy->from + row * copy->from_pitch, copy->width);
-        return;
-    }
-    memcpy(to, copy->word, copy->word_bytes);
-    for (size_t done = copy->word_bytes; done < copy->width; done *= 2)
-        memcpy(to + done, to, min_u64(done, copy->width - done));
-}
-
-static void do_real_work(const struct operation *operation)
-{
-    if (operation->kind == OPERATION_COPY) {
-        for (size_t row = 0; row < operation->copy.rows; row++)
-            copy_row(&operation->copy, row);
-    } else if (operation->twin.run) {
-        operation->twin.run(operation->twin.argument);
-    }
-}
-
-/* With the lock dropped, a twin may wait for a thread that is making calls. */
-void sim_perform(struct sim *sim, struct sim_device *device, const struct operation *operation)
-{
-    if (operation->kind == OPERATION_TWIN && device->doomed)
-        fault(sim, device);
-    if (device->faulted || sim->timing_only)
-        return;
-    device->performing++;
-    pthread_mutex_unlock(&sim->lock);
-    do_real_work(operation);
-    pthread_mutex_lock(&sim->lock);
-    device->performing--;
-}
-
 /* The event may have been destroyed since, or recorded again. */
 static void stamp(struct sim *sim, const struct stream *stream)
 {
@@ -167,11 +120,28 @@ static void stamp(struct sim *sim, const struct stream *stream)
         event->time = sim->device_time;
 }
 
+/* Nothing outside its launch waits for a node, so it does not count as an operation that finished.
+ */
+static void complete_node(struct sim *sim, struct stream *runner)
+{
+    sim_runner_perform(sim, runner);
+    queue_pop(&runner->operations);
+    list_remove(&sim->busy, &runner->busy);
+    sim_runner_finish(sim, runner);
+    pthread_cond_broadcast(&sim->progress);
+}
+
 static void complete(struct sim *sim, struct stream *stream)
 {
     const struct operation *operation = sim_head(stream);
     sim_set_phase(stream, PHASE_PERFORMING, INFINITY);
-    if (operation->kind == OPERATION_FREE)
+    if (stream->is_runner) {
+        complete_node(sim, stream);
+        return;
+    }
+    if (operation->kind == OPERATION_GRAPH)
+        sim_launch_release(sim, &operation->launch);
+    else if (operation->kind == OPERATION_FREE)
         sim_block_retire(sim, operation->freed);
     else if (operation->kind == OPERATION_STAMP)
         stamp(sim, stream);
@@ -197,6 +167,10 @@ static void start(struct sim *sim, struct stream *stream)
     const struct operation *operation = sim_head(stream);
     if (operation->kind == OPERATION_TWIN && is_stalled(sim, stream)) {
         sim_set_phase(stream, PHASE_STARTING, stream->device->resumes);
+        return;
+    }
+    if (operation->kind == OPERATION_GRAPH && !operation->launch.unfolded) {
+        sim_unfold(sim, stream);
         return;
     }
     if (operation->part.rank) {

@@ -13,7 +13,9 @@ enum operation_kind {
     OPERATION_ALLOCATE,
     OPERATION_FREE,
     OPERATION_TWIN,
-    OPERATION_COPY
+    OPERATION_COPY,
+    OPERATION_GRAPH,
+    OPERATION_EMPTY
 };
 
 enum {
@@ -29,6 +31,7 @@ struct copy {
     char *to;
     const char *from;
     size_t width, rows, to_pitch, from_pitch;
+    size_t more_slices, to_slice, from_slice; /* only a graph's node has several slices */
     size_t word_bytes;
     char word[4];
     bool between_contexts;
@@ -41,6 +44,13 @@ struct part {
     char name[NAME_BYTES];
 };
 
+struct graph_launch {
+    struct sim_executable *executable;
+    struct cast *cast;
+    bool barred; /* it would touch bad memory, so its nodes take their turns but do not run */
+    bool unfolded;
+};
+
 struct operation {
     enum operation_kind kind;
     double work; /* bytes of a copy, or seconds of a twin */
@@ -51,6 +61,7 @@ struct operation {
         struct block *freed;
         struct twin twin; /* its `run` may be null */
         struct copy copy;
+        struct graph_launch launch;
     };
     struct part part;
     struct demand demand; /* of a twin */
@@ -74,6 +85,9 @@ static inline void sim_set_phase(struct stream *stream, enum phase phase, double
 /* Does the real work of a twin or copy, with the lock dropped. */
 void sim_perform(struct sim *sim, struct sim_device *device, const struct operation *operation);
 
+/* Gives the device its sticky error. It may drop the lock. */
+void sim_fault(struct sim *sim, struct sim_device *device);
+
 void sim_drop_head(struct stream *stream);
 
 /* A copy of `plan` on the heap, or null. */
@@ -81,6 +95,10 @@ struct operation *sim_operation_create(struct operation plan);
 
 /* Takes over the operation, and returns the point just after it. Lets no time pass. */
 struct point sim_enqueue(struct sim *sim, struct stream *stream, struct operation *operation);
+
+/* The same for an idle runner, whose operation is its own. */
+void sim_hand_to_runner(struct sim *sim, struct stream *runner, struct operation *operation,
+                        double arrival);
 
 static inline struct point sim_stream_end(struct stream *stream)
 {
