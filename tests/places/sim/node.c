@@ -1,5 +1,6 @@
 #include "tests/places/sim/node.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct driver *node;
@@ -21,20 +22,44 @@ void expect_finding(berth_status status, const char *const *phrases)
 
 void expect_silence(void)
 {
-    if (sim_check(node) != BERTH_OK)
+    if (node->hooks.launch_twin && sim_check(node) != BERTH_OK)
         cr_assert_fail("%s", berth_last_error());
+}
+
+static void retain_contexts(int devices)
+{
+    for (int device = 0; device < devices; device++)
+        MUST(DevicePrimaryCtxRetain, &contexts[device], device);
+    MUST(CtxPushCurrent, contexts[0]);
+}
+
+void open_node_with(struct sim_options options)
+{
+    close_node();
+    if (sim_open(&options, &node) != BERTH_OK)
+        cr_assert_fail("%s", berth_last_error());
+    int devices = 0;
+    MUST(DeviceGetCount, &devices);
+    retain_contexts(devices);
 }
 
 void open_node(const char *preset, uint64_t seed)
 {
-    close_node();
-    if (sim_open(&(struct sim_options){.preset = preset, .seed = seed}, &node) != BERTH_OK)
-        cr_assert_fail("%s", berth_last_error());
-    int devices = 0;
-    MUST(DeviceGetCount, &devices);
-    for (int device = 0; device < devices; device++)
-        MUST(DevicePrimaryCtxRetain, &contexts[device], device);
-    MUST(CtxPushCurrent, contexts[0]);
+    open_node_with((struct sim_options){.preset = preset, .seed = seed});
+}
+
+void open_chosen_driver(void)
+{
+    const char *chosen = getenv("BERTH_DRIVER");
+    if (!chosen || strcmp(chosen, "cuda") != 0) {
+        open_one_gpu();
+        return;
+    }
+    if (cuda_driver_open(&node) != BERTH_OK)
+        cr_skip_test("%s", berth_last_error());
+    if (!node->GraphCreate)
+        cr_skip_test("the driver is too old for graphs");
+    retain_contexts(1);
 }
 
 void open_one_gpu(void)

@@ -21,7 +21,11 @@ void expect_silence(void);
 
 /* Retains every context and makes device 0's current. */
 void open_node(const char *preset, uint64_t seed);
+void open_node_with(struct sim_options options);
 void open_one_gpu(void);
+
+/* One GPU, which is a real one if BERTH_DRIVER is `cuda`. Nothing is ever found on that. */
+void open_chosen_driver(void);
 
 /* Ignores the verdict, as most tests leave their streams and memory behind. */
 void close_node(void);

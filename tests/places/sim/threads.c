@@ -128,6 +128,78 @@ static void a_thread_for_each_rank_needs_no_group(void)
     run_threads(run_rank, devices);
 }
 
+struct tally {
+    CUgraphConditionalHandle handle;
+    int turns, branches[2];
+};
+
+static atomic_int tallies_freed;
+
+static void take_turn(void *argument)
+{
+    struct tally *tally = argument;
+    HOOK(node, set_conditional)(tally->handle, ++tally->turns % 10 != 0);
+}
+
+static void free_tally(void *argument)
+{
+    struct tally *tally = argument;
+    EXPECT(tally->turns == ROUNDS && tally->branches[0] == ROUNDS && tally->branches[1] == ROUNDS);
+    free(tally);
+    tallies_freed++;
+}
+
+static CUgraph loop_of_ten_turns(const struct lane *lane, struct tally *tally)
+{
+    CUgraph graph, body;
+    CUgraphNode loop;
+    CUgraphNodeParams parameters = {.type = CU_GRAPH_NODE_TYPE_CONDITIONAL};
+    MUST(GraphCreate, &graph, 0);
+    MUST(CtxGetCurrent, &parameters.conditional.ctx);
+    MUST(GraphConditionalHandleCreate, &tally->handle, graph, parameters.conditional.ctx, 1,
+         CU_GRAPH_COND_ASSIGN_DEFAULT);
+    parameters.conditional.handle = tally->handle;
+    parameters.conditional.type = CU_GRAPH_COND_TYPE_WHILE;
+    parameters.conditional.size = 1;
+    MUST(GraphAddNode, &loop, graph, NULL, NULL, 0, &parameters);
+    const struct twin twins[] = {{"turn", take_turn, tally, 1, NULL},
+                                 {"left", increment, &tally->branches[0], 1, NULL},
+                                 {"right", increment, &tally->branches[1], 1, NULL}};
+    for (int i = 0; i < 3; i++) {
+        MUST(StreamBeginCaptureToGraph, lane->stream, parameters.conditional.phGraph_out[0], NULL,
+             NULL, 0, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
+        EXPECT(HOOK(node, launch_twin)(lane->stream, &twins[i]) == CUDA_SUCCESS);
+        MUST(StreamEndCapture, lane->stream, &body);
+    }
+    return graph;
+}
+
+static void *launch_loops(void *device)
+{
+    struct lane lane = open_lane(*(int *)device);
+    struct tally *tally = calloc(1, sizeof *tally);
+    EXPECT(tally);
+    CUgraph graph = loop_of_ten_turns(&lane, tally);
+    CUuserObject object;
+    CUgraphExec executable;
+    MUST(UserObjectCreate, &object, tally, free_tally, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+    MUST(GraphRetainUserObject, graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE);
+    MUST(GraphInstantiateWithFlags, &executable, graph, 0);
+    MUST(GraphDestroy, graph);
+    for (int round = 0; round < ROUNDS / 10; round++)
+        MUST(GraphLaunch, executable, lane.stream);
+    MUST(GraphExecDestroy, executable);
+    run_and_poll(&lane, (struct twin){.name = "last"});
+    close_lane(&lane);
+    return NULL;
+}
+
+static void threads_run_the_nodes_of_each_others_graphs(void)
+{
+    run_threads(launch_loops, (int[]){0, 1, 0, 1});
+    EXPECT(tallies_freed == THREADS);
+}
+
 static atomic_bool spinning, released;
 
 static void spin(void *unused)
@@ -174,6 +246,7 @@ int main(void)
     reading_the_clock_lets_a_timed_wait_expire();
     threads_have_their_own_contexts();
     a_thread_for_each_rank_needs_no_group();
+    threads_run_the_nodes_of_each_others_graphs();
     a_spinning_twin_holds_up_only_its_stream();
     EXPECT(sim_check(node) == BERTH_OK);
     return node->close(node) != BERTH_OK;
