@@ -1,5 +1,6 @@
 #include "places/fold.h"
 
+#include "places/kernel.h"
 #include "support/bits.h"
 #include "support/heap.h"
 
@@ -185,23 +186,14 @@ static struct folds *folds_of(berth_machine *machine)
 
 static berth_status find_kernel(berth_machine *machine, struct fold fold, CUkernel *kernel)
 {
-    static const char action[] = "loading a kernel for a reduction";
-    struct driver *driver = machine->driver;
     struct folds *folds = folds_of(machine);
     if (!folds)
         return NO_HEAP("a kernel");
     _Atomic(CUlibrary) *library = &folds->libraries[fold.op][fold.scalar];
-    if (!*library) {
-        char text[FOLD_PTX_BYTES];
-        CUlibrary made;
-        CUlibrary none = NULL;
+    char text[FOLD_PTX_BYTES];
+    if (!*library)
         fold_write_ptx(fold, text);
-        CUresult result = CU(driver, LibraryLoadData)(&made, text, NULL, NULL, 0, NULL, NULL, 0);
-        TRY(driver_check(driver, result, action));
-        if (!atomic_compare_exchange_strong(library, &none, made))
-            CU(driver, LibraryUnload)(made);
-    }
-    return driver_check(driver, CU(driver, LibraryGetKernel)(kernel, *library, "fold"), action);
+    return kernel_load(machine, library, text, "fold", kernel);
 }
 
 berth_status fold_async(berth_machine *machine, struct fold fold, const struct box_copy *box,
@@ -231,7 +223,6 @@ void folds_unload(berth_machine *machine)
     struct folds *folds = machine->folds;
     for (int op = 0; folds && op <= BERTH_REDUCE_MAX; op++)
         for (int scalar = 0; scalar <= BERTH_FLOAT64; scalar++)
-            if (folds->libraries[op][scalar])
-                CU(machine->driver, LibraryUnload)(folds->libraries[op][scalar]);
+            kernel_unload(machine, folds->libraries[op][scalar]);
     free(folds);
 }

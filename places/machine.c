@@ -3,6 +3,7 @@
 #include "places/algebra/compound.h"
 #include "places/algebra/mapped.h"
 #include "places/fold.h"
+#include "places/kernel.h"
 #include "places/nccl.h"
 #include "places/sim/sim.h"
 #include "places/sites/site.h"
@@ -116,6 +117,7 @@ static berth_status machine_close(berth_machine *machine)
 {
     nccl_close(machine);
     folds_unload(machine);
+    kernel_unload(machine, machine->gate);
     sites_close(machine);
     for (int ordinal = 0; ordinal < machine->device_count; ordinal++)
         device_stop(&machine->devices[ordinal]);

@@ -31,6 +31,7 @@ struct berth_machine {
     struct interned *interned;     /* compound places */
     struct nccl *nccl;             /* null until it is asked for */
     _Atomic(struct folds *) folds; /* likewise */
+    _Atomic(CUlibrary) gate;       /* and the kernel of loops */
 
     struct lock mapped_lock;
     struct interval *mapped; /* raw allocations at composite places */

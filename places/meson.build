@@ -16,6 +16,7 @@ sources += files(
   'fill.c',
   'fold.c',
   'inspect.c',
+  'kernel.c',
   'machine.c',
   'machine_facts.c',
   'nccl.c',

@@ -3,6 +3,7 @@
 #include "runtime/family.h"
 #include "runtime/operations.h"
 #include "runtime/place.h"
+#include "runtime/replay/record.h"
 #include "runtime/shape.h"
 #include "runtime/shipping.h"
 #include "runtime/working_set.h"
@@ -14,6 +15,7 @@
 
 struct side {
     berth_data *data;
+    const berth_box *given;
     struct span spans[BERTH_MAX_RANK];
     const struct span *box; /* those, or null for all */
 };
@@ -28,6 +30,7 @@ static berth_status read_side(struct side *side, const berth_box *box)
     TRY(box_check(side->data, box ? box : &all));
     bool whole = box_to_spans(side->data, box ? box : &all, side->spans) == BOX_WHOLE;
     side->box = whole ? NULL : side->spans;
+    side->given = box;
     return BERTH_OK;
 }
 
@@ -127,6 +130,16 @@ static berth_status post_copy(const struct side *to, const struct side *from,
     return dispatch(task);
 }
 
+static berth_status record_copy(berth_recording *recording, const struct side *to,
+                                const struct side *from, berth_task_desc desc)
+{
+    const berth_dep deps[] = {berth_within(berth_read(from->data), from->given),
+                              berth_within(berth_write(to->data), to->given)};
+    desc.deps = deps;
+    desc.dep_count = 2;
+    return record_request(recording, LINE_COPY, &desc);
+}
+
 static berth_status copy_box(const struct side *to, const struct side *from,
                              const berth_task_desc *desc)
 {
@@ -138,6 +151,9 @@ static berth_status copy_box(const struct side *to, const struct side *from,
         return BERTH_OK;
     if (to->data == from->data && boxes_overlap(to->data, to->box, from->box))
         return FAIL(BERTH_ERROR_INVALID, "the two boxes overlap");
+    berth_recording *recording = recording_here(context);
+    if (recording)
+        return record_copy(recording, to, from, *desc);
     TRY(device_threads_need_mover(&context->scheduler));
     lock_take(&context->submission);
     berth_status status = post_copy(to, from, desc, memory);
@@ -191,6 +207,7 @@ static berth_status post_carry_over(berth_data *to, berth_data *from)
 static berth_status resize(berth_data *old, berth_shape shape, berth_data **resized)
 {
     berth_context *context = old->context;
+    TRY(check_not_recording(context, "resizing"));
     if (old->has_length || old->token)
         return FAIL(BERTH_ERROR_INVALID, "it %s", old->token ? "is a token" : "has a length");
     TRY(check_alike(old, shape.rank, shape.element_size));

@@ -1,6 +1,7 @@
 #include "runtime/context.h"
 
 #include "runtime/data.h"
+#include "runtime/replay/recording.h"
 #include "runtime/wait.h"
 #include "scheduler/body.h"
 #include "scheduler/opening.h"
@@ -100,6 +101,9 @@ static berth_status choose_options(const berth_context_desc *desc,
     TRY(setting_number(SETTING_WINDOW, desc->window, &options->window));
     TRY(setting_number(SETTING_WORKERS, desc->workers, &workers));
     TRY(setting_number(SETTING_STREAMS, desc->streams, &streams));
+    TRY(setting_switch(SETTING_AUTO_REPLAY, desc->auto_replay, &options->auto_replay));
+    if (desc->reserved)
+        return FAIL(BERTH_ERROR_INVALID, "a `reserved` field is not zero");
     TRY(machine_or_default(&options->machine));
     options->workers = workers ? (unsigned)workers : (unsigned)options->machine->cores;
     options->compute_lanes = (unsigned)streams;
@@ -158,6 +162,7 @@ berth_status berth_context_destroy(berth_context *context)
 
     /* Bodies and callbacks may still use the data, so they finish first. */
     wait_until_idle(context);
+    recordings_destroy_all(context);
     data_destroy_all(context);
     wait_until_idle(context);
     struct failure *outcome = wait_take_outcome(context);

@@ -11,15 +11,18 @@ struct berth_context {
     struct scheduler scheduler;
     char gap[CACHE_LINE];
 
-    struct lock submission; /* guards the next five, and the sending side of the inbox */
+    struct lock submission; /* guards the next six, and the sending side of the inbox */
     struct list data;       /* that the caller has not destroyed */
     struct list unsettled;  /* data whose home may be stale once their tasks have run */
     struct list open_reductions;
+    struct list recordings;
     atomic_bool closing;      /* all data have been destroyed, by the context's destruction */
     struct queue graveyard;   /* data released since, which callbacks may yet name */
     struct list dead_tilings; /* likewise */
     struct claims claims;
     _Atomic uint64_t data_defined;
+    _Atomic uint64_t open_recordings;
+    _Atomic uint64_t tasks_replayed; /* by launches, but for loops on a device */
 };
 
 /* Refuses a blocking call from a body or a callback. */

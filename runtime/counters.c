@@ -14,6 +14,7 @@ berth_status berth_context_counters_sized(berth_context *context, berth_counters
     admit_mail(scheduler);
     berth_counters now = scheduler->counters;
     now.devices_used = (uint64_t)__builtin_popcountll(scheduler->devices_used);
+    now.tasks_replayed += context->tasks_replayed;
     EACH_BIT(device, scheduler->devices)
         now.device_bytes += scheduler_device_memory(scheduler, device)->held;
     scheduler_unlock(scheduler);

@@ -3,6 +3,7 @@
 #include "runtime/family.h"
 #include "runtime/post.h"
 #include "runtime/reduce.h"
+#include "runtime/replay/record.h"
 #include "runtime/shape.h"
 #include "scheduler/body.h"
 #include "scheduler/chores.h"
@@ -249,6 +250,8 @@ static void unregister(berth_context *context, berth_data *data)
 {
     if (data->upkeep)
         upkeep_before_release(data);
+    if (data->recorded)
+        recordings_lose(data);
     list_remove(&context->data, &data->registered);
     data_settle(data);
     data->farewell = (struct job){.type = JOB_RELEASE};
@@ -268,6 +271,9 @@ void berth_data_destroy(berth_data *data)
     if (!data || data->is_tile || data->context->closing)
         return;
     berth_context *context = data->context;
+    berth_recording *recording = recording_here(context);
+    if (recording && record_farewell(recording, data))
+        return;
     lock_take(&context->submission);
     data_release(data);
     lock_drop(&context->submission);
@@ -297,7 +303,7 @@ static bool holds_anything(struct scheduler *scheduler)
 berth_status berth_data_unwrap(berth_data *data)
 {
     REQUIRE(data);
-    TRY(check_may_block(__func__));
+    TRY(check_may_wait(data->context, __func__));
     if (data->is_tile)
         return FAIL(BERTH_ERROR_INVALID, "datum \"%s\" is a tile: unwrap its parent",
                     datum_name(data));
@@ -317,6 +323,7 @@ berth_status berth_data_unwrap(berth_data *data)
         data->unsettled = (struct link){0};
         list_append(&context->data, &data->registered);
         data_unsettle(data);
+        recordings_regain(data);
     } else if (family) {
         family_destroy(family);
         chores_delegate(&context->scheduler);

@@ -41,6 +41,15 @@ static inline void data_note_write(berth_data *data, const struct span *box, mem
         data_unsettle(data);
 }
 
+/* Likewise for a discard. */
+static inline void data_note_discard(berth_data *data)
+{
+    data->defined = data->bytes == 0;
+    if (data->upkeep)
+        upkeep_before_write(data, NULL);
+    data->broadcast_to = 0;
+}
+
 static inline void data_settle(berth_data *data)
 {
     if (list_holds(&data->context->unsettled, &data->unsettled))

@@ -1,7 +1,11 @@
 /* What a caller can ask of one datum, in task order. */
+#include "runtime/data_requests.h"
+
 #include "places/algebra/kinds.h"
+#include "runtime/data.h"
 #include "runtime/place.h"
 #include "runtime/post.h"
+#include "runtime/replay/record.h"
 #include "runtime/replicas.h"
 #include "runtime/upkeep.h"
 #include "scheduler/chores.h"
@@ -29,10 +33,20 @@ static berth_status begin_request(berth_data *data, enum job_type type, berth_mo
 berth_status berth_data_wait(berth_data *data)
 {
     REQUIRE(data);
-    TRY(check_may_block(__func__));
+    TRY(check_may_wait(data->context, __func__));
     berth_task *task;
     TRY(begin_request(data, JOB_WRITE_BACK, BERTH_READ, NO_MEMORY, &task));
     return post_and_wait(data->context, &task->job, NULL);
+}
+
+berth_status data_discard(berth_data *data, bool keeps_room)
+{
+    berth_task *task;
+    TRY(begin_request(data, JOB_DISCARD, BERTH_WRITE, NO_MEMORY, &task));
+    task->keeps_room = keeps_room;
+    data_note_discard(data);
+    post_in_window(data->context, task);
+    return BERTH_OK;
 }
 
 berth_status berth_data_discard(berth_data *data)
@@ -41,14 +55,16 @@ berth_status berth_data_discard(berth_data *data)
     if (data->read_only)
         return FAIL(BERTH_ERROR_INVALID, "datum \"%s\" is read-only, so it cannot be discarded",
                     datum_name(data));
-    berth_task *task;
-    TRY(begin_request(data, JOB_DISCARD, BERTH_WRITE, NO_MEMORY, &task));
-    data->defined = data->bytes == 0;
-    if (data->upkeep)
-        upkeep_before_write(data, NULL);
-    data->broadcast_to = 0;
-    post_in_window(data->context, task);
-    return BERTH_OK;
+    berth_recording *recording = recording_here(data->context);
+    if (recording)
+        return record_request(recording, LINE_DISCARD, BERTH_TASK(BERTH_DEPS(berth_write(data))));
+    return data_discard(data, false);
+}
+
+static berth_status record_prefetch(berth_recording *recording, berth_data *data, berth_place place)
+{
+    return record_request(recording, LINE_PREFETCH,
+                          BERTH_TASK(BERTH_DEPS(berth_at(berth_read(data), place))));
 }
 
 static berth_status broadcast(berth_data *data, uint64_t devices)
@@ -75,18 +91,22 @@ berth_status berth_data_prefetch(berth_data *data, berth_place place)
     REQUIRE(data);
     if (place.kind == BERTH_PLACE_AFFINE)
         return FAIL(BERTH_ERROR_INVALID, "a prefetch runs nowhere, so it has no affine place");
+    berth_recording *recording = recording_here(data->context);
     if (place_kind(place) == BERTH_PLACE_REPLICATED) {
         const struct grid *grid = place_grid(place);
         TRY(place_check_machine(data->context->scheduler.machine, place));
         TRY(context_check_devices(data->context, grid->devices));
         if (grid_replica_devices(grid) && data->bytes)
-            return broadcast(data, grid_replica_devices(grid));
+            return recording ? record_prefetch(recording, data, place)
+                             : broadcast(data, grid_replica_devices(grid));
         place = seat_place(grid->seats);
     }
     memory_id memory;
     berth_task *task;
     bool to_some_device = place.kind == BERTH_PLACE_AUTO && data->context->scheduler.devices;
     TRY(place_resolve(data, place, to_some_device ? ON_ANY_DEVICE : ON_HOST, &memory));
+    if (recording)
+        return record_prefetch(recording, data, place);
     TRY(begin_request(data, JOB_PREFETCH, BERTH_READ, memory, &task));
     post_in_window(data->context, task);
     return BERTH_OK;
@@ -105,7 +125,7 @@ berth_status berth_data_keep(berth_data *data, berth_place place, void **address
 {
     REQUIRE(data);
     REQUIRE(address);
-    TRY(check_may_block(__func__));
+    TRY(check_may_wait(data->context, __func__));
     memory_id memory;
     berth_task *task;
     TRY(resolve_fixed_place(data, place, &memory));

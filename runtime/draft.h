@@ -9,6 +9,7 @@ struct draft {
     berth_context *context;
     enum job_type type;
     bool lease, io;
+    bool model; /* it is built to be recorded, so earlier tasks do not matter */
     berth_task_sizes sizes;
     const berth_task_desc *desc;
     const berth_kind *kind; /* never null */
@@ -37,8 +38,8 @@ struct draft {
     berth_kind converted_kind;
 };
 
-/* Set `context`, `type`, `lease` and `io` first. It checks all that does not depend on earlier
- * tasks. But if it sets `grid`, the rest is left to draft_check_member. */
+/* Set `context`, `type`, `lease`, `io` and `model` first. It checks all that does not depend on
+ * earlier tasks. But if it sets `grid`, the rest is left to draft_check_member. */
 berth_status draft_check(struct draft *draft, const berth_task_desc *desc, berth_task_sizes sizes);
 
 /* For the member at a seat, whose own description has been put in `desc`. */
@@ -49,8 +50,16 @@ berth_status draft_check_member(struct draft *draft, const struct seat *seat);
 berth_status draft_build(const struct draft *draft, berth_task **task);
 void draft_note_writes(berth_task *task);
 
+/* Lets automatic replay see a task that is complete, if it can take part. */
+void draft_offer_for_replay(const struct draft *draft, berth_task *task);
+
 /* Both, for a task that is not on a grid, with any broadcasts posted in between. */
 berth_status draft_admit(const struct draft *draft, berth_task **task);
+
+typedef berth_status model_visitor(void *user, const berth_task *task);
+
+/* Shows the task that a model would be. Call it without the submission lock. */
+berth_status draft_model(const struct draft *draft, model_visitor *visit, void *user);
 
 static inline bool place_is_replicated(berth_place place)
 {

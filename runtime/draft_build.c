@@ -1,10 +1,12 @@
 #include "runtime/data.h"
 #include "runtime/draft.h"
+#include "runtime/family.h"
 #include "runtime/halo.h"
 #include "runtime/reduce.h"
 #include "runtime/replicas.h"
 #include "runtime/shape.h"
 #include "scheduler/opening.h"
+#include "scheduler/replay/likeness.h"
 #include "scheduler/team.h"
 #include "scheduler/turns.h"
 #include "support/heap.h"
@@ -78,7 +80,7 @@ static struct layout lay_out(const struct draft *draft)
     size_t accesses = desc->dep_count + draft->halo_accesses;
     struct layout layout = {.bytes = sizeof(berth_task) + accesses * sizeof(struct access)};
     layout.bytes = round_up(layout.bytes, ARGS_ALIGNMENT);
-    layout.args = lay(&layout, round_up(desc->args_size, sizeof(void *)));
+    layout.args = lay(&layout, round_up(desc->args_size, sizeof(uint64_t)));
     layout.spans = lay(&layout, draft->span_count * sizeof(struct span));
     layout.kernel = lay(&layout, draft->kernel.function ? sizeof(berth_kernel) : 0);
     layout.extras = lay(&layout, extras ? sizeof(struct extras) : 0);
@@ -188,12 +190,33 @@ static void fill_extras(const struct draft *draft, berth_task *task, const struc
     };
 }
 
+/* They are padded with zeros, for task_signature. */
+static void fill_args(berth_task *task, char *args, const berth_task_desc *desc)
+{
+    memset(args + round_up(desc->args_size, sizeof(uint64_t)) - sizeof(uint64_t), 0,
+           sizeof(uint64_t));
+    task->args = memcpy(args, desc->args, desc->args_size);
+    task->args_size = (uint16_t)min_u64(desc->args_size, UINT16_MAX);
+}
+
+void draft_offer_for_replay(const struct draft *draft, berth_task *task)
+{
+    berth_switch replayable = draft->kind->replayable;
+    if (!draft->context->scheduler.auto_replay ||
+        (draft->desc->kernel ? replayable == BERTH_OFF : replayable != BERTH_ON) ||
+        task->seconds > WEIGHTY_SECONDS || task->job.priority || task->reduces ||
+        task->takes_turns || !task_suits_graphs(task))
+        return;
+    task->replayable = true;
+    task->job.key = task_signature(task);
+}
+
 /* If this fails, the task is taken back. */
 static berth_status keep_up(const struct draft *draft, berth_task *task)
 {
     berth_status status = draft->halo_accesses ? halo_add_accesses(draft, task) : BERTH_OK;
     if (status == BERTH_OK)
-        status = upkeep_before_task(task);
+        status = draft->model ? family_check_task(task) : upkeep_before_task(task);
     if (status == BERTH_OK && draft->reduces)
         status = reduce_prepare(draft, task);
     if (status == BERTH_OK)
@@ -205,7 +228,8 @@ static berth_status keep_up(const struct draft *draft, berth_task *task)
 berth_status draft_build(const struct draft *draft, berth_task **task)
 {
     const berth_task_desc *desc = draft->desc;
-    TRY(check_reads_are_defined(draft));
+    if (!draft->model)
+        TRY(check_reads_are_defined(draft));
     struct layout layout = lay_out(draft);
     berth_task *made = inbox_new_task(&draft->context->scheduler.inbox, layout.bytes);
     if (!made)
@@ -229,11 +253,26 @@ berth_status draft_build(const struct draft *draft, berth_task **task)
     if (layout.extras)
         fill_extras(draft, made, &layout);
     if (layout.args)
-        made->args = memcpy(part(made, layout.args), desc->args, desc->args_size);
+        fill_args(made, part(made, layout.args), desc);
     if (needs_upkeep || draft->reduces)
         TRY(keep_up(draft, made));
+    if (!draft->grid)
+        draft_offer_for_replay(draft, made);
     *task = made;
     return BERTH_OK;
+}
+
+berth_status draft_model(const struct draft *draft, model_visitor *visit, void *user)
+{
+    berth_task *task;
+    lock_take(&draft->context->submission);
+    berth_status status = draft_build(draft, &task);
+    if (status == BERTH_OK) {
+        status = visit(user, task);
+        inbox_take_back(&draft->context->scheduler.inbox, task, task->size_class);
+    }
+    lock_drop(&draft->context->submission);
+    return status;
 }
 
 berth_status draft_admit(const struct draft *draft, berth_task **task)

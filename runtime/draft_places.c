@@ -1,6 +1,7 @@
 #include "runtime/draft_places.h"
 
 #include "places/algebra/kinds.h"
+#include "runtime/replay/recording.h"
 #include "scheduler/route.h"
 
 static void seat_plainly(struct draft *draft, int device)
@@ -53,7 +54,7 @@ static void seat_automatically(struct draft *draft)
 static berth_status seat_on_stream(struct draft *draft, berth_stream stream)
 {
     struct gpu *gpu;
-    TRY(check_may_block("a task on a caller's stream"));
+    TRY(check_may_wait(draft->context, "a task on a caller's stream"));
     TRY(context_stream_gpu(draft->context, stream, &gpu));
     seat_plainly(draft, gpu->ordinal);
     draft->on_callers_stream = true;

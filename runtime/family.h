@@ -111,6 +111,9 @@ void family_recall(berth_tiling *tiling, bool keep_value);
 /* The same for all tilings of a parent that is to be released. */
 void family_recall_all(struct family *family, bool keep_value);
 
+/* berth_tiling_destroy, but it wakes nobody. */
+void tiling_release(berth_tiling *tiling);
+
 /* Destroys the tilings once they are recalled. The parent may be gone. Null is ignored. */
 void family_destroy(struct family *family);
 

@@ -3,6 +3,7 @@
 #include "runtime/casting.h"
 #include "runtime/post.h"
 #include "runtime/reduce.h"
+#include "runtime/replay/recording.h"
 #include "runtime/replicas.h"
 #include "scheduler/deadlock.h"
 #include "scheduler/team.h"
@@ -144,8 +145,10 @@ static void post_all(const struct company *company)
         if (!sharing->joint)
             replicas_send(&sharing->dep, sharing->confined ? NULL : casting->grid);
     }
-    for (berth_task *task = company->first; task; task = task_member(task)->next)
+    for (berth_task *task = company->first; task; task = task_member(task)->next) {
+        draft_offer_for_replay(company->draft, task);
         draft_note_writes(task);
+    }
     post_members(company->draft->context, company->first);
 }
 
@@ -181,7 +184,7 @@ static berth_status check_can_use_streams(const struct draft *draft, bool may_bl
         return FAIL(BERTH_ERROR_UNSUPPORTED, "a collective cannot run on a caller's stream");
     if (!may_block)
         return FAIL(BERTH_ERROR_INVALID, "a task on a caller's stream always blocks");
-    TRY(check_may_block("a task on a caller's stream"));
+    TRY(check_may_wait(draft->context, "a task on a caller's stream"));
     scheduler_lock(scheduler);
     berth_status status = deadlock_check_nothing_held(scheduler);
     scheduler_unlock(scheduler);
@@ -200,15 +203,38 @@ static berth_status check_company(struct company *company, bool may_block)
                             &company->communicator);
 }
 
+static berth_status open_company(struct company *company, const struct draft *draft, bool may_block)
+{
+    company->draft = draft;
+    company->communicator = NULL;
+    company->team = NULL;
+    company->first = company->last = NULL;
+    berth_status status = check_company(company, may_block);
+    return status == BERTH_OK ? status : draft_refuse(draft, status);
+}
+
+berth_status grid_task_model(const struct draft *draft, model_visitor *visit, void *user)
+{
+    struct company company;
+    berth_status status = open_company(&company, draft, true);
+    lock_take(&draft->context->submission);
+    if (status == BERTH_OK)
+        status = build_all(&company);
+    for (berth_task *task = company.first; task && status == BERTH_OK;
+         task = task_member(task)->next)
+        status = visit(user, task);
+    disband(&company);
+    lock_drop(&draft->context->submission);
+    casting_close(&company.casting);
+    return status;
+}
+
 berth_status grid_task_submit(const struct draft *draft, bool may_block)
 {
     struct company company;
-    company.draft = draft;
-    company.communicator = NULL;
-    company.team = NULL;
-    company.first = company.last = NULL;
-    berth_status status = check_company(&company, may_block);
-    status = status == BERTH_OK ? submit_company(&company, may_block) : draft_refuse(draft, status);
+    berth_status status = open_company(&company, draft, may_block);
+    if (status == BERTH_OK)
+        status = submit_company(&company, may_block);
     casting_close(&company.casting);
     if (status != BERTH_OK || !has_callers_stream(draft->grid))
         return status;

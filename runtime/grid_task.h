@@ -7,4 +7,7 @@
 /* For a draft that has a grid. Either all the members are posted, or none. */
 berth_status grid_task_submit(const struct draft *draft, bool may_block);
 
+/* As draft_model, for each member. */
+berth_status grid_task_model(const struct draft *draft, model_visitor *visit, void *user);
+
 #endif

@@ -1,5 +1,6 @@
 /* Groups of tasks. */
 #include "runtime/context.h"
+#include "runtime/replay/recording.h"
 #include "scheduler/lifecycle.h"
 #include "scheduler/waiter.h"
 #include "support/heap.h"
@@ -54,7 +55,7 @@ static berth_status wait_for(berth_group *group, double seconds)
 berth_status berth_group_wait(berth_group *group)
 {
     REQUIRE(group);
-    TRY(check_may_block(__func__));
+    TRY(check_may_wait(group->context, __func__));
     return wait_for(group, INFINITY);
 }
 
@@ -63,13 +64,14 @@ berth_status berth_group_wait_for(berth_group *group, double seconds)
     REQUIRE(group);
     if (!(seconds >= 0))
         return FAIL(BERTH_ERROR_INVALID, "`seconds` is %g, but must be zero or more", seconds);
-    TRY(check_may_block(__func__));
+    TRY(check_may_wait(group->context, __func__));
     return wait_for(group, seconds);
 }
 
 berth_status berth_group_test(berth_group *group)
 {
     REQUIRE(group);
+    TRY(check_not_recording(group->context, __func__));
     return wait_for(group, 0);
 }
 

@@ -120,7 +120,7 @@ berth_status halo_add_accesses(const struct draft *draft, berth_task *task)
         const berth_dep *dep = draft_dep(draft, index, &spare);
         for (uint64_t nth = 0; nth < margin_count(dep); nth++) {
             struct margin *margin = &frame_margins(dep->data->frame)[nth];
-            if (!margin->neighbour->defined)
+            if (!margin->neighbour->defined && !draft->model)
                 return FAIL(BERTH_ERROR_UNINITIALIZED,
                             "the halo of dependency %u reads datum \"%s\", which was never "
                             "written, or was discarded",

@@ -35,3 +35,4 @@ sources += files(
   'wait.c',
   'working_set.c',
 )
+subdir('replay')

@@ -2,6 +2,7 @@
 
 #include "runtime/data.h"
 #include "runtime/post.h"
+#include "runtime/replay/recording.h"
 #include "scheduler/body.h"
 #include "scheduler/opening.h"
 
@@ -59,7 +60,7 @@ berth_status berth_task_begin_sized(berth_context *context, const berth_task_des
     REQUIRE(context);
     REQUIRE(desc);
     REQUIRE(task);
-    TRY(check_may_block("berth_task_begin"));
+    TRY(check_may_wait(context, "berth_task_begin"));
     struct draft draft = {.context = context, .type = JOB_OPEN};
     TRY(draft_check(&draft, desc, sizes));
     return begin(&draft, task);
@@ -107,7 +108,7 @@ berth_status berth_data_acquire(berth_data *data, berth_place place, berth_mode 
 {
     REQUIRE(data);
     REQUIRE(lease);
-    TRY(check_may_block(__func__));
+    TRY(check_may_wait(data->context, __func__));
     return acquire((berth_dep){.data = data, .mode = mode, .place = place}, berth_exec_host(),
                    lease);
 }
@@ -117,7 +118,7 @@ berth_status berth_data_acquire_on(berth_data *data, berth_place place, berth_mo
 {
     REQUIRE(data);
     REQUIRE(lease);
-    TRY(check_may_block(__func__));
+    TRY(check_may_wait(data->context, __func__));
     return acquire((berth_dep){.data = data, .mode = mode, .place = place},
                    berth_exec_stream(stream), lease);
 }

@@ -34,7 +34,7 @@ static struct box_copy task_as_copy(const berth_task *task)
     const struct access *to = &task->accesses[task->access_count - 1];
     struct box_copy copy;
     datum_describe_copy((struct box_end){to->data, to->memory, to->address},
-                        (struct box_end){from->data, from->memory, from->address}, NULL, &copy);
+                        (struct box_end){from->data, from->memory, from->address}, to->box, &copy);
     return copy;
 }
 
@@ -72,6 +72,8 @@ static berth_status copy_on_cuda(berth_task *task)
                : BERTH_OK;
 }
 
+const berth_kind copy_kind = {.name = "copy", .cuda = copy_on_cuda, .cpu = copy_on_cpu};
+
 /* Data that are split to fit a budget may still be filled or copied whole: then on the host. */
 static berth_status submit(berth_kind kind, berth_task_desc task, const berth_operation_desc *desc,
                            size_t desc_size)
@@ -98,7 +100,6 @@ static bool have_same_shape(const berth_data *a, const berth_data *b)
 berth_status berth_data_copy_sized(berth_data *to, berth_data *from,
                                    const berth_operation_desc *desc, size_t desc_size)
 {
-    static const berth_kind kind = {.name = "copy", .cuda = copy_on_cuda, .cpu = copy_on_cpu};
     REQUIRE(to);
     REQUIRE(from);
     if (to == from || !have_same_shape(to, from) || to->has_length || from->has_length)
@@ -108,7 +109,7 @@ berth_status berth_data_copy_sized(berth_data *to, berth_data *from,
                     datum_name(from), datum_name(to));
     const berth_dep deps[] = {berth_read(from), berth_write(to)};
     berth_task_desc task = {.deps = deps, .dep_count = 2, .cost.bytes = 2 * (double)to->bytes};
-    return submit(kind, task, desc, desc_size);
+    return submit(copy_kind, task, desc, desc_size);
 }
 
 static berth_status fill_row(berth_task *task, berth_view to, UNUSED const char *from)

@@ -10,4 +10,7 @@
 berth_status operation_describe(const berth_operation_desc *desc, size_t desc_size,
                                 berth_task_desc *task);
 
+/* Copies its first dependency to its second, which has the same extents. */
+extern const berth_kind copy_kind;
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "scheduler/body.h"
 #include "scheduler/chores.h"
+#include "scheduler/replay/launch.h"
 #include "scheduler/stepper.h"
 #include "scheduler/team.h"
 #include "scheduler/waiter.h"
@@ -74,7 +75,7 @@ void post_job(berth_context *context, struct job *job)
     struct scheduler *scheduler = &context->scheduler;
     while (!inbox_post(&scheduler->inbox, job)) {
         scheduler_lock(scheduler);
-        admit_mail(scheduler);
+        admit_mail_patiently(scheduler);
         scheduler_unlock(scheduler);
     }
 }
@@ -95,7 +96,7 @@ void post_in_window(berth_context *context, berth_task *task)
     bool for_io = task->io;
     struct gpu *gpu = task->device >= 0 ? &scheduler->gpus[task->device] : NULL;
     task->in_window = true;
-    scheduler->inbox.sender.window_entries++;
+    scheduler->inbox.sender.window_entries += task_window_places(task);
     post_job(context, &task->job);
     lock_drop(&context->submission);
 

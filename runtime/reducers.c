@@ -1,6 +1,7 @@
 /* Giving a datum its reducer. */
 #include "places/fold.h"
 #include "runtime/reduce.h"
+#include "runtime/replay/recording.h"
 #include "scheduler/reduction.h"
 #include "support/heap.h"
 
@@ -104,6 +105,8 @@ static berth_status attach(berth_data *data, const struct reducer *reducer)
     datum_set_home(stand_in, NULL, MEMORY_PAGEABLE);
     if (data->reduction)
         reduce_detach(data);
+    if (data->recorded)
+        recordings_outdate(data);
     data->reduction = reduction;
     return BERTH_OK;
 }

@@ -5,6 +5,7 @@
 #include "runtime/grid_task.h"
 #include "runtime/open.h"
 #include "runtime/post.h"
+#include "runtime/replay/record.h"
 
 enum manner {
     PLAINLY,
@@ -21,9 +22,12 @@ static berth_status submit(berth_context *context, const berth_task_desc *desc,
     struct draft draft;
     draft.context = context;
     draft.type = JOB_COMPUTE;
-    draft.lease = false;
+    draft.lease = draft.model = false;
     draft.io = manner == AS_IO;
     TRY(draft_check(&draft, desc, sizes));
+    berth_recording *recording = recording_here(context);
+    if (recording)
+        return record_task(recording, &draft);
     if (draft.grid)
         return grid_task_submit(&draft, may_block);
     if (draft.on_callers_stream && !may_block)

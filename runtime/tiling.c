@@ -2,6 +2,7 @@
 #include "runtime/data.h"
 #include "runtime/family.h"
 #include "runtime/halo.h"
+#include "runtime/replay/record.h"
 #include "runtime/shipping.h"
 #include "scheduler/chores.h"
 #include "scheduler/device_threads.h"
@@ -230,13 +231,9 @@ void family_destroy(struct family *family)
     free(family);
 }
 
-void berth_tiling_destroy(berth_tiling *tiling)
+void tiling_release(berth_tiling *tiling)
 {
-    if (!tiling || tiling->context->closing)
-        return;
     struct family *family = tiling->family;
-    berth_context *context = tiling->context;
-    lock_take(&context->submission);
     family_recall(tiling, true);
     destroy_recalled(tiling);
     if (!family->tilings.first) {
@@ -244,6 +241,18 @@ void berth_tiling_destroy(berth_tiling *tiling)
         family->parent->upkeep &= (uint8_t)~UPKEEP_TILES;
         free(family);
     }
+}
+
+void berth_tiling_destroy(berth_tiling *tiling)
+{
+    if (!tiling || tiling->context->closing)
+        return;
+    berth_context *context = tiling->context;
+    berth_recording *recording = recording_here(context);
+    if (recording && record_tiling_farewell(recording, tiling))
+        return;
+    lock_take(&context->submission);
+    tiling_release(tiling);
     lock_drop(&context->submission);
     chores_delegate(&context->scheduler);
 }

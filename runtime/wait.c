@@ -3,6 +3,7 @@
 #include "runtime/data.h"
 #include "runtime/post.h"
 #include "runtime/reduce.h"
+#include "runtime/replay/recording.h"
 #include "scheduler/chores.h"
 #include "scheduler/guest.h"
 #include "scheduler/waiter.h"
@@ -61,7 +62,7 @@ static struct failure *take_outcome(struct scheduler *scheduler)
 berth_status berth_context_wait(berth_context *context)
 {
     REQUIRE(context);
-    TRY(check_may_block(__func__));
+    TRY(check_may_wait(context, __func__));
     struct scheduler *scheduler = &context->scheduler;
     berth_status posted = post_write_backs(context, false);
 
@@ -101,6 +102,7 @@ struct failure *wait_take_outcome(berth_context *context)
 berth_status berth_context_after(berth_context *context, berth_stream stream)
 {
     REQUIRE(context);
+    TRY(check_not_recording(context, __func__));
     struct gpu *gpu;
     TRY(scheduler_check_fault(&context->scheduler));
     TRY(context_stream_gpu(context, stream, &gpu));
@@ -113,7 +115,7 @@ berth_status berth_context_after(berth_context *context, berth_stream stream)
 berth_status berth_context_fence(berth_context *context, berth_stream stream)
 {
     REQUIRE(context);
-    TRY(check_may_block(__func__));
+    TRY(check_may_wait(context, __func__));
     struct gpu *gpu;
     TRY(scheduler_check_fault(&context->scheduler));
     TRY(context_stream_gpu(context, stream, &gpu));

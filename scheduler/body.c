@@ -4,6 +4,7 @@
 #include "scheduler/communicators.h"
 #include "scheduler/frame.h"
 #include "scheduler/memory.h"
+#include "scheduler/replay/sketch.h"
 #include "scheduler/share.h"
 #include "scheduler/team.h"
 #include "support/heap.h"
@@ -18,10 +19,9 @@ void *task_communicator(const berth_task *task)
     return collective ? collective->communicator->ranks[task_member(task)->index] : NULL;
 }
 
-struct failure *task_failure_new(const berth_task *task, berth_status status)
+static struct failure *failure_on(const berth_task *task, int device, berth_status status)
 {
-    const char *where =
-        task->device == ON_HOST ? "the host" : memory_name(device_memory(task->device));
+    const char *where = device == ON_HOST ? "the host" : memory_name(device_memory(device));
     const char *output = NULL;
     EACH_ACCESS(access, task)
         if (!output && access_writes(access))
@@ -37,7 +37,12 @@ struct failure *task_failure_new(const berth_task *task, berth_status status)
                     berth_last_error());
     else
         set_message("task \"%s\" failed on %s: %s", task->name, where, berth_last_error());
-    return failure_new(status, task->job.serial);
+    return failure_place(failure_new(status, 0), task->job.serial, task->job.step);
+}
+
+struct failure *task_failure_new(const berth_task *task, berth_status status)
+{
+    return failure_on(task, task->device, status);
 }
 
 struct failure *body_outcome(const berth_task *task, berth_status result, unsigned edition)
@@ -54,12 +59,19 @@ struct failure *body_outcome(const berth_task *task, berth_status result, unsign
     return task_failure_new(task, tells_cause ? result : BERTH_ERROR_TASK);
 }
 
+struct failure *status_word_failure(const berth_task *task, int device, int word)
+{
+    if (word == 0)
+        return NULL;
+    set_message("it left status word %d", word);
+    return failure_on(task, device, BERTH_ERROR_TASK);
+}
+
 struct failure *status_word_outcome(const berth_task *task)
 {
-    if (!task_wants_status_word(task) || *task->extras->status_word == 0)
+    if (!task_wants_status_word(task))
         return NULL;
-    set_message("it left status word %d", *task->extras->status_word);
-    return task_failure_new(task, BERTH_ERROR_TASK);
+    return status_word_failure(task, task->device, *task->extras->status_word);
 }
 
 static struct failure *call_body(berth_task *task)
@@ -74,7 +86,12 @@ static struct failure *call_body(berth_task *task)
 static void run_body(void *argument)
 {
     berth_task *task = argument;
-    task->body_failure = call_body(task);
+    struct failure *failure = call_body(task);
+    /* In a loop it runs many times, and the first failure stands. */
+    if (task->body_failure)
+        failure_drop(failure);
+    else
+        task->body_failure = failure;
 }
 
 struct failure *body_run_on_host(const berth_machine *machine, berth_task *task)
@@ -139,10 +156,9 @@ static CUresult launch_twin(const struct device *device, berth_task *task)
     return HOOK(driver, launch_twin)(task->venue->stream, &twin);
 }
 
-static CUresult launch_kernel(struct driver *driver, berth_task *task)
+void body_describe_kernel(berth_task *task, struct kernel_call *call)
 {
-    void *parameters[MOST_KERNEL_DEPS + 5];
-    void **next = parameters;
+    void **next = call->parameters;
     for (struct access *access = task->accesses; access < task->accesses + task_dep_count(task);
          access++)
         if (!access->data->token)
@@ -153,19 +169,36 @@ static CUresult launch_kernel(struct driver *driver, berth_task *task)
         *next++ = &task->extras->scratch;
     if (task_wants_status_word(task))
         *next++ = &task->extras->status_word;
-    berth_member member;
     if (task->kernel->takes_member == BERTH_ON) {
-        task_describe_member(task, &member);
-        *next++ = &member;
+        task_describe_member(task, &call->member);
+        *next++ = &call->member;
     }
     /* A kernel that takes more than it was given then finds null, which CUDA refuses. */
     *next = NULL;
 
     const berth_kernel *kernel = task->kernel;
-    return CU(driver, LaunchKernel)((CUfunction)kernel->function, kernel->grid[0], kernel->grid[1],
-                                    kernel->grid[2], kernel->block[0], kernel->block[1],
-                                    kernel->block[2], kernel->shared_bytes, task->venue->stream,
-                                    parameters, NULL);
+    call->launch = (CUDA_KERNEL_NODE_PARAMS){
+        .func = (CUfunction)kernel->function,
+        .gridDimX = kernel->grid[0],
+        .gridDimY = kernel->grid[1],
+        .gridDimZ = kernel->grid[2],
+        .blockDimX = kernel->block[0],
+        .blockDimY = kernel->block[1],
+        .blockDimZ = kernel->block[2],
+        .sharedMemBytes = kernel->shared_bytes,
+        .kernelParams = call->parameters,
+    };
+}
+
+static CUresult launch_kernel(struct driver *driver, berth_task *task)
+{
+    struct kernel_call call;
+    body_describe_kernel(task, &call);
+    const CUDA_KERNEL_NODE_PARAMS *launch = &call.launch;
+    return CU(driver, LaunchKernel)(launch->func, launch->gridDimX, launch->gridDimY,
+                                    launch->gridDimZ, launch->blockDimX, launch->blockDimY,
+                                    launch->blockDimZ, launch->sharedMemBytes, task->venue->stream,
+                                    launch->kernelParams, NULL);
 }
 
 struct failure *body_launch(const struct device *device, berth_task *task)
@@ -190,13 +223,15 @@ struct state {
 berth_status venue_state(berth_task *task, const berth_state_kind *kind, void **state)
 {
     struct venue *venue = task->venue;
+    struct sketch *sketch = sketch_in_hand;
     struct state *found = venue->states;
     while (found && found->kind != kind)
         found = found->next;
     if (!found) {
         if (!(found = heap_allocate(sizeof *found)))
             return NO_HEAP("a stream's state");
-        berth_status status = kind->create(task, &found->value);
+        berth_status status = sketch ? sketch_create_state(sketch, kind, task, &found->value)
+                                     : kind->create(task, &found->value);
         if (status != BERTH_OK) {
             free(found);
             return status;
@@ -205,7 +240,7 @@ berth_status venue_state(berth_task *task, const berth_state_kind *kind, void **
         venue->states = found;
     }
     *state = found->value;
-    return BERTH_OK;
+    return sketch ? sketch_await_state(sketch) : BERTH_OK;
 }
 
 void venue_destroy_states(struct venue *venue, bool usable)

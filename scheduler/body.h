@@ -25,6 +25,7 @@ struct failure *body_outcome(const berth_task *task, berth_status result, unsign
 
 /* The failure that the status word tells of, or null. Nothing may still write the word. */
 struct failure *status_word_outcome(const berth_task *task);
+struct failure *status_word_failure(const berth_task *task, int device, int word);
 
 /* Tells the simulator's checker what a task on the host touches, until machine_host_done, which
  * body_run_on_host calls. */
@@ -33,6 +34,15 @@ void body_declare_on_host(const berth_machine *machine, const berth_task *task);
 /* These return the task's failure, or null. To launch, the task's device must be current. */
 struct failure *body_run_on_host(const berth_machine *machine, berth_task *task);
 struct failure *body_launch(const struct device *device, berth_task *task);
+
+/* The launch of a task's kernel. It points into itself and into the task. */
+struct kernel_call {
+    CUDA_KERNEL_NODE_PARAMS launch;
+    berth_member member;
+    void *parameters[MOST_KERNEL_DEPS + 5];
+};
+
+void body_describe_kernel(berth_task *task, struct kernel_call *call);
 
 berth_status venue_state(berth_task *task, const berth_state_kind *kind, void **state);
 

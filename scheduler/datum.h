@@ -106,6 +106,7 @@ struct berth_data {
     struct frame *frame;
     berth_dtype dtype;
     uint8_t rank;
+    bool recorded;         /* some recording has named it */
     memory_id home_memory; /* NO_MEMORY if shape-only; data with no bytes have a nominal one */
     bool token : 1, read_only : 1, writes_back : 1, has_callback : 1, has_pinning : 1,
         has_length : 1;
@@ -137,6 +138,7 @@ struct berth_data {
     uint32_t users;           /* accesses of tasks that have not retired */
     uint8_t stage;            /* an enum datum_stage */
     uint8_t pin;              /* an enum pin_state */
+    bool studied;             /* by automatic replay */
     struct turn *newest_turn; /* of those that commuting tasks have claimed */
     uint8_t journey;          /* an enum journey_state */
     uint8_t journey_from : 7;

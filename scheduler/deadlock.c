@@ -2,6 +2,7 @@
 
 #include "scheduler/dependencies.h"
 #include "scheduler/opening.h"
+#include "scheduler/replay/launch.h"
 #include "scheduler/residency.h"
 
 /* Tasks that wait for memory are stuck if the caller's open tasks hold all that is lent. */
@@ -58,7 +59,7 @@ berth_status deadlock_check(struct scheduler *scheduler, const struct waiter *wa
     CHAIN_EACH(task, &stuck) {
         task->stuck = false;
         waited_for |= waits_for_task(waiter, task);
-        in_window += task->in_window;
+        in_window += task_window_places(task);
     }
     bool full = waiter->kind == WAIT_ROOM && in_window >= scheduler->window;
     if (!waited_for && !full)

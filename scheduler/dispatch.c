@@ -9,6 +9,7 @@
 #include "scheduler/issue.h"
 #include "scheduler/lanes.h"
 #include "scheduler/prepare.h"
+#include "scheduler/replay/launch.h"
 #include "scheduler/residency.h"
 #include "scheduler/retire.h"
 #include "scheduler/team.h"
@@ -75,10 +76,13 @@ void dispatch_plan_launch(struct gpu *gpu, berth_task *task, bool brief)
     task->venue = venue_for(task, stream);
     stream_enqueue(stream, op);
     struct stamp when = stream_tick(scheduler, stream);
+    if (task_launch(task))
+        when = launch_commit(scheduler, task, stream);
+    else
+        coherence_commit(scheduler, task, when);
     if (!brief)
         stream_mark(scheduler, stream);
 
-    coherence_commit(scheduler, task, when);
     residency_release(scheduler, task, when);
     stream_carry(stream, task);
     count_started(scheduler, task);
@@ -114,6 +118,12 @@ static bool plan_batch(struct gpu *gpu)
     unsigned taken = 0;
     for (berth_task *task; taken < BRIEF_BATCH && (task = take_ready(gpu));) {
         taken++;
+        if (task_launch(task)) {
+            gpu->launched_brief = false;
+            if (launch_prepare(gpu->scheduler, task))
+                dispatch_plan_launch(gpu, task, false);
+            break;
+        }
         if (task->weighty && prefetch_holds_back(gpu, task))
             continue;
         berth_status status = prepare_task(gpu->scheduler, task);
@@ -149,7 +159,7 @@ bool dispatch_step(struct gpu *gpu)
     if (gpu->launched_brief && gpu->pace.run)
         admit_mail_sparingly(scheduler, &gpu->ready);
     else
-        admit_mail(scheduler);
+        admit_mail_patiently(scheduler);
     bool progressed = chores_run(scheduler);
     if (scheduler->gathering.tasks.first) {
         gathering_place(scheduler);

@@ -13,10 +13,10 @@ void dispatch_plan_launch(struct gpu *gpu, berth_task *task, bool brief);
 /* Has the device's tasks look again at limits that `scheduler->hurry` lifts. */
 void dispatch_hurry(struct gpu *gpu);
 
-/* Whether the device has work whose end only polling will show. */
+/* Whether the device has work whose end only polling will show, or tasks are held back. */
 static inline bool dispatch_is_polling(const struct gpu *gpu)
 {
-    return gpu->marked_lanes | gpu->unmarked_lanes;
+    return gpu->marked_lanes | gpu->unmarked_lanes | gpu->scheduler->automatic.held_count;
 }
 
 #endif

@@ -16,7 +16,8 @@ struct failure *failure_new(berth_status status, uint64_t serial)
     struct failure *failure = heap_allocate(sizeof *failure + length);
     if (!failure)
         return &wordless;
-    *failure = (struct failure){1, serial, status, memcpy(failure + 1, berth_last_error(), length)};
+    *failure =
+        (struct failure){1, serial, 0, status, memcpy(failure + 1, berth_last_error(), length)};
     return failure;
 }
 
@@ -33,9 +34,25 @@ void failure_drop(struct failure *failure)
         free(failure);
 }
 
+struct failure *failure_place(struct failure *failure, uint64_t serial, uint16_t step)
+{
+    if (failure && failure != &wordless) {
+        failure->serial = serial;
+        failure->step = step;
+    }
+    return failure;
+}
+
+struct failure *failure_earlier(struct failure *a, struct failure *b)
+{
+    if (!a || !b)
+        return a ? a : b;
+    return b->serial < a->serial || (b->serial == a->serial && b->step < a->step) ? b : a;
+}
+
 void failure_keep_first(struct failure **slot, struct failure *failure)
 {
-    if (!failure || (*slot && (*slot)->serial <= failure->serial))
+    if (failure_earlier(*slot, failure) == *slot)
         return;
     failure_drop(*slot);
     *slot = failure_share(failure);

@@ -8,6 +8,7 @@
 struct failure {
     uint64_t references;
     uint64_t serial; /* of the job that failed */
+    uint16_t step;
     berth_status status;
     const char *message;
 };
@@ -18,6 +19,12 @@ struct failure *failure_new(berth_status status, uint64_t serial);
 /* These accept null. */
 struct failure *failure_share(struct failure *failure);
 void failure_drop(struct failure *failure);
+
+/* Sets where in the program a failure came, before it is shared. Returns it. */
+struct failure *failure_place(struct failure *failure, uint64_t serial, uint16_t step);
+
+/* Whichever came first in the program; `a` if neither did. */
+struct failure *failure_earlier(struct failure *a, struct failure *b);
 
 /* Keeps in `*slot` whichever came first in the program. */
 void failure_keep_first(struct failure **slot, struct failure *failure);

@@ -115,12 +115,11 @@ void inbox_return_block(struct inbox *inbox, void *block, unsigned size_class)
         free(block);
 }
 
-void inbox_return_task(struct inbox *inbox, berth_task *task)
+void inbox_return_task(struct inbox *inbox, berth_task *task, uint64_t window_places)
 {
-    bool in_window = task->in_window;
     inbox_return_block(inbox, task, task->size_class);
     uint64_t exits = atomic_load_explicit(&inbox->window_exits, memory_order_relaxed);
-    atomic_store_explicit(&inbox->window_exits, exits + in_window, memory_order_release);
+    atomic_store_explicit(&inbox->window_exits, exits + window_places, memory_order_release);
 }
 
 bool inbox_window_has_room(struct inbox *inbox, uint64_t window)

@@ -53,7 +53,7 @@ bool inbox_window_has_room(struct inbox *inbox, uint64_t window);
 /* For the receiver. A drain takes at most `most` jobs, and returns whether there were any. */
 bool inbox_drain(struct inbox *inbox, uint64_t most, void (*admit)(void *receiver, struct job *job),
                  void *receiver);
-void inbox_return_task(struct inbox *inbox, berth_task *task);
+void inbox_return_task(struct inbox *inbox, berth_task *task, uint64_t window_places);
 void inbox_return_block(struct inbox *inbox, void *block, unsigned size_class);
 
 /* For anyone. */

@@ -26,7 +26,7 @@ static void *io_main(void *argument)
     struct io_threads *io = &scheduler->io;
     scheduler_lock(scheduler);
     while (!scheduler->stopping) {
-        admit_mail(scheduler);
+        admit_mail_patiently(scheduler);
         chores_run(scheduler);
         struct job *job = job_queue_pop(&io->ready);
         if (job) {

@@ -6,6 +6,7 @@
 #include "scheduler/future/homeward.h"
 #include "scheduler/future/prefetch.h"
 #include "scheduler/lifecycle.h"
+#include "scheduler/replay/launch.h"
 #include "scheduler/retire.h"
 #include "scheduler/spoil.h"
 #include "scheduler/waiter.h"
@@ -52,7 +53,8 @@ static berth_status launch(struct op *op, struct lap *lap)
         TRY(lane_visit(stream, task->venue));
     if (lap)
         stopwatch_click(stream->gpu, lap, 0, task->venue->stream);
-    op->launch.failure = body_launch(stream->gpu->device, task);
+    op->launch.failure =
+        (task_launch(task) ? launch_issue : body_launch)(stream->gpu->device, task);
     if (lap)
         stopwatch_click(stream->gpu, lap, 1, task->venue->stream);
     if (elsewhere)
@@ -125,7 +127,9 @@ static struct queue take_issuable(struct gpu *gpu)
         if (op_is_collective(op))
             break;
         if (op->type == OP_LAUNCH)
-            op->launch.lap = gpu->launched_brief ? NULL : stopwatch_choose(gpu, op);
+            op->launch.lap = gpu->launched_brief || task_launch(op->launch.task)
+                                 ? NULL
+                                 : stopwatch_choose(gpu, op);
         queue_push(&batch, queue_pop(outbox));
     }
     return batch;

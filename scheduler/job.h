@@ -21,10 +21,11 @@ enum job_type {
 struct job {
     struct node node;
     struct job *child;
-    int64_t key;     /* its rank in its present queue */
+    int64_t key; /* its rank in its present queue; in the inbox, a replayable task's signature */
     uint64_t serial; /* its position in the program */
     uint64_t turn;   /* and in the plan */
-    enum job_type type;
+    enum job_type type : 16;
+    uint16_t step; /* among the tasks of an unrolled launch, which share a serial */
     int32_t priority;
 };
 

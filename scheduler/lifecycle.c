@@ -5,6 +5,7 @@
 #include "scheduler/future/homeward.h"
 #include "scheduler/merging.h"
 #include "scheduler/placement.h"
+#include "scheduler/replay/launch.h"
 #include "scheduler/residency.h"
 #include "scheduler/spoil.h"
 #include "scheduler/team.h"
@@ -91,24 +92,35 @@ static void enter(struct scheduler *scheduler, struct job *job)
         count_as_pending(scheduler, task);
     scheduler->unissued += task->fenced;
     scheduler->counters.tasks_submitted += task_is_callers(task);
+    task->up_to_program =
+        job->type == JOB_OPEN || (job->type == JOB_COMPUTE && task->device == ON_HOST);
+    scheduler->up_to_program += task->up_to_program;
+    if (task_launch(task))
+        launch_note_admitted(scheduler, task);
     if (dependencies_enter(task))
         task_ready(scheduler, task);
     else if (job->priority > 0)
         agenda_note_priority(&scheduler->agenda, task);
 }
 
+void job_enter_next(struct scheduler *scheduler, struct job *job)
+{
+    job->turn = job->serial = scheduler->next_serial++;
+    enter(scheduler, job);
+}
+
 static void admit(void *receiver, struct job *job)
 {
     struct scheduler *scheduler = receiver;
-    job->turn = job->serial = scheduler->next_serial++;
-    enter(scheduler, job);
+    if (!automatic_wants(&scheduler->automatic, job) || !automatic_take(scheduler, job))
+        job_enter_next(scheduler, job);
 }
 
 void job_admit_beside(struct scheduler *scheduler, struct job *job, const struct job *served)
 {
     job->serial = served->serial;
     job->turn = served->turn;
-    waiters_count_up(scheduler, job->serial);
+    waiters_count_up(scheduler, job);
     enter(scheduler, job);
     if (job->type != JOB_COMPUTE || served->type != JOB_COMPUTE)
         return;
@@ -117,22 +129,38 @@ void job_admit_beside(struct scheduler *scheduler, struct job *job, const struct
     list_put_before(agenda, &task_of(job)->on_agenda, &task_of(served)->on_agenda);
 }
 
-void admit_mail(struct scheduler *scheduler)
+static void admit_all(struct scheduler *scheduler, bool patiently)
 {
     if (scheduler->inbox.urgent)
         scheduler->inbox.urgent = false;
     bool any = inbox_drain(&scheduler->inbox, UINT64_MAX, admit, scheduler);
+    if (scheduler->automatic.in_stretch && !patiently)
+        automatic_interrupt(scheduler);
+    else if (scheduler->automatic.in_stretch)
+        automatic_review(scheduler);
     if (scheduler->agenda.weighty)
         agenda_review(scheduler, !any);
+}
+
+void admit_mail(struct scheduler *scheduler)
+{
+    admit_all(scheduler, false);
+}
+
+void admit_mail_patiently(struct scheduler *scheduler)
+{
+    admit_all(scheduler, true);
 }
 
 void admit_mail_sparingly(struct scheduler *scheduler, const struct job_queue *ready)
 {
     if (scheduler->agenda.weighty ||
         atomic_load_explicit(&scheduler->inbox.urgent, memory_order_relaxed))
-        admit_mail(scheduler);
+        admit_mail_patiently(scheduler);
     while (!ready->count && inbox_drain(&scheduler->inbox, HANDFUL, admit, scheduler))
         ;
+    if (!ready->count && scheduler->automatic.in_stretch && !inbox_mail(&scheduler->inbox))
+        automatic_review(scheduler);
 }
 
 void job_admit(struct scheduler *scheduler, struct job *job)
@@ -182,6 +210,7 @@ void task_move_access(struct scheduler *scheduler, struct access *access, berth_
 void task_issued(struct scheduler *scheduler, berth_task *task)
 {
     task->issued = true;
+    scheduler->up_to_program -= task->up_to_program;
     if (task->job.type == JOB_COMPUTE)
         agenda_remove(&scheduler->agenda, task);
     struct queue ready = {0};
@@ -218,23 +247,23 @@ void group_drop(struct scheduler *scheduler, berth_group *group)
     free(group);
 }
 
-static void report(struct scheduler *scheduler, berth_task *task)
+void failure_announce(struct scheduler *scheduler, const berth_task *task, struct failure *failure)
 {
     berth_group *group = task->group;
     if (group)
-        failure_keep_first(&group->failure, task->failure);
+        failure_keep_first(&group->failure, failure);
     /* Whoever cancels a group needs no telling. */
-    if (group ? task->failure->status != BERTH_ERROR_CANCELLED : !task->auxiliary)
-        failure_keep_first(group ? &group->unreported : &scheduler->unreported, task->failure);
-    failure_drop(task->failure);
+    if (group ? failure->status != BERTH_ERROR_CANCELLED : !task->auxiliary)
+        failure_keep_first(group ? &group->unreported : &scheduler->unreported, failure);
 }
 
 void task_retire(struct scheduler *scheduler, berth_task *task)
 {
     if (task->failure)
-        report(scheduler, task);
-    else if (task->weighty && task->device != ON_HOST)
+        failure_announce(scheduler, task, task->failure);
+    else if (task->weighty && task->device != ON_HOST && !task->abandoned)
         homeward_note_results(scheduler, task);
+    failure_drop(task->failure);
     if (task->more_doubted)
         doubts_forget(scheduler, task);
     if (task->extras)
@@ -252,11 +281,22 @@ void task_retire(struct scheduler *scheduler, berth_task *task)
     uint64_t serial = task->job.serial;
     berth_group *group = task->group;
     bool pending = task->pending;
-    inbox_return_task(&scheduler->inbox, task);
+    struct segment *segment = task_launch(task) ? launch_release(scheduler, task) : NULL;
+    inbox_return_task(&scheduler->inbox, task, task_window_places(task));
+    if (segment)
+        segment_drop(scheduler, segment);
     if (pending)
         job_finished(scheduler, serial, group);
     if (group)
         group_drop(scheduler, group);
+}
+
+void failure_count(struct scheduler *scheduler, const berth_task *task, struct failure *failure)
+{
+    if (task->auxiliary && !task->group)
+        failure_keep_first(&scheduler->unreported, failure);
+    else
+        scheduler->counters.tasks_failed++;
 }
 
 bool task_adopt_failure(struct scheduler *scheduler, berth_task *task, struct failure *failure)
@@ -266,10 +306,7 @@ bool task_adopt_failure(struct scheduler *scheduler, berth_task *task, struct fa
         return false;
     }
     task->failure = failure;
-    if (task->auxiliary)
-        failure_keep_first(&scheduler->unreported, failure);
-    else
-        scheduler->counters.tasks_failed++;
+    failure_count(scheduler, task, failure);
     return true;
 }
 

@@ -12,6 +12,12 @@ enum {
 void job_admit(struct scheduler *scheduler, struct job *job);
 void admit_mail(struct scheduler *scheduler);
 
+/* The same for a thread that looks for work. Automatic replay may hold some tasks back from it. */
+void admit_mail_patiently(struct scheduler *scheduler);
+
+/* Gives the next place in the program to a job that has left the inbox. */
+void job_enter_next(struct scheduler *scheduler, struct job *job);
+
 /* Admits a job that the scheduler has made for another's sake, at that one's place. */
 void job_admit_beside(struct scheduler *scheduler, struct job *job, const struct job *served);
 
@@ -41,6 +47,11 @@ void task_retire(struct scheduler *scheduler, berth_task *task);
 /* Gives the task a failure of its own, unless that is null. Takes over the reference. Returns
  * whether it was the task's first. */
 bool task_adopt_failure(struct scheduler *scheduler, berth_task *task, struct failure *failure);
+
+/* What adopting does with a task's own failure, and retiring with that or the cause of its being
+ * skipped. */
+void failure_count(struct scheduler *scheduler, const berth_task *task, struct failure *failure);
+void failure_announce(struct scheduler *scheduler, const berth_task *task, struct failure *failure);
 
 /* Sees a task that leaves no work in any stream through to its end. */
 void task_conclude(struct scheduler *scheduler, berth_task *task);

@@ -61,3 +61,4 @@ sources += files(
   'workers.c',
 )
 subdir('future')
+subdir('replay')

@@ -20,8 +20,7 @@ static const double TRIAL_SLOWDOWN = 64;
 static const double TRIAL_SECONDS = 1e-3;
 static const double HOST_HANDOVER_SECONDS = 10e-6;
 
-/* Those that can reach every device place that the task names; if possible, one of those named. */
-static uint64_t eligible_devices(const struct scheduler *scheduler, const berth_task *task)
+uint64_t placement_candidates(const struct scheduler *scheduler, const berth_task *task)
 {
     uint64_t named = 0;
     EACH_ACCESS(access, task)
@@ -101,7 +100,7 @@ static int soonest(const struct scheduler *scheduler, const struct locality *dat
 
 int placement_device(const struct scheduler *scheduler, const berth_task *task, int home)
 {
-    uint64_t candidates = eligible_devices(scheduler, task);
+    uint64_t candidates = placement_candidates(scheduler, task);
     struct locality data;
     locality_find(scheduler, task, candidates, &data);
     return soonest(scheduler, &data, candidates,
@@ -110,7 +109,7 @@ int placement_device(const struct scheduler *scheduler, const berth_task *task, 
 
 bool placement_suits(const struct scheduler *scheduler, const berth_task *task, int device)
 {
-    if (!(eligible_devices(scheduler, task) & BIT(device)))
+    if (!(placement_candidates(scheduler, task) & BIT(device)))
         return false;
     struct locality data;
     locality_find(scheduler, task, BIT(device), &data);
@@ -192,7 +191,7 @@ void placement_assign(struct scheduler *scheduler, berth_task *task, int device)
 /* Returns false if the task has joined the gathering. */
 static bool choose(struct scheduler *scheduler, berth_task *task)
 {
-    uint64_t candidates = eligible_devices(scheduler, task);
+    uint64_t candidates = placement_candidates(scheduler, task);
     uint64_t owners = locality_owners(task, candidates);
     struct locality data;
     locality_find(scheduler, task, candidates, &data);

@@ -18,6 +18,10 @@ static inline double placement_weight(const berth_task *task)
 /* The same by the latest timings, for a task that may not be placed yet. */
 double placement_estimate(const struct scheduler *scheduler, const berth_task *task);
 
+/* The devices that can reach every device place that the task names; if possible, of those named.
+ */
+uint64_t placement_candidates(const struct scheduler *scheduler, const berth_task *task);
+
 /* For a task that has become ready: chooses its device, if it has none, and counts it in the load
  * there. Returns false if the task was kept, to be placed with others (balance.h). */
 bool placement_bind(struct scheduler *scheduler, berth_task *task);

@@ -27,7 +27,8 @@ static struct failure *reason_to_skip(struct scheduler *scheduler, const berth_t
         return failure_share(scheduler->fault);
     if (task->group && task->job.serial < task->group->cancelled_before) {
         set_message("task \"%s\" was cancelled with its group", task->name);
-        return failure_new(BERTH_ERROR_CANCELLED, task->job.serial);
+        return failure_place(failure_new(BERTH_ERROR_CANCELLED, 0), task->job.serial,
+                             task->job.step);
     }
     return scheduler->has_spoiled ? failure_share(spoil_cause_of_inputs(task)) : NULL;
 }

@@ -95,7 +95,11 @@ static int choose_device(const struct scheduler *scheduler, const berth_task *ta
 
 void reducer_place_task(const struct scheduler *scheduler, berth_task *task, int device)
 {
-    device = choose_device(scheduler, task, device);
+    reducer_seat_task(scheduler, task, choose_device(scheduler, task, device));
+}
+
+void reducer_seat_task(const struct scheduler *scheduler, berth_task *task, int device)
+{
     task->device = (int8_t)device;
     task->body = device == ON_HOST || scheduler->runs_twins ? run_on_cpu : run_on_cuda;
     double traffic = 0;

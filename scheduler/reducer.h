@@ -29,4 +29,7 @@ void reducer_add_access(berth_task *task, berth_data *data, berth_mode mode);
 /* Has it run on `device`, which may be ON_HOST, unless it has no body or no room there. */
 void reducer_place_task(const struct scheduler *scheduler, berth_task *task, int device);
 
+/* The same without that exception, and so without the lock. */
+void reducer_seat_task(const struct scheduler *scheduler, berth_task *task, int device);
+
 #endif

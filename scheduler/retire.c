@@ -3,6 +3,8 @@
 #include "scheduler/body.h"
 #include "scheduler/lifecycle.h"
 #include "scheduler/placement.h"
+#include "scheduler/replay/landing.h"
+#include "scheduler/replay/launch.h"
 #include "scheduler/spoil.h"
 #include "scheduler/waiter.h"
 
@@ -25,6 +27,8 @@ static void land(struct scheduler *scheduler, struct stream *stream, berth_task 
     pace_note_retired(&stream->gpu->pace, task);
 
     struct failure *failure = task->body_failure ? task->body_failure : status_word_outcome(task);
+    if (task_launch(task))
+        failure = launch_land(scheduler, task);
     if (failure && task_adopt_failure(scheduler, task, failure))
         spoil_in_hindsight(scheduler, task);
     task_retire(scheduler, task);

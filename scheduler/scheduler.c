@@ -71,6 +71,8 @@ berth_status scheduler_start(struct scheduler *scheduler, const struct scheduler
     scheduler->compute_lanes = options->compute_lanes;
     scheduler->forget = options->forget;
     scheduler->runs_twins = machine->driver && machine->driver->hooks.launch_twin;
+    scheduler->has_graphs = options->devices && machine->driver->GraphLaunch;
+    scheduler->auto_replay = options->auto_replay && scheduler->has_graphs;
     scheduler->random = machine->seed;
     scheduler->next_serial = 1;
     scheduler->smallest_budget = UINT64_MAX;
@@ -142,8 +144,10 @@ void scheduler_destroy(struct scheduler *scheduler)
 {
     scheduler_lock(scheduler);
     drain_streams(scheduler);
+    automatic_forget(scheduler);
     scheduler->stopping = true;
     scheduler_unlock(scheduler);
+    workshop_close(scheduler);
     workers_stop(scheduler);
     io_threads_stop(scheduler);
     EACH_BIT(device, with_movers(scheduler))

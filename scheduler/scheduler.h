@@ -18,6 +18,8 @@
 #include "scheduler/inbox.h"
 #include "scheduler/io_threads.h"
 #include "scheduler/memory.h"
+#include "scheduler/replay/automatic.h"
+#include "scheduler/replay/workshop.h"
 #include "scheduler/status_words.h"
 #include "scheduler/workers.h"
 
@@ -30,6 +32,7 @@ struct scheduler_options {
     uint64_t window;
     unsigned workers;
     unsigned compute_lanes;
+    bool auto_replay;
     /* Called without the lock when the scheduler has done with a destroyed datum. */
     void (*forget)(berth_data *data);
 };
@@ -60,6 +63,7 @@ struct scheduler {
     uint64_t pin_cap;
     unsigned compute_lanes;
     bool runs_twins;
+    bool has_graphs, auto_replay;
     void (*forget)(berth_data *data);
     struct gpu *gpus;                /* by ordinal */
     struct memory *memories;         /* by base, but for composites */
@@ -79,6 +83,7 @@ struct scheduler {
     uint64_t pending;        /* jobs that a wait would wait for */
     uint64_t unissued;       /* tasks that a fence would wait for */
     uint64_t hurry;          /* callers that wait for work to be issued */
+    uint64_t up_to_program;  /* tasks so marked that are not yet issued */
     struct job_queue chores; /* ready jobs that any thread takes on, since they run no body */
     struct gathering gathering;
 
@@ -108,6 +113,8 @@ struct scheduler {
     struct workers workers;
     struct io_threads io;
     struct costs costs;
+    struct workshop workshop;
+    struct automatic automatic;
 };
 
 /* Call these without the lock. `scheduler` starts zeroed, and needs destroying even if its start

@@ -2,6 +2,8 @@
 
 #include "scheduler/opening.h"
 #include "scheduler/regions.h"
+#include "scheduler/replay/landing.h"
+#include "scheduler/replay/launch.h"
 #include "scheduler/scheduler.h"
 #include "scheduler/team.h"
 #include "support/heap.h"
@@ -24,7 +26,7 @@ berth_status doubts_note(struct scheduler *scheduler, struct access *access, str
         struct doubted_writer *more = pool_take(&scheduler->doubted_writers);
         if (!more)
             return NO_HEAP("tracking a task's inputs");
-        *more = (struct doubted_writer){task->more_doubted, access->doubted_writer};
+        *more = (struct doubted_writer){task->more_doubted, access->doubted_writer, access->index};
         task->more_doubted = more;
     }
     access->doubted_writer = tick;
@@ -55,22 +57,17 @@ void doubts_pool(struct scheduler *scheduler, const berth_task *member)
             if (!access_reads(access) || stamp_settled(scheduler, region->doubt))
                 continue;
             struct doubted_writer *writer = pool_take_reserved(&scheduler->doubted_writers);
-            *writer = (struct doubted_writer){team->doubted, region_version(region)};
+            *writer = (struct doubted_writer){team->doubted, region_version(region), access->index};
             team->doubted = writer;
             team->doubts = stamp_join(team->doubts, region->doubt);
         }
-}
-
-static struct failure *earlier(struct failure *a, struct failure *b)
-{
-    return !a || (b && b->serial < a->serial) ? b : a;
 }
 
 struct failure *spoil_cause(berth_data *data, const struct span *box)
 {
     struct failure *cause = NULL;
     EACH_REGION_IN(region, data, box)
-        cause = earlier(cause, region->spoiled);
+        cause = failure_earlier(cause, region->spoiled);
     return cause;
 }
 
@@ -79,7 +76,7 @@ struct failure *spoil_cause_of_inputs(const berth_task *task)
     struct failure *cause = NULL;
     EACH_ACCESS(access, task)
         if (access_reads(access))
-            cause = earlier(cause, spoil_cause(access->data, access->box));
+            cause = failure_earlier(cause, spoil_cause(access->data, access->box));
     return cause;
 }
 
@@ -99,56 +96,79 @@ void spoil_outputs(struct scheduler *scheduler, const berth_task *task)
     }
 }
 
-static bool is_listed(const struct doubted_writer *list, const berth_task *writer)
+static bool is_listed(const struct doubted_writer *list, uint64_t tick)
 {
-    while (list && list->tick != writer->tick)
+    while (list && list->tick != tick)
         list = list->next;
     return list != NULL;
 }
 
-static bool read_from(const berth_task *reader, const berth_task *writer)
+static bool read_from(const berth_task *reader, uint64_t tick)
 {
     EACH_ACCESS(access, reader)
-        if (access->doubted_writer == writer->tick)
+        if (access->doubted_writer == tick)
             return true;
-    return is_listed(reader->more_doubted, writer) ||
-           (task_team(reader) && is_listed(task_team(reader)->doubted, writer));
+    return is_listed(reader->more_doubted, tick) ||
+           (task_team(reader) && is_listed(task_team(reader)->doubted, tick));
 }
 
-static bool pass_on(struct scheduler *scheduler, berth_task *reader, const berth_task *writer)
+static bool pass_on(struct scheduler *scheduler, berth_task *reader, uint64_t tick,
+                    struct failure *failure)
 {
-    if (reader->failure || !read_from(reader, writer))
+    if (reader->failure || !read_from(reader, tick))
         return false;
-    reader->failure = failure_share(writer->failure);
+    if (task_launch(reader) && !task_launch(reader)->segment->looped) {
+        launch_note_failed_writer(reader, tick, failure);
+        return false;
+    }
+    reader->failure = failure_share(failure);
     scheduler->counters.tasks_skipped += !reader->auxiliary;
     return true;
 }
 
-static void pass_on_to_readers(struct scheduler *scheduler, const berth_task *writer,
+static void pass_on_to_readers(struct scheduler *scheduler, uint64_t tick, struct failure *failure,
                                struct task_chain *failed)
 {
     EACH_BIT(device, scheduler->devices)
         for (unsigned lane = 0; lane < LANES; lane++)
             QUEUE_EACH(job, &scheduler->gpus[device].streams[lane].in_flight, struct job, node)
-                if (pass_on(scheduler, task_of(job), writer))
+                if (pass_on(scheduler, task_of(job), tick, failure))
                     task_chain_add(failed, task_of(job));
     /* These spoil their own outputs as they end. */
     LIST_EACH(opening, &scheduler->openings, struct opening, link)
-        pass_on(scheduler, opening->task, writer);
+        pass_on(scheduler, opening->task, tick, failure);
+}
+
+void spoil_version(berth_data *data, const struct span *box, uint64_t version,
+                   struct failure *failure)
+{
+    EACH_REGION_IN(region, data, box)
+        if (region_version(region) == version)
+            region_clear(region, failure, version);
+}
+
+static void spoil_results(const berth_task *writer)
+{
+    EACH_ACCESS(access, writer)
+        if (access_writes(access))
+            spoil_version(access->data, access->box, writer->tick, writer->failure);
+}
+
+void spoil_readers(struct scheduler *scheduler, uint64_t tick, struct failure *failure)
+{
+    scheduler->has_spoiled = true;
+    struct task_chain failed = {0};
+    pass_on_to_readers(scheduler, tick, failure, &failed);
+    CHAIN_EACH(writer, &failed) {
+        spoil_results(writer);
+        pass_on_to_readers(scheduler, writer->tick, writer->failure, &failed);
+    }
 }
 
 void spoil_in_hindsight(struct scheduler *scheduler, berth_task *task)
 {
-    scheduler->has_spoiled = true;
-    struct task_chain failed = {0};
-    task_chain_add(&failed, task);
-    CHAIN_EACH(writer, &failed) {
-        EACH_ACCESS(access, writer)
-            EACH_REGION_IN(region, access->data, access->box)
-                if (access_writes(access) && region_version(region) == writer->tick)
-                    region_clear(region, writer->failure, writer->tick);
-        pass_on_to_readers(scheduler, writer, &failed);
-    }
+    spoil_results(task);
+    spoil_readers(scheduler, task->tick, task->failure);
 }
 
 void spoil_everything(struct scheduler *scheduler)

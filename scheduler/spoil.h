@@ -32,6 +32,11 @@ void spoil_outputs(struct scheduler *scheduler, const berth_task *task);
  * the failure too; their doubts have kept them from retiring. */
 void spoil_in_hindsight(struct scheduler *scheduler, berth_task *task);
 
+/* The two halves of that, for the write with some tick. */
+void spoil_version(berth_data *data, const struct span *box, uint64_t version,
+                   struct failure *failure);
+void spoil_readers(struct scheduler *scheduler, uint64_t tick, struct failure *failure);
+
 /* Puts an end to the context's work, for the calling thread's message. The first fault stands. */
 void spoil_everything(struct scheduler *scheduler);
 

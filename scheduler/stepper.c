@@ -98,8 +98,9 @@ bool stepper_round(struct scheduler *scheduler)
     /* The workers act as one, after the last device. */
     unsigned devices = (unsigned)scheduler->machine->device_count;
     unsigned first = (unsigned)deviation(scheduler, devices + 1);
-    admit_mail(scheduler);
+    admit_mail_patiently(scheduler);
     bool progressed = chores_run(scheduler);
+    progressed |= workshop_step(scheduler);
     double next_free = INFINITY;
     for (unsigned turn = 0; turn <= devices; turn++) {
         unsigned actor = (first + turn) % (devices + 1);

@@ -10,6 +10,7 @@ enum {
     ON_HOST = -1,
     ON_ANY_DEVICE = -2,
     MOST_DEPS = 1 << 24,
+    MOST_REPLAYED_ARGS = UINT16_MAX - 1,
     MOST_KERNEL_DEPS = 500 /* their pointers must fit CUDA's 4 KiB of parameters */
 };
 
@@ -38,6 +39,7 @@ struct access {
 struct doubted_writer {
     struct doubted_writer *next;
     uint64_t tick;
+    uint32_t access; /* that read its result */
 };
 
 /* Where a body runs, with the state that bodies keep there. */
@@ -66,6 +68,7 @@ struct berth_task {
     float weight;  /* what it adds to the load where it is placed; zero until then */
     uint32_t access_count;
     uint32_t blocked_accesses;
+    uint16_t args_size; /* or the most that this holds */
     int8_t device;
     uint8_t size_class;
     uint8_t fed_by; /* the device memory that woke it to try again, or zero */
@@ -78,6 +81,8 @@ struct berth_task {
     bool takes_turns : 1; /* its extras have `turns` */
     bool reduces : 1;     /* it contributes to a reduction, closes one, or starts a copy for one */
     bool auxiliary : 1;   /* a body of Berth's own: not counted, and reported only if at fault */
+    bool replayable : 1;  /* automatically */
+    bool keeps_room : 1;  /* a discard that leaves the instances where they are */
     bool : 0;
     bool pending : 1; /* a wait waits until it has retired */
     bool repeats : 1; /* it lists some datum more than once */
@@ -88,6 +93,7 @@ struct berth_task {
     bool fetching : 1;            /* its uploads have had their turn */
     bool stalls : 1;              /* it is parked, and holds up its device's other tasks */
     bool roams : 1;               /* its device was chosen for it, and may still change */
+    bool up_to_program : 1;       /* it is open, or for a CPU, so it may wait for anything */
     bool abandoned : 1;           /* it leaves without having had its turn */
     bool released : 1;            /* its accesses' pins no longer count */
     struct failure *body_failure; /* of a `cpu` body; written without the lock */
@@ -100,6 +106,7 @@ struct extras {
     uint64_t *lengths;       /* one an access, if some datum has a length */
     struct member *member;   /* for a task on a grid */
     struct turns *turns;     /* for a task that commutes */
+    struct launch *launch;   /* for one that replays a segment */
     const struct site *site; /* of its device, if it runs in one */
     struct enclave *enclave; /* the streams there, once it is prepared */
     uint64_t eligible;       /* the devices that it may be given, if not all */

@@ -26,6 +26,14 @@ static uint64_t *counter_for(berth_counters *counters, memory_id to, memory_id f
     return to == from ? &counters->bytes_local : &counters->bytes_peer;
 }
 
+void transfer_count(struct scheduler *scheduler, memory_id to, memory_id from, uint64_t copies,
+                    uint64_t bytes)
+{
+    scheduler->counters.copies += copies;
+    *counter_for(&scheduler->counters, to, from) += bytes;
+    *scheduler_link_bytes(scheduler, from, to) += bytes;
+}
+
 /* Marks the copy at once, so that what waits for it need not wait for the next as well. */
 static void load_links(struct scheduler *scheduler, struct stream *stream, const struct leg *leg)
 {
@@ -57,10 +65,7 @@ void journey_travel(void *state, const struct leg *leg)
     if (stream->lane != LANE_MOVER)
         load_links(scheduler, stream, leg);
 
-    uint64_t bytes = copy_bytes(&leg->copy);
-    scheduler->counters.copies++;
-    *counter_for(&scheduler->counters, leg->to.memory, leg->from.memory) += bytes;
-    *scheduler_link_bytes(scheduler, leg->from.memory, leg->to.memory) += bytes;
+    transfer_count(scheduler, leg->to.memory, leg->from.memory, 1, copy_bytes(&leg->copy));
 }
 
 berth_status transfer_plan(struct scheduler *scheduler, const struct job *job,

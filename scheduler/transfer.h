@@ -44,6 +44,10 @@ struct journey {
 leg_visitor journey_survey, journey_travel;
 berth_status journey_check_needs(const struct journey *journey);
 
+/* Adds to the counters. Both memories are bases. */
+void transfer_count(struct scheduler *scheduler, memory_id to, memory_id from, uint64_t copies,
+                    uint64_t bytes);
+
 /* `to` becomes valid. The route must be direct. BERTH_NOT_READY if the job must wait. */
 berth_status transfer_plan(struct scheduler *scheduler, const struct job *job,
                            const berth_data *data, const struct span *box, struct replica *to,

@@ -150,6 +150,7 @@ berth_status wait_until_finished(struct scheduler *scheduler, berth_group *group
         admit_mail(scheduler);
         mail = 0;
     } else {
+        mail += scheduler->automatic.held_count;
         chores_delegate(scheduler);
     }
     waiter.before = scheduler->next_serial + mail;
@@ -250,11 +251,23 @@ void waiters_count_down(struct scheduler *scheduler, enum wait_kind kind, uint64
     }
 }
 
-void waiters_count_up(struct scheduler *scheduler, uint64_t serial)
+void waiters_count_up(struct scheduler *scheduler, const struct job *job)
+{
+    const berth_task *task = job->type == JOB_RELEASE ? NULL : task_of(job);
+    LIST_EACH(waiter, &scheduler->waiters, struct waiter, link) {
+        bool counts = waiter->kind == WAIT_ISSUED
+                          ? task && task->fenced
+                          : waiter->kind == WAIT_FINISHED &&
+                                (!waiter->group || (task && waiter->group == task->group));
+        waiter->remaining += counts && job->serial < waiter->before;
+    }
+}
+
+void waiters_count_out(struct scheduler *scheduler, uint64_t serial, uint64_t count)
 {
     LIST_EACH(waiter, &scheduler->waiters, struct waiter, link)
-        waiter->remaining +=
-            waiter->kind == WAIT_FINISHED && serial < waiter->before && !waiter->group;
+        if (waiter->kind == WAIT_FINISHED && serial < waiter->before)
+            waiter->remaining -= count;
 }
 
 void waiters_poke(struct scheduler *scheduler)

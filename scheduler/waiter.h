@@ -62,6 +62,9 @@ void waiters_count_down(struct scheduler *scheduler, enum wait_kind kind, uint64
 void waiters_poke(struct scheduler *scheduler);
 
 /* For a pending job that is put in the midst of the program, where waits did not count it. */
-void waiters_count_up(struct scheduler *scheduler, uint64_t serial);
+void waiters_count_up(struct scheduler *scheduler, const struct job *job);
+
+/* For jobs of the inbox, from `serial` on, that a pending one just before them has replaced. */
+void waiters_count_out(struct scheduler *scheduler, uint64_t serial, uint64_t count);
 
 #endif

@@ -56,7 +56,7 @@ berth_task *worker_take(struct worker *worker)
         if (bodies_are_tiny(workers))
             admit_mail_sparingly(scheduler, &workers->ready);
         else
-            admit_mail(scheduler);
+            admit_mail_patiently(scheduler);
         run_chores(scheduler);
         berth_task *task = task_of(job_queue_pop(&workers->ready));
         if (!task)
@@ -172,7 +172,7 @@ static void keep_watch(struct worker *worker)
     while (!scheduler->stopping) {
         bool covered = racing || workers->looking;
         if (!covered) {
-            admit_mail(scheduler);
+            admit_mail_patiently(scheduler);
             if (workers->ready.count || scheduler->chores.count)
                 return;
         }

@@ -6,7 +6,9 @@ sources += files(
   'log.c',
   'pool.c',
   'ranking.c',
+  'roster.c',
   'settings.c',
   'status.c',
   'thread.c',
+  'vector.c',
 )

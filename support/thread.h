@@ -46,10 +46,15 @@ enum {
 void lock_take_slowly(struct lock *lock);
 void lock_wake(struct lock *lock);
 
-static inline void lock_take(struct lock *lock)
+static inline bool lock_try(struct lock *lock)
 {
     unsigned expected = LOCK_FREE;
-    if (!atomic_compare_exchange_strong(&lock->state, &expected, LOCK_HELD))
+    return atomic_compare_exchange_strong(&lock->state, &expected, LOCK_HELD);
+}
+
+static inline void lock_take(struct lock *lock)
+{
+    if (!lock_try(lock))
         lock_take_slowly(lock);
 }
 

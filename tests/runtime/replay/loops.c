@@ -1,0 +1,94 @@
+/* Repeating a recording, on the device or by the calling thread. */
+#include "tests/runtime/replay/stage.h"
+
+/* x += 1, and the count goes down. The second task runs `on` that. */
+static berth_recording *record_countdown(struct rig *rig, berth_data *x, berth_data *count,
+                                         berth_exec on)
+{
+    berth_recording *recording = begin(rig);
+    ADD(rig, 1, BERTH_DEPS(berth_update(x)));
+    ADD(rig, UINT32_MAX, .on = on, BERTH_DEPS(berth_update(count)));
+    return end(recording);
+}
+
+TEST(a_loop_of_n_turns_is_one_launch, ON_EVERY_MACHINE)
+{
+    berth_data *x = words_of(rig, 0);
+    berth_recording *recording = record_countdown(rig, x, word_of(rig, 0), rig_first_exec(rig));
+    EXPECT_OK(berth_recording_repeat(recording, 0));
+    EXPECT_EQ(value_of(x), 0);
+    EXPECT_OK(berth_recording_repeat(recording, 300));
+    EXPECT_OK(berth_recording_repeat(recording, 7));
+    EXPECT_EQ(value_of(x), 307);
+    berth_counters counters = settled_counters(rig);
+    EXPECT_EQ(counters.tasks_replayed, 614);
+    EXPECT_EQ(counters.graph_launches, with_graphs(rig, 2));
+    EXPECT_EQ(counters.graphs_built, with_graphs(rig, 1));
+}
+
+static void count_down(struct rig *rig, berth_exec on)
+{
+    berth_data *x = words_of(rig, 0);
+    berth_data *count = word_of(rig, 25);
+    berth_recording *recording = record_countdown(rig, x, count, on);
+    EXPECT_OK(berth_recording_repeat_while(recording, count, 10));
+    EXPECT_EQ(value_of(x), 10);
+    EXPECT_OK(berth_recording_repeat_while(recording, count, UINT64_MAX));
+    EXPECT_EQ(value_of(x), 25);
+    ADD(rig, 50, .on = berth_exec_host(), BERTH_DEPS(berth_write(x)));
+    EXPECT_OK(berth_recording_repeat_while(recording, count, UINT64_MAX));
+    EXPECT_EQ(value_of(x), 50);
+}
+
+TEST(a_loop_goes_on_while_its_condition_holds, ON_EVERY_MACHINE)
+{
+    count_down(rig, rig_first_exec(rig));
+    EXPECT_EQ(settled_counters(rig).graph_launches, with_graphs(rig, 3));
+}
+
+TEST(a_loop_with_a_cpu_task_is_run_by_the_caller, ON_EVERY_MACHINE)
+{
+    count_down(rig, berth_exec_host());
+    EXPECT_EQ(settled_counters(rig).tasks_replayed, 50);
+}
+
+TEST(a_loop_of_no_turns_keeps_what_it_would_overwrite, ON_EVERY_MACHINE)
+{
+    berth_data *x = blank_words(rig);
+    berth_data *never = word_of(rig, 0);
+    ADD(rig, 8, .on = berth_exec_host(), BERTH_DEPS(berth_write(x)));
+    berth_recording *recording = begin(rig);
+    ADD(rig, 1, BERTH_DEPS(berth_write(x)));
+    EXPECT_OK(berth_recording_repeat_while(end(recording), never, 5));
+    EXPECT_EQ(value_of(x), 8);
+}
+
+TEST(loops_nest, ON_EVERY_MACHINE)
+{
+    berth_data *x = words_of(rig, 0);
+    berth_data *count = word_of(rig, 0);
+    berth_recording *inner = record_countdown(rig, x, count, rig_first_exec(rig));
+    berth_recording *outer = begin(rig);
+    ADD(rig, 4, BERTH_DEPS(berth_write(count)));
+    EXPECT_OK(berth_recording_repeat_while(inner, count, 100));
+    berth_recording_destroy(inner);
+    EXPECT_OK(berth_recording_repeat(end(outer), 3));
+    EXPECT_EQ(value_of(x), 12);
+
+    struct job job = {.operand = 100, .modes = {BERTH_UPDATE}};
+    EXPECT_OK(berth_recording_set_args(outer, 1, &job, sizeof job));
+    launch_times(outer, 1);
+    EXPECT_EQ(value_of(x), 412);
+}
+
+TEST(a_spoiled_condition_ends_the_loop_and_spoils_its_results, ON_EVERY_MACHINE)
+{
+    berth_data *x = words_of(rig, 0);
+    berth_data *count = word_of(rig, 3);
+    berth_recording *recording = record_countdown(rig, x, count, rig_first_exec(rig));
+    SUBMIT_FAILURE(rig, BERTH_DEPS(berth_update(count)));
+    EXPECT_ERROR(berth_context_wait(rig->context), BERTH_ERROR_TASK, "told to fail");
+    EXPECT_OK(berth_recording_repeat_while(recording, count, UINT64_MAX));
+    EXPECT_ERROR(berth_data_wait(x), BERTH_ERROR_TASK, "told to fail");
+    EXPECT_STATUS(berth_context_wait(rig->context), BERTH_ERROR_TASK);
+}
