@@ -94,3 +94,16 @@ halo_example = executable(
   dependencies: [program_common_dep, cudart_dep],
   c_args: ['-Wconversion'] + (have_nvcc ? ['-DHAVE_KERNELS'] : []),
 )
+
+krylov = static_library(
+  'krylov',
+  'krylov/csr.c',
+  'krylov/problem.c',
+  'krylov/solver.c',
+  'krylov/stages.c',
+  have_nvcc ? nvcc_object.process('krylov/stages.cu') : [],
+  dependencies: matrix_market_dep,
+  c_args: ['-Wconversion'] + (have_nvcc ? ['-DHAVE_KERNELS'] : []),
+)
+krylov_dep = declare_dependency(link_with: krylov, dependencies: [matrix_market_dep, cudart_dep])
+cg_example = executable('cg', 'cg.c', dependencies: krylov_dep, c_args: '-Wconversion')

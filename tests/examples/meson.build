@@ -36,6 +36,15 @@ test(
   timeout: 300,
 )
 
+test(
+  'cg_example',
+  find_program('cg.py'),
+  args: ['--examples', fs.parent(cg_example.full_path())] + (have_nvcc ? [] : ['--no-cuda-bodies']),
+  depends: [cg_example, grid_examples],
+  protocol: 'tap',
+  timeout: 300,
+)
+
 if cuda_math_dep.found()
   criterion_programs += {
     'cuda_libraries': executable(
