@@ -37,6 +37,23 @@ benchmark_programs = [
   ),
 ]
 
+benchmark_programs += executable(
+  'replay',
+  'loops/automatic.c',
+  'loops/cg.c',
+  'loops/edges.c',
+  'loops/explicit.c',
+  'loops/main.c',
+  'loops/series.c',
+  'tasks/board.c',
+  'tasks/rig.c',
+  'tasks/workload.c',
+  have_nvcc ? [nvcc_object.process('loops/peers/graph.cu'), 'loops/peers/cg.c'] : [],
+  link_with: harness,
+  dependencies: krylov_dep,
+  c_args: ['-Wconversion'] + (have_nvcc ? ['-DHAVE_KERNELS'] : []),
+)
+
 # The tests run these workloads too.
 traffic = static_library(
   'traffic',
@@ -123,6 +140,7 @@ if cholesky_dep.found()
     'cholesky',
     'factor/contest.c',
     'factor/main.c',
+    'factor/replayed.c',
     link_with: harness,
     dependencies: cholesky_dep,
     c_args: '-Wconversion',

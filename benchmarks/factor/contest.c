@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "benchmarks/factor/solver.h"
+#include "benchmarks/factor/replayed.h"
 #include "benchmarks/harness/choice.h"
 #include "benchmarks/harness/machine.h"
 #include "benchmarks/harness/module.h"
@@ -63,6 +63,7 @@ static const solver berth_solver = {open_berth, count_before, factor_berth, coun
 
 typedef enum entrant {
     BERTH,
+    BERTH_REPLAY,
     CUDASTF,
     CUSOLVER,
     CUSOLVER_RESIDENT,
@@ -76,6 +77,7 @@ static const struct {
     size_t index; /* among the solvers that the module exports */
 } entrants[ENTRANTS] = {
     [BERTH] = {.name = "berth"},
+    [BERTH_REPLAY] = {.name = "berth_replay"},
     [CUDASTF] = {"cudastf", {"cholesky-cudastf.so", "nvcc, cuSOLVER and the option -Dcccl"}, 0},
     [CUSOLVER] = {"cusolver", {"cholesky-cusolver.so", "cuSOLVER"}, 0},
     [CUSOLVER_RESIDENT] = {"cusolver_resident", {"cholesky-cusolver.so", "cuSOLVER"}, 1},
@@ -89,19 +91,24 @@ typedef struct turn {
     void *state;
     outcome outcome;
     figure time;
+    double first_seconds; /* of the warm-up */
 } turn;
 
 /* Null for a peer that was left out, or one that is absent: then the outcome says why. */
-static const solver *find_solver(const contest *rules, bool budgeted, entrant who, outcome *missing)
+static const solver *find_solver(const contest *rules, const problem *sizes, entrant who,
+                                 outcome *missing)
 {
     if (who == BERTH)
         return &berth_solver;
+    if (who == BERTH_REPLAY)
+        return sizes->replayed ? &replayed_solver : NULL;
     /* Beside a GPU, LAPACK would take most of the time, so there it must be asked for. */
     bool by_default = who != LAPACK || rules->no_gpu;
     if (rules->peers ? !is_chosen(rules->peers, entrants[who].name) : !by_default)
         return NULL;
 
     const solver *solvers = NULL;
+    bool budgeted = rules->has_budget || sizes->budget;
     if (who != LAPACK && rules->no_gpu)
         failure_set(&missing->why, "%s", rules->no_gpu);
     else if (budgeted && (who == CUDASTF || who == CUSOLVER))
@@ -117,7 +124,9 @@ static const solver *find_solver(const contest *rules, bool budgeted, entrant wh
 static const char *time_factor(void *subject, double *seconds)
 {
     turn *self = subject;
-    tiled_matrix_generate(self->matrix);
+    /* That one keeps the tiles wrapped, so it fills them itself. */
+    if (self->who != &replayed_solver)
+        tiled_matrix_generate(self->matrix);
     const char *error = self->who->prepare ? self->who->prepare(self->state) : NULL;
     if (error)
         return error;
@@ -125,6 +134,8 @@ static const char *time_factor(void *subject, double *seconds)
     double start = now();
     error = self->who->factor(self->state);
     *seconds = now() - start;
+    if (self->first_seconds == 0)
+        self->first_seconds = *seconds;
 
     if (!error && self->who->collect)
         error = self->who->collect(self->state);
@@ -156,10 +167,15 @@ static void report_traffic(report *out)
 static void report_ratios(report *out, const problem *sizes, const turn *turns)
 {
     const figure *own = &turns[BERTH].time;
-    for (entrant peer = BERTH + 1; peer < ENTRANTS; peer++)
+    for (entrant peer = CUDASTF; peer < ENTRANTS; peer++)
         if (peer != CUSOLVER_RESIDENT)
             report_ratio(out, entrants[peer].name, &turns[peer].time, "berth", own,
                          peer == CUDASTF ? sizes->over_cudastf : (target){0});
+    const figure *replayed = &turns[BERTH_REPLAY].time;
+    const char *replayed_name = entrants[BERTH_REPLAY].name;
+    report_ratio(out, "berth", own, replayed_name, replayed, (target){0});
+    report_ratio(out, entrants[CUDASTF].name, &turns[CUDASTF].time, replayed_name, replayed,
+                 sizes->replayed_over_cudastf);
     bool within_budget = !sizes->budget || berth.after.peak_device_bytes <= sizes->budget;
     report_ratio(out, "berth", own, entrants[CUSOLVER_RESIDENT].name,
                  &turns[CUSOLVER_RESIDENT].time, within_budget ? sizes->of_resident : (target){0});
@@ -182,6 +198,8 @@ static bool report_turns(report *out, const problem *sizes, const turn *turns)
     }
     if (turns[BERTH].outcome.ending == FINISHED)
         report_traffic(out);
+    if (turns[BERTH_REPLAY].outcome.ending == FINISHED)
+        report_replay(out, turns[BERTH_REPLAY].first_seconds);
     report_ratios(out, sizes, turns);
     report_close(out);
     return sound;
@@ -203,7 +221,7 @@ bool contest_run(const contest *rules, const problem *sizes, report *out)
     for (entrant who = 0; who < ENTRANTS; who++) {
         turn *self = &turns[who];
         *self = (turn){.matrix = &matrix, .check = check};
-        self->who = find_solver(rules, rules->has_budget || sizes->budget, who, &self->outcome);
+        self->who = find_solver(rules, sizes, who, &self->outcome);
         if (self->who)
             take_turn(self, rules->repeats);
     }

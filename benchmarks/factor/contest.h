@@ -11,6 +11,8 @@ typedef struct problem {
     target over_cudastf;
     target of_resident; /* Berth's time over that of potrf alone */
     uint64_t budget;    /* the most device memory that Berth may use to meet them; zero for any */
+    bool replayed;      /* berth_replay takes part */
+    target replayed_over_cudastf;
 } problem;
 
 typedef struct contest {

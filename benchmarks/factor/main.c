@@ -17,6 +17,8 @@ static const char summary[] =
     "256; with no GPU, n 4096 with tile 256. BERTH_DEVICE_BUDGET sets another budget. Bytes are\n"
     "those of Berth's last run.\n"
     "\n"
+    "  berth_replay       a recording of Berth's tasks, on tiles that stay wrapped, at n 8192\n"
+    "                     or a size that is given; its first run, which records, is set apart\n"
     "  cudastf            the same tasks in CUDASTF\n"
     "  cusolver           one call of potrf, with the copies to the GPU and back\n"
     "  cusolver_resident  that call alone, which is the yardstick under a budget too\n"
@@ -25,11 +27,12 @@ static const char summary[] =
 static const problem gpu_problems[] = {
     {24576, 2048, .over_cudastf = {AT_LEAST, 1.2}, .of_resident = {AT_MOST, 1.25}},
     {24576, 1024, .of_resident = {AT_MOST, 1.9}, .budget = UINT64_C(1) << 30},
-    {8192, 256, .over_cudastf = {AT_LEAST, 1.4}},
+    {8192, 256, .over_cudastf = {AT_LEAST, 1.4}, .replayed = true,
+     .replayed_over_cudastf = {AT_LEAST, 4}},
     {0},
 };
 
-static const problem cpu_problems[] = {{.n = 4096, .tile = 256}, {0}};
+static const problem cpu_problems[] = {{.n = 4096, .tile = 256, .replayed = true}, {0}};
 
 /* Fills in a size that was not given, and the targets and budget if the problem has them. */
 static problem complete(problem asked, const problem *defaults)
@@ -80,6 +83,7 @@ int main(int argc, char **argv)
     const problem *problems = rules.no_gpu ? cpu_problems : gpu_problems;
     if (asked[0].n || asked[0].tile) {
         asked[0] = complete(asked[0], problems);
+        asked[0].replayed = !asked[0].budget;
         problems = asked;
     }
 

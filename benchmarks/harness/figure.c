@@ -38,7 +38,7 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void summarise(double *samples, uint64_t runs, figure *result)
+void figure_summarise(double *samples, uint64_t runs, figure *result)
 {
     qsort(samples, runs, sizeof *samples, ascending);
     result->runs = runs;
@@ -62,7 +62,7 @@ const char *figure_measure(sampler *take, void *subject, uint64_t repeats, figur
     while (!error && runs < most && (runs < fewest || now() < deadline))
         error = take(subject, &samples[runs++]);
     if (!error)
-        summarise(samples, runs, result);
+        figure_summarise(samples, runs, result);
     free(samples);
     return error;
 }

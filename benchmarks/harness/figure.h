@@ -27,6 +27,9 @@ const char *figure_measure(sampler *take, void *subject, uint64_t repeats, figur
 /* The same, for a sampler that checks its own result. */
 figure figure_measure_or_exit(sampler *take, void *subject, uint64_t repeats);
 
+/* For samples that were taken otherwise, at least one. Sorts them, and leaves `verified` alone. */
+void figure_summarise(double *samples, uint64_t runs, figure *result);
+
 void report_figure(report *out, const char *key, const figure *measured, const char *unit);
 
 typedef enum bound {

@@ -21,6 +21,11 @@ bool cholesky_factor(berth_context *context, tiled_matrix *matrix, failure *why)
 berth_status cholesky_submit(berth_context *context, const tiled_matrix *matrix,
                              berth_data *const *tiles, berth_exec on);
 
+/* The other steps of cholesky_factor. The tasks go to the host if the program cannot use the GPU.
+ */
+berth_status cholesky_choose_exec(berth_machine *machine, berth_exec *on);
+berth_status cholesky_wrap(berth_context *context, const tiled_matrix *matrix, berth_data **tiles);
+
 /* Tells a simulated machine what the four kernels take on an H100, which their flops do not say. */
 berth_status cholesky_calibrate(berth_machine *machine);
 

@@ -8,7 +8,7 @@
 
 #include "examples/tiled/bodies.h"
 
-static berth_status choose_exec(berth_machine *machine, berth_exec *on)
+berth_status cholesky_choose_exec(berth_machine *machine, berth_exec *on)
 {
     berth_machine_info info;
     berth_status status = berth_machine_query(machine, &info);
@@ -33,13 +33,21 @@ static berth_status wrap_tile(berth_context *context, const tiled_matrix *matrix
     return berth_data_define(context, &desc, data);
 }
 
-static berth_status run(berth_context *context, const tiled_matrix *matrix, berth_data **tiles)
+berth_status cholesky_wrap(berth_context *context, const tiled_matrix *matrix, berth_data **tiles)
 {
-    berth_exec on = {0};
-    berth_status status = choose_exec(matrix->machine, &on);
+    berth_status status = BERTH_OK;
     for (uint64_t i = 0; i < matrix->side; i++)
         for (uint64_t j = 0; j <= i && status == BERTH_OK; j++)
             status = wrap_tile(context, matrix, i, j, &tiles[cholesky_tile_index(i, j)]);
+    return status;
+}
+
+static berth_status run(berth_context *context, const tiled_matrix *matrix, berth_data **tiles)
+{
+    berth_exec on = {0};
+    berth_status status = cholesky_choose_exec(matrix->machine, &on);
+    if (status == BERTH_OK)
+        status = cholesky_wrap(context, matrix, tiles);
     if (status == BERTH_OK)
         status = cholesky_submit(context, matrix, tiles, on);
     return status == BERTH_OK ? berth_context_wait(context) : status;

@@ -65,15 +65,15 @@ class Stage:
         return got
 
 
-def expect_figure(figure: Report) -> None:
+def expect_figure(figure: Report, runs: int = 2) -> None:
     assert figure["verified"] is True, figure
-    assert figure["runs"] == 2, figure
+    assert figure["runs"] == runs, figure
     assert figure["min"] <= figure["median"] <= figure["max"], figure
 
 
-def expect_ratio(figures: Report, top: str, bottom: str) -> None:
-    expect_figure(figures[top])
-    expect_figure(figures[bottom])
+def expect_ratio(figures: Report, top: str, bottom: str, runs: int = 2) -> None:
+    expect_figure(figures[top], runs)
+    expect_figure(figures[bottom], runs)
     ratio = figures[f"{top}/{bottom}"]
     assert math.isclose(ratio["value"], figures[top]["median"] / figures[bottom]["median"]), figures
     if "at_most" in ratio:
@@ -143,6 +143,8 @@ def test_cholesky(stage: Stage) -> None:
     stage.bring("benchmarks/cholesky-lapack.so")
     got = stage.report(f"cholesky {TINY_MATRIX}")["n150_tile32"]
     expect_ratio(got, "lapack", "berth")
+    expect_ratio(got, "berth", "berth_replay")
+    assert got["replay"]["first_run"] > 0 and got["replay"]["tasks"] == 35, got
     for peer in ["cudastf", "cusolver", "cusolver_resident"]:
         assert got[peer]["absent"], got
 
@@ -150,7 +152,8 @@ def test_cholesky(stage: Stage) -> None:
 def test_wrong_factor_is_caught(stage: Stage) -> None:
     stage.bring("tests/benchmarks/idle_solver.so", "cholesky-lapack.so")
     got = stage.report(f"cholesky {TINY_MATRIX} --peers=lapack", status=1)["n150_tile32"]
-    assert list(got) == ["n", "tile", "berth", "lapack", *TRAFFIC], got
+    assert list(got)[:-2] == ["n", "tile", "berth", "berth_replay", "lapack", *TRAFFIC], got
+    assert list(got)[-2:] == ["replay", "berth/berth_replay"], got
     assert "the factor is wrong" in got["lapack"]["failed"], got
     expect_figure(got["berth"])
 
@@ -317,6 +320,74 @@ def test_cholesky_under_a_budget(stage: Stage) -> None:
     assert got["peak_device_bytes"] <= 65536 < min(got["bytes_up"], got["bytes_down"]), got
 
 
+def test_replayed_cholesky_moves_the_matrix_each_run(stage: Stage) -> None:
+    split_real_gpus(stage, 1)
+    got = stage.report(f"cholesky {TINY_MATRIX} --peers=none")["n150_tile32"]
+    if got["bytes_up"] == 0:
+        raise SkipError("the program was built without cuBLAS and cuSOLVER")
+    replay = got["replay"]
+    assert replay["bytes_up"] == got["bytes_up"] and replay["bytes_down"] == got["bytes_down"], got
+    assert replay["tasks_in_graphs"] == 35 and "uncaptured" not in replay, got
+
+
+def run_replay(stage: Stage) -> Report:
+    got = stage.report("replay --tasks=160 --repeats=2")
+    assert list(got["explicit"]) == ["tasks", "launches", *PATTERNS], got
+    # A first run, then two of twenty launches in each of two manners.
+    assert all(got["explicit"][name]["tasks_replayed"] == 81 * 160 for name in PATTERNS), got
+    # The peer's graph has no edge that others imply.
+    edges = [got["explicit"][name]["edges"] for name in PATTERNS]
+    assert edges[:3] == [159, 160 - 64, 3 * (160 - 16)] and edges[3] > 0, got
+    expect_figure(got["automatic"]["berth"], runs=1)
+    expect_figure(got["automatic"]["berth_again"], runs=1)
+    for work in got["unrepeated"].values():
+        for pattern in PATTERNS:
+            expect_ratio(work[pattern], "on", "off")
+            assert work[pattern]["tasks_replayed"] == 0, got
+    assert got["cg"]["n"] == 2025 and 0 < got["cg"]["residual"] < 1.1e-10, got
+    for mode in ["plain", "replay", "device_loop"]:
+        expect_figure(got["cg"]["first_run"][mode], runs=1)
+        expect_figure(got["cg"]["later_runs"][mode])
+    return got
+
+
+def test_replay_on_cpus(stage: Stage) -> None:
+    got = run_replay(stage)
+    assert got["gpu"]["absent"] and list(got["unrepeated"]) == ["cpu"], got
+    assert "met" not in json.dumps(got), got
+    for manner in ["queued", "one_by_one"]:
+        expect_figure(got["explicit"]["stencil"][manner]["berth"])
+
+
+def test_replay_on_a_gpu(stage: Stage) -> None:
+    split_real_gpus(stage, 1)
+    stage.bring("benchmarks/overhead-cuda.so")
+    got = run_replay(stage)
+    for row in (got["explicit"][pattern] for pattern in PATTERNS):
+        assert row["tasks_in_graphs"] == row["tasks_replayed"], got
+        expect_ratio(row["first_run"], "berth", "graph", runs=1)
+        for manner in ["queued", "one_by_one"]:
+            expect_ratio(row[manner], "berth", "graph")
+            assert row[manner]["berth/graph"]["at_most"] == 1.15, got
+    expect_ratio(got["automatic"], "raw", "berth", runs=1)
+    assert list(got["unrepeated"]) == ["kernel", "empty"], got
+    assert got["unrepeated"]["empty"]["chain"]["on/off"]["at_most"] == 1.05, got
+    expect_ratio(got["cg"]["later_runs"], "by_hand", "device_loop")
+
+
+def test_replay_reads_a_matrix(stage: Stage) -> None:
+    path = stage.folder / "small.mtx"
+    banner = "%%MatrixMarket matrix coordinate real symmetric\n"
+    line = f"replay --sections=cg --repeats=2 --matrix={path}"
+    path.write_text(f"{banner}2 2 3\n1 1 2\n2 2 5\n2 1 1\n")
+    got = stage.report(line)
+    assert "explicit" not in got and (got["cg"]["n"], got["cg"]["iterations"]) == (2, 2), got
+    # Only the iteration finds that this one is indefinite.
+    path.write_text(f"{banner}3 3 5\n1 1 1\n2 2 1\n3 3 1\n2 1 -0.9\n3 2 -0.9\n")
+    got = stage.report(line, status=1)
+    assert got["cg"]["later_runs"]["device_loop"]["verified"] is False, got
+
+
 def test_out_of_core(stage: Stage) -> None:
     simulate(stage, "h100x1")
     got = stage.report("out-of-core --workload=lu")
@@ -384,6 +455,12 @@ def test_refusals(stage: Stage) -> None:
         (f"window --largest={2**64 - 1}", 1, "none", "that many tasks"),
         ("scaling --sections=lu", 2, "none", "not 'lu'"),
         ("scaling --compute", 2, "none", "--compute needs --size"),
+        ("replay", 1, "sim", "BERTH_DRIVER is sim"),
+        ("replay --sections=cg,graph", 2, "none", "not 'graph'"),
+        ("replay --repeats=101", 2, "none", "--repeats takes at most 100"),
+        ("replay --tasks=20001", 2, "none", "--tasks takes at most 20000"),
+        (f"replay --sections=automatic --tasks={2**64 - 1}", 1, "none", "the list of tasks"),
+        ("replay --matrix=absent.mtx", 1, "none", "absent.mtx: cannot open"),
         ("grid", 1, "none", "needs a GPU"),
         ("grid", 1, "sim", "BERTH_DRIVER is sim"),
         ("grid --rows=halo,hole", 2, "none", "not 'hole'"),
