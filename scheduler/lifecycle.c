@@ -91,7 +91,7 @@ static void enter(struct scheduler *scheduler, struct job *job)
     if (job->type != JOB_OPEN)
         count_as_pending(scheduler, task);
     scheduler->unissued += task->fenced;
-    scheduler->counters.tasks_submitted += task_is_callers(task);
+    scheduler->counters.tasks_submitted += task_is_counted(task);
     task->up_to_program =
         job->type == JOB_OPEN || (job->type == JOB_COMPUTE && task->device == ON_HOST);
     scheduler->up_to_program += task->up_to_program;
@@ -182,7 +182,7 @@ void count_started(struct scheduler *scheduler, const berth_task *task)
     if (task->device == ON_HOST) {
         scheduler->counters.tasks_on_host += !task->auxiliary;
     } else {
-        scheduler->counters.tasks_on_device += !task->auxiliary;
+        scheduler->counters.tasks_on_device += !task->auxiliary && !task->uncounted;
         scheduler->devices_used |= BIT(task->device);
     }
 }

@@ -55,7 +55,7 @@ static berth_status check_inputs(struct scheduler *scheduler, berth_task *task)
     task->failure = reason_to_skip(scheduler, task);
     if (!task->failure)
         return BERTH_OK;
-    scheduler->counters.tasks_skipped += task_is_callers(task);
+    scheduler->counters.tasks_skipped += task_is_counted(task);
     return task->failure->status;
 }
 

@@ -83,6 +83,7 @@ struct berth_task {
     bool auxiliary : 1;   /* a body of Berth's own: not counted, and reported only if at fault */
     bool replayable : 1;  /* automatically */
     bool keeps_room : 1;  /* a discard that leaves the instances where they are */
+    bool uncounted : 1;   /* it does the work of a box copy, which is no task to the caller */
     bool : 0;
     bool pending : 1; /* a wait waits until it has retired */
     bool repeats : 1; /* it lists some datum more than once */
@@ -211,11 +212,16 @@ static inline struct footprint access_footprint(const struct access *access)
     return datum_footprint(access->data, access->memory, access->box, access_box_address(access));
 }
 
-/* Whether the caller thinks of it as a task, so that it is counted and its failure spreads. */
+/* Whether the caller submitted it as work, so that its failure spreads. */
 static inline bool task_is_callers(const berth_task *task)
 {
     return task->job.type == JOB_COMPUTE ? !task->auxiliary
                                          : task->job.type == JOB_OPEN && !task->lease;
+}
+
+static inline bool task_is_counted(const berth_task *task)
+{
+    return task_is_callers(task) && !task->uncounted;
 }
 
 static inline uint64_t *task_lengths(const berth_task *task)

@@ -132,6 +132,8 @@ static void model_box_copy(berth_context *context, struct line *line)
     if (draft_check(&draft, &desc, berth_task_sizes_here()) != BERTH_OK ||
         make_models(line, &draft) != BERTH_OK)
         line_drop_models(line);
+    VECTOR_EACH(model, &line->models)
+        (*model)->uncounted = true;
     line->task_count = 0;
 }
 

@@ -82,7 +82,7 @@ static struct failure *find_outcome(struct trace *trace, uint32_t index)
         if (touch->mode & BERTH_READ)
             failure_keep_first(&outcome, trace->segment->cells.items[touch->cell].cause);
     if (outcome) {
-        scheduler->counters.tasks_skipped += !step->task->auxiliary;
+        scheduler->counters.tasks_skipped += task_is_counted(step->task);
         failure_drop(own);
     } else if ((outcome = own)) {
         failure_count(scheduler, step->task, own);

@@ -41,7 +41,7 @@ static berth_status add_step(struct segment *segment, const struct step *given)
     if (!segment->steps.count || step.task->job.priority > segment->priority)
         segment->priority = step.task->job.priority;
     segment->seconds += step.task->seconds;
-    segment->callers_tasks += task_is_callers(step.task);
+    segment->callers_tasks += task_is_counted(step.task);
     return VECTOR_PUSH(&segment->steps, step);
 }
 
