@@ -14,25 +14,25 @@ enum {
     FIRST_CAPACITY = 8
 };
 
-berth_status roster_seat(struct roster *roster, const struct seat *seat)
+berth_status lineup_seat(struct lineup *lineup, const struct seat *seat)
 {
-    if (roster->count == BERTH_MAX_MEMBERS)
+    if (lineup->count == BERTH_MAX_MEMBERS)
         return FAIL(BERTH_ERROR_INVALID, "a grid has at most %d members", BERTH_MAX_MEMBERS);
-    if (roster->count == roster->capacity) {
-        uint32_t capacity = roster->capacity ? 2 * roster->capacity : FIRST_CAPACITY;
+    if (lineup->count == lineup->capacity) {
+        uint32_t capacity = lineup->capacity ? 2 * lineup->capacity : FIRST_CAPACITY;
         struct seat *seats = heap_allocate(capacity * sizeof *seats);
         if (!seats)
             return NO_HEAP("a grid's members");
-        if (roster->seats)
-            memcpy(seats, roster->seats, roster->count * sizeof *seats);
-        free(roster->seats);
-        *roster = (struct roster){seats, roster->count, capacity};
+        if (lineup->seats)
+            memcpy(seats, lineup->seats, lineup->count * sizeof *seats);
+        free(lineup->seats);
+        *lineup = (struct lineup){seats, lineup->count, capacity};
     }
-    roster->seats[roster->count++] = *seat;
+    lineup->seats[lineup->count++] = *seat;
     return BERTH_OK;
 }
 
-berth_status roster_add(struct roster *roster, berth_machine *machine, berth_exec member)
+berth_status lineup_add(struct lineup *lineup, berth_machine *machine, berth_exec member)
 {
     struct seat seat;
     berth_status status;
@@ -41,20 +41,20 @@ berth_status roster_add(struct roster *roster, berth_machine *machine, berth_exe
     else
         status = seat_find(machine, member, &seat);
     if (status != BERTH_OK)
-        return FAIL(status, "member %u of the grid: %s", roster->count, berth_last_error());
-    return roster_seat(roster, &seat);
+        return FAIL(status, "member %u of the grid: %s", lineup->count, berth_last_error());
+    return lineup_seat(lineup, &seat);
 }
 
-berth_status roster_finish(struct roster *roster, berth_status status, berth_machine *machine,
+berth_status lineup_finish(struct lineup *lineup, berth_status status, berth_machine *machine,
                            const berth_grid_shape *shape, berth_exec *grid)
 {
     const struct grid *made = NULL;
     if (status == BERTH_OK)
-        status = grid_intern(machine, roster->seats,
-                             shape ? *shape : (berth_grid_shape){1, {roster->count}}, &made);
+        status = grid_intern(machine, lineup->seats,
+                             shape ? *shape : (berth_grid_shape){1, {lineup->count}}, &made);
     if (status == BERTH_OK)
         *grid = grid_exec(made);
-    free(roster->seats);
+    free(lineup->seats);
     return status;
 }
 
@@ -109,11 +109,11 @@ berth_status berth_grid_create(berth_machine *machine, const berth_exec *members
     if (shape)
         TRY(check_shape(shape, count));
     TRY(machine_or_default(&machine));
-    struct roster roster = {0};
+    struct lineup lineup = {0};
     berth_status status = BERTH_OK;
     for (size_t i = 0; i < count && status == BERTH_OK; i++)
-        status = roster_add(&roster, machine, members[i]);
-    return roster_finish(&roster, status, machine, shape, grid);
+        status = lineup_add(&lineup, machine, members[i]);
+    return lineup_finish(&lineup, status, machine, shape, grid);
 }
 
 berth_status berth_grid_of_devices(berth_machine *machine, const int *devices, size_t count,
@@ -128,11 +128,11 @@ berth_status berth_grid_of_devices(berth_machine *machine, const int *devices, s
         count = (size_t)machine->device_count;
     }
     TRY(grid_check_count(count));
-    struct roster roster = {0};
+    struct lineup lineup = {0};
     berth_status status = BERTH_OK;
     for (size_t i = 0; i < count && status == BERTH_OK; i++)
-        status = roster_add(&roster, machine, berth_exec_device(devices ? devices[i] : (int)i));
-    return roster_finish(&roster, status, machine, NULL, grid);
+        status = lineup_add(&lineup, machine, berth_exec_device(devices ? devices[i] : (int)i));
+    return lineup_finish(&lineup, status, machine, NULL, grid);
 }
 
 uint32_t berth_grid_size(berth_exec grid)

@@ -13,18 +13,18 @@ enum {
 berth_status grid_check_count(size_t count);
 
 /* Collects the members of a new grid. Empty when zeroed. */
-struct roster {
+struct lineup {
     struct seat *seats;
     uint32_t count, capacity;
 };
 
 /* Checks the member, and refuses one too many. */
-berth_status roster_add(struct roster *roster, berth_machine *machine, berth_exec member);
-berth_status roster_seat(struct roster *roster, const struct seat *seat);
+berth_status lineup_add(struct lineup *lineup, berth_machine *machine, berth_exec member);
+berth_status lineup_seat(struct lineup *lineup, const struct seat *seat);
 
-/* Frees the roster, and first makes the grid unless `status` is a failure, which it passes on. A
+/* Frees the lineup, and first makes the grid unless `status` is a failure, which it passes on. A
  * null shape means one axis; any other has been checked. */
-berth_status roster_finish(struct roster *roster, berth_status status, berth_machine *machine,
+berth_status lineup_finish(struct lineup *lineup, berth_status status, berth_machine *machine,
                            const berth_grid_shape *shape, berth_exec *grid);
 
 #endif

@@ -9,7 +9,7 @@ struct splitting {
     berth_machine *machine;
     uint32_t amount;
     uint64_t devices_seen;
-    struct roster parts;
+    struct lineup parts;
 };
 
 static berth_status into_device(struct splitting *splitting, const struct seat *seat)
@@ -17,7 +17,7 @@ static berth_status into_device(struct splitting *splitting, const struct seat *
     if (splitting->devices_seen & BIT(seat->device))
         return BERTH_OK;
     splitting->devices_seen |= BIT(seat->device);
-    return roster_add(&splitting->parts, splitting->machine, berth_exec_device(seat->device));
+    return lineup_add(&splitting->parts, splitting->machine, berth_exec_device(seat->device));
 }
 
 /* Any other member would come out with SMs that were not its own. */
@@ -33,19 +33,19 @@ static berth_status require_whole_device(const struct seat *seat, const char *pa
 static berth_status into_domains(struct splitting *splitting, const struct seat *seat)
 {
     if (seat->exec.kind == BERTH_EXEC_DOMAIN)
-        return roster_seat(&splitting->parts, seat);
+        return lineup_seat(&splitting->parts, seat);
     TRY(require_whole_device(seat, "domains"));
     uint32_t count;
     TRY(berth_device_domain_count(splitting->machine, seat->device, &count));
     for (uint32_t i = 0; i < count; i++)
-        TRY(roster_add(&splitting->parts, splitting->machine, berth_exec_domain(seat->device, i)));
+        TRY(lineup_add(&splitting->parts, splitting->machine, berth_exec_domain(seat->device, i)));
     return BERTH_OK;
 }
 
 static berth_status into_green_contexts(struct splitting *splitting, const struct seat *seat)
 {
     if (seat->exec.kind == BERTH_EXEC_GREEN)
-        return roster_seat(&splitting->parts, seat);
+        return lineup_seat(&splitting->parts, seat);
     TRY(require_whole_device(seat, "green contexts"));
     uint32_t count;
     TRY(berth_device_green_count(splitting->machine, seat->device, splitting->amount, &count));
@@ -55,7 +55,7 @@ static berth_status into_green_contexts(struct splitting *splitting, const struc
     for (uint32_t i = 0; i < count; i++) {
         berth_exec green;
         TRY(berth_exec_green(splitting->machine, seat->device, splitting->amount, i, &green));
-        TRY(roster_add(&splitting->parts, splitting->machine, green));
+        TRY(lineup_add(&splitting->parts, splitting->machine, green));
     }
     return BERTH_OK;
 }
@@ -63,7 +63,7 @@ static berth_status into_green_contexts(struct splitting *splitting, const struc
 static berth_status into_streams(struct splitting *splitting, const struct seat *seat)
 {
     if (seat->exec.kind == BERTH_EXEC_STREAM)
-        return roster_seat(&splitting->parts, seat);
+        return lineup_seat(&splitting->parts, seat);
     if (seat->exec.kind == BERTH_EXEC_CUDA_CONTEXT)
         return FAIL(BERTH_ERROR_UNSUPPORTED, "a stream of %s cannot be an execution place",
                     exec_name(seat->exec).text);
@@ -71,7 +71,7 @@ static berth_status into_streams(struct splitting *splitting, const struct seat 
     for (uint32_t i = 0; i < splitting->amount; i++) {
         CUstream stream;
         TRY(site_kept_stream(device, seat->site, FIRST_SPLIT_STREAM + i, &stream));
-        TRY(roster_add(&splitting->parts, splitting->machine, berth_exec_stream(stream)));
+        TRY(lineup_add(&splitting->parts, splitting->machine, berth_exec_stream(stream)));
     }
     return BERTH_OK;
 }
@@ -113,5 +113,5 @@ berth_status berth_exec_split(berth_machine *machine, berth_exec exec, berth_sco
     berth_status status = BERTH_OK;
     for (uint32_t i = 0; i < grid->count && status == BERTH_OK; i++)
         status = splitters[scope](&splitting, &grid->seats[i]);
-    return roster_finish(&splitting.parts, status, machine, NULL, parts);
+    return lineup_finish(&splitting.parts, status, machine, NULL, parts);
 }

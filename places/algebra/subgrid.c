@@ -35,11 +35,11 @@ static berth_status select_part(berth_exec whole, const struct selection *select
     uint32_t count = 1;
     for (uint32_t axis = 0; axis < selection->shape.rank; axis++)
         count *= selection->shape.extent[axis];
-    struct roster roster = {0};
+    struct lineup lineup = {0};
     berth_status status = BERTH_OK;
     for (uint32_t nth = 0; nth < count && status == BERTH_OK; nth++)
-        status = roster_seat(&roster, &grid->seats[member_selected(grid, selection, nth)]);
-    return roster_finish(&roster, status, grid->base.machine, &selection->shape, part);
+        status = lineup_seat(&lineup, &grid->seats[member_selected(grid, selection, nth)]);
+    return lineup_finish(&lineup, status, grid->base.machine, &selection->shape, part);
 }
 
 berth_status berth_grid_stride(berth_exec grid, const uint32_t *stride, const uint32_t *offset,
