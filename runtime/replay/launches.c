@@ -1,4 +1,5 @@
 /* What a caller does with a recording that is complete. */
+#include "runtime/family.h"
 #include "runtime/replay/play.h"
 #include "runtime/replay/record.h"
 #include "scheduler/body.h"
@@ -66,6 +67,11 @@ static berth_status do_nothing(UNUSED berth_task *task)
     return BERTH_OK;
 }
 
+static const berth_data *array_of(const berth_data *data)
+{
+    return data->is_tile ? family_of(data)->parent : data;
+}
+
 /* Each of these tasks is skipped, for reading the condition. */
 // NOLINTNEXTLINE(misc-no-recursion)
 static berth_status spoil_writes(const berth_recording *recording, berth_data *condition)
@@ -78,7 +84,8 @@ static berth_status spoil_writes(const berth_recording *recording, berth_data *c
         if (line->type == LINE_FAREWELL)
             TRY(line_submit(recording->context, line));
         EACH_DEP(dep, line)
-            if (dep->mode != BERTH_READ && line->type != LINE_FAREWELL && dep->data != condition)
+            if (dep->mode != BERTH_READ && line->type != LINE_FAREWELL &&
+                array_of(dep->data) != array_of(condition))
                 TRY(BERTH_SUBMIT(recording->context, .kind = &kind, .group = line->desc.group,
                                  BERTH_DEPS(berth_read(condition),
                                             berth_within(berth_write(dep->data), dep->box))));
