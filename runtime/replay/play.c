@@ -61,7 +61,12 @@ static void note_writes(const struct segment *segment)
     }
 }
 
-/* A loop may take no turn, or not be launched after all, so what it writes must keep its value. */
+static bool has_condition(const struct segment *segment)
+{
+    return segment->looped && segment->steps.items->task->job.type == JOB_PREFETCH;
+}
+
+/* A loop with a condition may take no turn, so what it writes must keep its value. */
 static void keep_old_values(berth_task *launch)
 {
     EACH_ACCESS(access, launch)
@@ -73,7 +78,7 @@ static berth_status build_launch(struct piece *piece, berth_task **launch)
 {
     if (!(*launch = launch_new(piece->segment)))
         return NO_HEAP("a launch");
-    if (piece->segment->looped)
+    if (has_condition(piece->segment))
         keep_old_values(*launch);
     berth_status status = make_ready(*launch);
     if (status != BERTH_OK) {
