@@ -57,7 +57,9 @@ static bool draw_access(struct program *program, const struct crew *crew,
     plain.mode = draw_mode(program, &plain);
     if (!action->grid && !action->collective && one_in(program, 2))
         try_adding_halo(&plain);
-    bool placed = !action->unbounded && draw(program, 12) < (program->runs_ahead ? 1 : 8);
+    bool is_seldom_placed = program->runs_ahead || keeps_to_graphs(program);
+    bool placed = !action->unbounded && draw(program, 12) < (is_seldom_placed ? 1 : 8);
+    placed &= program->leaning.degree != TO_GRAPHS || one_in(program, 3);
     for (int tries = placed ? TRIES_FOR_A_PLACE : 0; tries >= 0; tries--) {
         *access = plain;
         if (tries > 0 && !draw_spot(program, access->datum, crew, &access->spot))
@@ -155,13 +157,22 @@ static bool repeat_joint_access(struct program *program, const struct action *ac
 
 static void draw_failure(struct program *program, struct action *action, uint32_t members)
 {
-    uint32_t odds = members > 1 ? 10 : 20;
+    uint32_t odds = program->leaning.to_brevity ? 200 : members > 1 ? 10 : 20;
     action->job.culprit = draw(program, members);
     /* A collective whose body fails would end the context. */
     if (one_in(program, odds) && !action->collective)
         action->job.outcome = BERTH_ERROR_TASK;
-    else if (one_in(program, odds))
+    else if (one_in(program, odds) && !program->leaning.to_one_device)
         action->job.word = 1 + (int)draw(program, 100);
+}
+
+/* A real GPU's additions to host memory are atomic only among its own. */
+static bool adds_atomically(const struct program *program, const struct crew *crew,
+                            const struct action *action)
+{
+    const struct rig *rig = program->rig;
+    bool roams = crew->runners->kind == IN_AUTO && rig->devices > rig->split;
+    return !rig_is_real(rig) || !(action->hybrid || roams);
 }
 
 /* Starts with the access `first`, unless that is null, and offers at most `more` others. */
@@ -173,11 +184,14 @@ struct action draw_action(struct program *program, const struct crew *crew,
         action.grid = crew;
         action.job.sharing = SHARING_BY_DEP;
     }
-    action.collective =
-        crew_suits_collectives(program, crew) && one_in(program, crew->count > 1 ? 3 : 20);
-    action.hybrid = crew->runners->kind == IN_AUTO && one_in(program, 3);
-    if (one_in(program, 3))
-        action.group = draw(program, GROUPS);
+    if (!keeps_to_graphs(program)) {
+        action.collective =
+            crew_suits_collectives(program, crew) && one_in(program, crew->count > 1 ? 3 : 20);
+        action.hybrid = crew->runners->kind == IN_AUTO && one_in(program, 3);
+    }
+    if (action.job.recurs && !adds_atomically(program, crew, &action))
+        action.job.digest = NULL;
+    action.group = draw_group(program);
     if (one_in(program, 5))
         action.job.scratch_bytes = 1 + draw(program, 700);
     if (program->has_failures)

@@ -70,11 +70,53 @@ static const char *const traits[TRAITS] = {
     [TRAIT_LONG_STRETCH] = "a long stretch with no wait on the context",
     [TRAIT_HEAP_FAILS] = "a heap allocation that fails",
     [TRAIT_REFUSED_TASK] = "a task that is refused for lack of memory",
+    [TRAIT_FILL] = "a fill",
+    [TRAIT_WHOLE_COPY] = "a copy of a whole datum",
+    [TRAIT_LAUNCHED_TASK] = "a launch of a task",
+    [TRAIT_LAUNCHED_COPY] = "a launch of a copy",
+    [TRAIT_LAUNCHED_BOX_COPY] = "a launch of a box copy",
+    [TRAIT_LAUNCHED_FILL] = "a launch of a fill",
+    [TRAIT_LAUNCHED_PREFETCH] = "a launch of a prefetch",
+    [TRAIT_LAUNCHED_DISCARD] = "a launch of a discard",
+    [TRAIT_LAUNCHED_TEMPORARY] = "a launch with a temporary",
+    [TRAIT_LAUNCHED_LOOP] = "a launch of a loop",
+    [TRAIT_LAUNCHED_GRID] = "a launch of a task on a grid",
+    [TRAIT_LAUNCHED_HALO] = "a launch with a tile's halo",
+    [TRAIT_LAUNCHED_COMMUTE] = "a launch of a task that commutes",
+    [TRAIT_LAUNCHED_REDUCTION] = "a launch of a reduction",
+    [TRAIT_LAUNCHED_FAILURE] = "a launch of a body that fails",
+    [TRAIT_LAUNCHED_WORD] = "a launch of a task that sets its status word",
+    [TRAIT_LAUNCHED_UNREPLAYABLE] = "a launch of a kind that is not replayable",
+    [TRAIT_NESTED_LAUNCH] = "a launch that is recorded",
+    [TRAIT_NEW_ARGUMENTS] = "new arguments in a recording",
+    [TRAIT_LAUNCH_OF_DESTROYED] = "a launch that names a destroyed datum",
+    [TRAIT_LAUNCH_OF_BLANK] = "a launch that would read no value",
+    [TRAIT_LAUNCH_CANCELLED] = "a launch that is cancelled",
+    [TRAIT_LAUNCH_OUTLIVES] = "a recording destroyed right after a launch",
+    [TRAIT_NO_TURNS] = "a loop of no turns",
+    [TRAIT_COUNTED_LOOP] = "a loop of several turns",
+    [TRAIT_LOOP_ENDED_BY_DATUM] = "a loop that a datum ends",
     [TRAIT_SEVERAL_DOMAINS] = "a domain that is a part of its device",
     [TRAIT_COMPOSITES_EXCEED_BUDGET] = "more composites than the budget holds",
     [TRAIT_REPLICAS_EXCEED_BUDGET] = "more replicas than the budget holds",
     [TRAIT_EVICTION_TO_HOST] = "an eviction to the host",
     [TRAIT_HYBRID_TOO_LARGE] = "a task for a CPU or a GPU that fits no GPU",
+    [TRAIT_GRAPH_LAUNCHED] = "a recording's graph that is launched",
+    [TRAIT_GRAPH_UPDATED] = "a graph that is updated",
+    [TRAIT_GRAPH_REBUILT] = "a graph that is built again",
+    [TRAIT_GRAPH_UNDER_PRESSURE] = "graphs and evictions",
+    [TRAIT_COUNTED_ON_DEVICE] = "a counted loop on a device",
+    [TRAIT_WHILE_ON_DEVICE] = "a loop on a device that a datum ends",
+    [TRAIT_AUTO_REPLAY] = "automatic replay of a short stretch",
+    [TRAIT_AUTO_REPLAY_UNBROKEN] = "automatic replay of an unbroken run",
+    [TRAIT_AUTO_NEW_ARGUMENT] = "automatic replay that meets another argument",
+    [TRAIT_AUTO_NEW_DATUM] = "automatic replay that meets another datum",
+    [TRAIT_AUTO_NEW_PLACE] = "automatic replay that meets another place",
+    [TRAIT_AUTO_WAIT] = "automatic replay that meets a wait",
+    [TRAIT_AUTO_FAILURE] = "automatic replay that meets a failure",
+    [TRAIT_AUTO_CANCELLATION] = "automatic replay that meets a cancellation",
+    [TRAIT_AUTO_DESTRUCTION] = "automatic replay that meets a destroyed datum",
+    [TRAIT_AUTO_ANY_STEP] = "automatic replay that meets a random step",
     [TRAIT_EVICTION_TO_PEER] = "an eviction to a peer",
     [TRAIT_DRIVER_FAILS] = "a driver allocation that fails",
     [TRAIT_STARVED_TASK] = "a task that fails for lack of memory",
@@ -129,10 +171,15 @@ static bool allows_trait(const struct rig *rig, enum trait trait)
         return rig_is_simulated(rig);
     case TRAIT_STARVED_TASK:
         return rig_is_stepped(rig);
+    case TRAIT_COUNTED_ON_DEVICE:
+    case TRAIT_WHILE_ON_DEVICE:
+        return rig->split == 1;
     case TRAIT_COLLECTIVE:
         return rig_is_simulated(rig) && rig_gpu_of(rig, rig->devices - 1) > 0;
     default:
-        return true;
+        /* These are rare, and the same on every machine, so only one has to wait for them. */
+        return trait < TRAIT_AUTO_REPLAY_UNBROKEN || trait > TRAIT_AUTO_ANY_STEP ||
+               rig->backend == ON_H100X1;
     }
 }
 

@@ -73,6 +73,11 @@ struct crew draw_lone_crew(struct program *program)
     static const enum setting_kind on_host[] = {IN_AUTO, IN_HOST, IN_HOST_NODE};
     static const enum setting_kind on_device[] = {IN_AUTO,   IN_AUTO,  IN_AUTO,   IN_DEVICE,
                                                   IN_DEVICE, IN_GREEN, IN_DOMAIN, IN_CUDA_CONTEXT};
+    if (keeps_to_graphs(program)) {
+        bool may_roam = !program->leaning.to_one_device || program->device_count == 1;
+        enum setting_kind kind = may_roam && one_in(program, 3) ? IN_AUTO : IN_DEVICE;
+        return crew_of(draw_runner(program, kind, draw_device(program)));
+    }
     if (program->runs_ahead && one_in(program, 2))
         return crew_of(draw_runner(program, IN_AUTO, draw_device(program)));
     int device = draw_device_or_host(program);
@@ -81,12 +86,25 @@ struct crew draw_lone_crew(struct program *program)
     return crew_of(draw_runner(program, kind, device));
 }
 
+static bool suits_graphs(const struct program *program, const struct crew *grid)
+{
+    for (const struct runner *each = grid->runners; each < grid->runners + grid->count; each++)
+        if (each->kind != IN_DEVICE ||
+            (program->leaning.to_one_device && each->device != program->leaning.device))
+            return false;
+    return true;
+}
+
 /* One of the grids, or else `lone`, which is drawn. A grid with a stream always blocks. */
 const struct crew *draw_crew(struct program *program, bool may_block, struct crew *lone)
 {
     const struct crew *grid = &program->grids[draw(program, GRIDS)];
-    bool suits = (may_block && !program->runs_ahead) || !crew_has(grid, IN_STREAM);
-    if (one_in(program, program->runs_ahead ? 12 : 3) && suits)
+    bool takes_streams = may_block && !program->runs_ahead && !program->open;
+    bool suits = takes_streams || !crew_has(grid, IN_STREAM);
+    bool is_seldom_a_grid = program->runs_ahead || program->leaning.degree == TO_GRAPHS;
+    if (keeps_to_graphs(program))
+        suits = suits_graphs(program, grid);
+    if (one_in(program, is_seldom_a_grid ? 12 : 3) && suits)
         return grid;
     *lone = draw_lone_crew(program);
     return lone;
@@ -123,6 +141,8 @@ static uint64_t draw_kinds(struct program *program)
     uint64_t hosts = BIT(IN_HOST) | BIT(IN_HOST_NODE);
     if (program->device_count == 0 || one_in(program, 12))
         return hosts;
+    if ((program->has_recordings || program->repeats) && one_in(program, 2))
+        return BIT(IN_DEVICE);
     uint64_t kinds = BIT(IN_DEVICE) | BIT(IN_GREEN) | BIT(IN_DOMAIN);
     kinds |= one_in(program, program->has_large_data ? 2 : 3) ? hosts : 0;
     kinds |= one_in(program, 4) ? BIT(IN_STREAM) : 0;

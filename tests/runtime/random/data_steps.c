@@ -1,7 +1,8 @@
 /* Steps that make, move and give up data. */
-#include "tests/runtime/random/program.h"
+#include "tests/runtime/random/script.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* Makes the elements long, so that the datum spans several blocks of a composite. */
 static void enlarge(struct program *program, struct datum *datum)
@@ -58,12 +59,9 @@ static void count_release(void *datum)
     ((struct datum *)datum)->releases++;
 }
 
-static void define_array(struct program *program, struct datum *datum)
+static void define_array(struct program *program, struct datum *datum, bool may_wrap)
 {
-    draw_extents(program, datum, 1 + draw(program, WORK_AXES));
-    if (program->has_large_data && datum < program->data + LARGE_DATA)
-        enlarge(program, datum);
-    if (!one_in(program, 3))
+    if (may_wrap && !one_in(program, 3))
         draw_home(program, datum);
     if (datum->memory.kind != MEMORY_PAGEABLE && !program->famine.is_on && one_in(program, 4))
         start_own_update(program, datum);
@@ -101,9 +99,24 @@ void step_define(struct program *program)
     if (one_in(program, 10)) {
         narrate_datum(program, datum);
         EXPECT_OK(INSIST(program, berth_data_create_token(program->rig->context, &datum->handle)));
-    } else {
-        define_array(program, datum);
+        return;
     }
+    draw_extents(program, datum, 1 + draw(program, WORK_AXES));
+    if (program->has_large_data && datum < program->data + LARGE_DATA)
+        enlarge(program, datum);
+    define_array(program, datum, true);
+}
+
+/* A datum of the same shape, or null if there are too many. */
+struct datum *define_like(struct program *program, const struct datum *pattern, bool may_wrap)
+{
+    if (program->data_count == MAX_DATA || is_token(pattern) || pattern->last_word > 0)
+        return NULL;
+    struct datum *datum = new_datum(program);
+    datum->rank = pattern->rank;
+    memcpy(datum->extent, pattern->extent, sizeof datum->extent);
+    define_array(program, datum, may_wrap);
+    return datum;
 }
 
 void note_given_up(struct program *program, struct datum *datum)
@@ -114,14 +127,18 @@ void note_given_up(struct program *program, struct datum *datum)
             program->tilings[i].handle = NULL;
 }
 
-void step_destroy(struct program *program)
+void destroy_datum(struct program *program, struct datum *datum)
 {
-    struct datum *datum = draw_whole(program);
-    if (!datum)
-        return;
     narrate(program, "destroy %s", datum->name);
     berth_data_destroy(datum->handle);
     note_given_up(program, datum);
+}
+
+void step_destroy(struct program *program)
+{
+    struct datum *datum = draw_whole(program);
+    if (datum)
+        destroy_datum(program, datum);
 }
 
 static struct datum *draw_array(struct program *program)
@@ -133,26 +150,23 @@ static struct datum *draw_array(struct program *program)
 void step_discard(struct program *program)
 {
     struct datum *datum = draw_array(program);
-    if (!datum || datum->read_only)
-        return;
-    narrate(program, "discard %s", datum->name);
-    EXPECT_OK(INSIST(program, berth_data_discard(datum->handle)));
-    view_fill(packed_view(&(struct access){.datum = datum}, datum->contents->written), false);
-    datum->contents->is_blank |= !datum->tiling;
-    datum_clear_taints(datum);
+    if (datum && !datum->read_only)
+        discard(program, datum);
 }
 
 void step_prefetch(struct program *program)
 {
     struct datum *datum = draw_array(program);
     struct spot spot;
-    struct access corner = {datum, .box = {WORK_AXES, .extent = {1, 1, 1}}};
+    struct access corner = {datum, BERTH_READ, .box = {WORK_AXES, .extent = {1, 1, 1}}};
     if (!datum || !is_written(&corner) || !draw_spot(program, datum, NULL, &spot) ||
         spot.kind == AT_AFFINE || spot.kind == AT_DEFERRED)
         return;
-    narrate_spot(program, "prefetch", datum, &spot);
-    EXPECT_OK(INSIST(program, berth_data_prefetch(datum->handle, spot.place)));
-    tally_spot(program, PREFETCH_PLACES, &spot, datum);
+    corner.spot = spot;
+    struct entry entry = entry_on(ENTRY_PREFETCH, NULL, &corner);
+    perform_entry(program, &entry);
+    if (!is_recording(program))
+        tally_spot(program, PREFETCH_PLACES, &spot, datum);
 }
 
 static void keep(struct program *program, struct datum *datum)

@@ -82,16 +82,23 @@ void step_change_reducer(struct program *program)
         draw_reducer(program, datum);
 }
 
+/* How a contribution must be folded in. The caller's own reducers are sums. */
+uint8_t fold_of(const struct datum *datum)
+{
+    berth_reduce_op op = reducers[datum->reducer].op;
+    return (uint8_t)(op == BERTH_REDUCE_CUSTOM ? BERTH_REDUCE_SUM : op);
+}
+
 /* Returns false if the datum cannot be reduced into. */
 bool draw_contribution(struct program *program, struct datum *datum, struct access *access)
 {
     *access = (struct access){datum, BERTH_REDUCE, .spot.device = HOST};
-    if (!program->has_folds || !may_have_reducer(datum) ||
+    if (!program->has_folds || program->leaning.to_brevity || !may_have_reducer(datum) ||
         !(datum->contents->is_blank || is_written(access)))
         return false;
     if (datum->reducer == REDUCER_NONE)
         draw_reducer(program, datum);
-    access->approach.fold = (uint8_t)reducers[datum->reducer].op;
+    access->approach.fold = fold_of(datum);
     return true;
 }
 

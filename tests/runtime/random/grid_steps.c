@@ -96,18 +96,30 @@ static void submit_behind_gate(struct program *program)
     submit_action(program, crew, action, false);
 }
 
+berth_lease *close_gate(struct program *program)
+{
+    berth_lease *gate;
+    narrate(program, "close the gate");
+    EXPECT_OK(berth_data_acquire(program->gate.handle, berth_place_host(), BERTH_WRITE, &gate));
+    return gate;
+}
+
+void cancel_and_open_gate(struct program *program, berth_lease *gate)
+{
+    narrate(program, "cancel group 0, and open the gate");
+    program->has_cancelled = true;
+    EXPECT_OK(berth_group_cancel(program->groups[0]));
+    EXPECT_OK(berth_lease_release(gate));
+}
+
 /* A new group and a gate make it certain that these tasks, and no others, are cancelled. */
 void step_cancel(struct program *program)
 {
     if (!program->has_failures)
         return;
     replace_group(program, 0);
-    berth_lease *gate;
-    EXPECT_OK(berth_data_acquire(program->gate.handle, berth_place_host(), BERTH_WRITE, &gate));
+    berth_lease *gate = close_gate(program);
     for (unsigned count = 1 + draw(program, 2); count > 0; count--)
         submit_behind_gate(program);
-    narrate(program, "cancel group 0");
-    program->has_cancelled = true;
-    EXPECT_OK(berth_group_cancel(program->groups[0]));
-    EXPECT_OK(berth_lease_release(gate));
+    cancel_and_open_gate(program, gate);
 }

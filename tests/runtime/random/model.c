@@ -145,6 +145,14 @@ static void start_reductions(const struct action *action)
                       access->approach.fold == BERTH_REDUCE_MIN ? UINT32_MAX : 0);
 }
 
+static void note_digest(struct program *program, const struct job *job, uint32_t member,
+                        uint32_t value, taints own)
+{
+    struct digest *digest = &program->digests[job->digest + member - program->seen_digests.words];
+    *digest =
+        (struct digest){program->step, digest->value + value, digest->taints | own, job->recurs};
+}
+
 void model_do(struct program *program, const struct action *action)
 {
     struct fate fate = foresee(program, action);
@@ -154,14 +162,15 @@ void model_do(struct program *program, const struct action *action)
         program->failure_unreported[action->group] = true;
     start_reductions(action);
 
-    uint32_t values[MAX_MEMBERS];
-    struct digest *digests = &program->digests[action->job.digest - program->seen_digests.words];
+    uint32_t values[MAX_MEMBERS] = {0};
     for (uint32_t member = 0; member < member_count(action); member++) {
         struct work work = model_work(action, member);
         work.job.digest = values;
-        work_mix(&work, (struct lane){0, 1});
+        work.job.recurs = work.job.scratch_bytes = 0;
+        work_do(&work, (struct lane){0, 1});
         taints own = fate.doubts | (spreads || fate.skipped & BIT(member) ? SPOILED : 0);
-        digests[member] = (struct digest){program->step, values[member], own};
+        if (action->job.digest)
+            note_digest(program, &action->job, member, values[member], own);
         for (unsigned view = 0; view < action->access_count; view++)
             if (action->accesses[view].mode & BERTH_WRITE)
                 model_write(action, &work, view, own | (fate.troubled & BIT(member) ? SPOILED : 0));
@@ -180,6 +189,22 @@ void model_copy(struct program *program, const struct access *to, const struct a
     view_fill(taint_view(to), read);
 }
 
+void model_fill(struct program *program, const struct access *to, uint32_t value, unsigned group)
+{
+    taints doubts = program->famine.is_on ? STARVED : 0;
+    note_trouble(program, group, doubts);
+    view_fill(packed_view(to, to->datum->contents->values), value);
+    note_written(to, doubts);
+    view_fill(taint_view(to), doubts);
+}
+
+void model_discard(struct datum *datum)
+{
+    view_fill(packed_view(&(struct access){.datum = datum}, datum->contents->written), false);
+    datum->contents->is_blank |= !datum->tiling;
+    datum_clear_taints(datum);
+}
+
 /* Everything must have finished. Work that was refused has a digest of zero. */
 void digests_check(struct program *program)
 {
@@ -187,8 +212,8 @@ void digests_check(struct program *program)
         const struct digest *digest = &program->digests[i];
         uint32_t seen = program->seen_digests.words[i];
         /* A task may run before the status word that spoils its input has been seen. */
-        bool excused =
-            digest->taints & SPOILED || (digest->taints && (seen == 0 || program->has_failures));
+        bool excused = digest->taints & SPOILED ||
+                       (digest->taints && (seen == 0 || program->has_failures || digest->is_sum));
         if (seen != digest->value && !excused)
             FAIL_TEST("the work of step %u (digest %u) %s", digest->step, i,
                       seen == 0 ? "never ran" : "read other values than in a serial run");

@@ -15,12 +15,14 @@ enum {
     CHUNKED_BYTES = 8 << 20, /* from here on, a broadcast has a chunk for several members */
     MAX_LARGE_BYTES = 10 << 20,
     LARGE_DATA = 2, /* the first, in a program that has any */
-    MAX_DATA = 24,
+    MAX_DATA = 28,
     MAX_TILINGS = 8,
     MAX_TILES = 12, /* in one */
     MAX_STEPS = 120,
     MAX_MEMBERS = 16,
     MAX_DIGESTS = 3 * MAX_STEPS * MAX_MEMBERS,
+    MOST_DIGESTS_IN_A_STEP = 10 * MAX_MEMBERS,
+    RECORDINGS = 3,
     ROOMY = 1 << 30, /* the room where there is no budget */
     GROUPS = 2,
     NO_GROUP = GROUPS,
@@ -100,6 +102,7 @@ struct datum {
     uint32_t extent[WORK_AXES]; /* all zero for a token */
     uint32_t last_word;         /* of an element */
     bool read_only, write_back;
+    bool is_temporary; /* given up, but recordings still name it */
     enum reducer reducer;
 
     struct memory memory; /* empty unless wrapped */
@@ -165,6 +168,7 @@ struct digest {
     unsigned step;
     uint32_t value;
     taints taints;
+    bool is_sum; /* over any number of runs */
 };
 
 /* A resource behind a user-defined place. */
@@ -187,11 +191,27 @@ struct famine {
     berth_status last_status;
 };
 
+/* How the tasks of a script are drawn. All is zero outside one. */
+struct leaning {
+    enum {
+        TO_ANYTHING,
+        MOSTLY_TO_GRAPHS,
+        TO_GRAPHS,
+    } degree;
+    bool to_one_device; /* with no status word, so that a loop can run there */
+    int device;
+    unsigned group;  /* one graph holds the tasks of one */
+    bool to_brevity; /* and to all else that automatic replay asks for */
+    bool to_gate;    /* the tasks of group 0 read the gate, so they can be cancelled */
+    bool is_all_gated;
+};
+
 struct program {
     struct rig *rig;
     struct census *census;
     uint64_t random;
     unsigned step;
+    uint64_t tasks_redone; /* from scripts; they count towards its length */
     bool verbose;
     bool has_failures;
     bool has_composites; /* they are slow to map */
@@ -199,11 +219,18 @@ struct program {
     bool has_tiles;
     bool has_folds; /* accesses that commute or reduce */
     bool has_famines;
-    bool runs_ahead; /* it is long, seldom waits, and leaves most choices to Berth */
+    bool has_recordings;
+    enum {
+        NO_REPEATS,
+        SHORT_REPEATS,   /* with some other job between them, or else in a small window */
+        UNBROKEN_REPEATS /* thousands of tasks */
+    } repeats;           /* a program that has any has small data */
+    bool runs_ahead;     /* it is long, seldom waits, and leaves most choices to Berth */
     bool has_cancelled;
     bool was_hurt; /* by a famine, perhaps */
     struct famine famine;
 
+    unsigned small_window; /* or zero; with one, a submission could be stuck behind a lease */
     int devices[RIG_MAX_DEVICES];
     unsigned device_count;
     int context_device; /* that has a CUDA context of the caller's, or HOST if none may */
@@ -223,6 +250,13 @@ struct program {
     struct datum gate; /* a token that holds back the tasks that are to be cancelled */
     uint64_t tasks;    /* submitted, with each member counted */
     uint64_t tasks_at_last_wait;
+    bool has_loops_in_flight; /* whose tasks count once they have ended */
+    bool has_lost_count;      /* to a loop that trouble may have cut short or drawn out */
+
+    struct script *recordings[RECORDINGS]; /* some may be null */
+    struct script *open;                   /* takes note of what is submitted; or null */
+    struct leaning leaning;
+    struct datum *counter; /* of one element, for loops; or null */
 
     struct memory seen_digests;
     struct digest digests[MAX_DIGESTS];
@@ -237,6 +271,9 @@ struct program {
 /* draw.c: random choices */
 uint32_t draw(struct program *program, uint32_t bound);
 bool one_in(struct program *program, uint32_t odds);
+bool keeps_to_graphs(struct program *program);
+bool has_digests_left(const struct program *program);
+unsigned draw_group(struct program *program);
 int draw_device(struct program *program);
 int draw_device_or_host(struct program *program);
 uint32_t draw_node(struct program *program);
@@ -245,6 +282,7 @@ struct datum *draw_whole(struct program *program);
 struct tiling *draw_tiling(struct program *program, const struct datum *parent);
 struct datum *draw_datum(struct program *program);
 void draw_extents(struct program *program, struct datum *datum, unsigned rank);
+uint32_t *new_digests(struct program *program, uint32_t members);
 struct job draw_job(struct program *program, uint32_t members);
 berth_mode draw_mode(struct program *program, const struct access *access);
 berth_box draw_box(struct program *program, const struct datum *datum);
@@ -302,6 +340,7 @@ void tally_spot(struct program *program, enum topic topic, const struct spot *sp
                 struct datum *datum);
 void tally_task(struct program *program, const struct crew *crew, const struct action *action);
 void tally_pressure(struct program *program);
+void tally_graphs(struct program *program);
 
 /* contents.c: the elements in the serial run */
 bool is_token(const struct datum *datum);
@@ -328,6 +367,8 @@ bool has_one_outcome(const struct program *program, const struct action *action)
 void model_do(struct program *program, const struct action *action);
 void model_copy(struct program *program, const struct access *to, const struct access *from,
                 unsigned group);
+void model_fill(struct program *program, const struct access *to, uint32_t value, unsigned group);
+void model_discard(struct datum *datum);
 void digests_check(struct program *program);
 
 /* trouble.c: statuses and famines */
@@ -371,7 +412,17 @@ void narrate_spot(const struct program *program, const char *verb, const struct 
 
 /* The steps, in the files named *_steps.c. One that finds nothing suitable to work on does
  * nothing. */
+struct choice {
+    unsigned weights[2]; /* the second is for a program that runs ahead */
+    void (*take)(struct program *program);
+};
+
+void take_one_of(struct program *program, const struct choice *choices, size_t count);
+void take_a_step(struct program *program);
+
 struct datum *new_datum(struct program *program);
+struct datum *define_like(struct program *program, const struct datum *pattern, bool may_wrap);
+void destroy_datum(struct program *program, struct datum *datum);
 void note_given_up(struct program *program, struct datum *datum);
 void step_define(struct program *program);
 void step_destroy(struct program *program);
@@ -379,11 +430,16 @@ void step_discard(struct program *program);
 void step_prefetch(struct program *program);
 void step_keep_or_let_go(struct program *program);
 
+void step_fill(struct program *program);
+void step_copy(struct program *program);
+void fill(struct program *program, struct datum *datum, uint32_t value);
+
 void step_submit(struct program *program);
 void step_submit_on_stream(struct program *program);
 void step_begin_and_end(struct program *program);
 void submit_action(struct program *program, const struct crew *crew, struct action action,
                    bool may_block);
+void overwrite(struct program *program, struct datum *datum);
 void submit_meanwhile(struct program *program);
 bool was_handed_over(struct program *program, berth_status status, taints trouble, bool waits);
 
@@ -396,12 +452,24 @@ void try_adding_halo(struct access *access);
 void step_commute(struct program *program);
 void step_reduce(struct program *program);
 void step_change_reducer(struct program *program);
+uint8_t fold_of(const struct datum *datum);
 bool draw_contribution(struct program *program, struct datum *datum, struct access *access);
 
 void step_stagger(struct program *program);
 void step_cancel(struct program *program);
+berth_lease *close_gate(struct program *program);
+void cancel_and_open_gate(struct program *program, berth_lease *gate);
 void step_squeeze(struct program *program);
 void step_begin_famine(struct program *program);
+
+void step_record(struct program *program);
+void step_set_args(struct program *program);
+void step_destroy_recording(struct program *program);
+void step_launch(struct program *program);
+void step_loop(struct program *program);
+void step_record_a_loop(struct program *program);
+void step_cancel_launch(struct program *program);
+void step_repeat_by_hand(struct program *program);
 
 void step_acquire(struct program *program);
 void step_acquire_on_stream(struct program *program);
@@ -413,6 +481,7 @@ void step_replace_group(struct program *program);
 void step_unwrap(struct program *program);
 void step_fence(struct program *program);
 void step_trim(struct program *program);
+void wait_on_group(struct program *program, unsigned index);
 void replace_group(struct program *program, unsigned index);
 void destroy_context(struct program *program);
 

@@ -5,7 +5,7 @@
  *   BERTH_TEST_SEED       runs that one program, and prints its steps */
 #include "tests/fixtures/heap_spy.h"
 #include "tests/fixtures/runner.h"
-#include "tests/runtime/random/program.h"
+#include "tests/runtime/random/script.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -17,42 +17,70 @@ enum {
     SEEDS_PER_LARGE_PROGRAM = 20,
     MAX_LARGE_STEPS = 40,
     MAX_STEPS_AHEAD = 400,
-    MOST_DIGESTS_IN_A_STEP = 10 * MAX_MEMBERS,
+    SEEDS_PER_UNBROKEN_PROGRAM = 160,
+    LEAST_WINDOW_FOR_REPEATS = 24,
+    TASKS_REDONE_PER_STEP = 6, /* cost about as much as one that is drawn */
     MOST_FOR_A_FULL_CENSUS = 3000
 };
 
-/* The second weight is for a program that runs ahead. */
-static const struct {
-    unsigned weights[2];
-    void (*take)(struct program *program);
-} steps[] = {
-    {{110, 400}, step_submit},      {{8, 0}, step_submit_on_stream},
-    {{10, 0}, step_begin_and_end},  {{5, 2}, step_stagger},
-    {{2, 1}, step_cancel},          {{4, 8}, step_commute},
-    {{4, 8}, step_reduce},          {{2, 4}, step_change_reducer},
-    {{8, 1}, step_acquire},         {{8, 0}, step_acquire_on_stream},
-    {{12, 16}, step_define},        {{6, 6}, step_destroy},
-    {{3, 0}, step_unwrap},          {{4, 6}, step_discard},
-    {{12, 8}, step_prefetch},       {{12, 1}, step_keep_or_let_go},
-    {{10, 10}, step_split},         {{3, 3}, step_destroy_tiling},
-    {{8, 16}, step_copy_box},       {{3, 3}, step_resize},
-    {{2, 1}, step_wait_on_context}, {{4, 1}, step_wait_on_datum},
-    {{3, 0}, step_wait_on_group},   {{1, 1}, step_replace_group},
-    {{3, 0}, step_fence},           {{1, 0}, step_trim},
-    {{4, 1}, step_squeeze},         {{12, 4}, step_begin_famine},
+static const struct choice steps[] = {
+    {{110, 400}, step_submit},
+    {{8, 0}, step_submit_on_stream},
+    {{10, 0}, step_begin_and_end},
+    {{5, 2}, step_stagger},
+    {{2, 1}, step_cancel},
+    {{4, 8}, step_commute},
+    {{4, 8}, step_reduce},
+    {{2, 4}, step_change_reducer},
+    {{8, 1}, step_acquire},
+    {{8, 0}, step_acquire_on_stream},
+    {{12, 16}, step_define},
+    {{6, 6}, step_destroy},
+    {{3, 0}, step_unwrap},
+    {{4, 6}, step_discard},
+    {{12, 8}, step_prefetch},
+    {{12, 1}, step_keep_or_let_go},
+    {{10, 10}, step_split},
+    {{3, 3}, step_destroy_tiling},
+    {{8, 16}, step_copy_box},
+    {{3, 3}, step_resize},
+    {{2, 1}, step_wait_on_context},
+    {{4, 1}, step_wait_on_datum},
+    {{3, 0}, step_wait_on_group},
+    {{1, 1}, step_replace_group},
+    {{3, 0}, step_fence},
+    {{1, 0}, step_trim},
+    {{4, 1}, step_squeeze},
+    {{12, 4}, step_begin_famine},
+    {{3, 6}, step_fill},
+    {{3, 6}, step_copy},
 };
 
-static void take_a_step(struct program *program)
+static const struct choice replay_steps[] = {
+    {{6, 6}, step_record},        {{20, 20}, step_launch},          {{6, 2}, step_loop},
+    {{5, 5}, step_set_args},      {{1, 1}, step_destroy_recording}, {{3, 1}, step_cancel_launch},
+    {{2, 1}, step_record_a_loop},
+};
+
+void take_one_of(struct program *program, const struct choice *choices, size_t count)
 {
     bool style = program->runs_ahead;
     unsigned total = 0;
-    for (size_t i = 0; i < COUNT_OF(steps); i++)
-        total += steps[i].weights[style];
+    for (size_t i = 0; i < count; i++)
+        total += choices[i].weights[style];
     size_t chosen = 0;
-    for (unsigned lot = draw(program, total); lot >= steps[chosen].weights[style]; chosen++)
-        lot -= steps[chosen].weights[style];
-    steps[chosen].take(program);
+    for (unsigned lot = draw(program, total); lot >= choices[chosen].weights[style]; chosen++)
+        lot -= choices[chosen].weights[style];
+    choices[chosen].take(program);
     famine_taint_tiles(program);
+}
+
+void take_a_step(struct program *program)
+{
+    if (program->has_recordings && one_in(program, 3))
+        take_one_of(program, replay_steps, COUNT_OF(replay_steps));
+    else
+        take_one_of(program, steps, COUNT_OF(steps));
     if (berth_sim_check(program->rig->machine) != BERTH_OK)
         FAIL_TEST("the simulator objected during step %u", program->step);
 }
@@ -97,13 +125,22 @@ static berth_context_desc draw_context(struct program *program)
     berth_context_desc desc = {.devices = program->device_count > 0 ? program->devices : NULL,
                                .device_count = program->device_count};
     desc.workers = 1 + draw(program, 3);
-    if (one_in(program, 2))
-        desc.window = 1 + draw(program, program->runs_ahead ? 64 : 12);
+    bool replays = program->has_recordings || program->repeats;
+    if (one_in(program, replays ? 4 : 2))
+        desc.window = 1 + draw(program, program->runs_ahead || replays ? 64 : 12);
+    if (program->repeats == UNBROKEN_REPEATS)
+        desc.window = 0;
+    else if (program->repeats && desc.window > 0)
+        desc.window += LEAST_WINDOW_FOR_REPEATS;
+    program->small_window = (unsigned)desc.window;
     if (one_in(program, 2))
         desc.streams = 1 + draw(program, 3);
     program->task_room = program->keep_room = ROOMY;
-    if (one_in(program, 2)) {
+    if (one_in(program, program->repeats ? 4 : 2)) {
         draw_tight_budget(program);
+        /* Work goes into a graph only if its data fit all at once. */
+        if (replays)
+            program->task_room += MAX_SMALL_BYTES * draw(program, 4);
         desc.device_budget = program->task_room + program->keep_room;
     }
     narrate(program,
@@ -136,12 +173,20 @@ static void run_steps(struct program *program)
     for (unsigned count = 1 + draw(program, program->runs_ahead ? 16 : 6); count > 0; count--)
         step_define(program);
     unsigned length = draw_length(program);
-    while (program->step++ < length && program->digest_count + MOST_DIGESTS_IN_A_STEP < MAX_DIGESTS)
-        take_a_step(program);
+    unsigned repeats_at = program->repeats ? 1 + draw(program, (length + 1) / 2) : 0;
+    while (program->step++ + program->tasks_redone / TASKS_REDONE_PER_STEP < length &&
+           has_digests_left(program)) {
+        if (program->step == repeats_at)
+            step_repeat_by_hand(program);
+        else
+            take_a_step(program);
+    }
     if (desc.device_budget > 0)
         EXPECT_AT_MOST(rig_counters(rig).peak_device_bytes, desc.device_budget);
-    EXPECT_EQ(rig_counters(rig).tasks_submitted, program->tasks);
+    if (!program->has_loops_in_flight)
+        EXPECT_EQ(rig_counters(rig).tasks_submitted, program->tasks);
     tally_pressure(program);
+    tally_graphs(program);
     destroy_context(program);
 }
 
@@ -166,6 +211,16 @@ static void draw_character(struct program *program, uint64_t seed)
     program->has_tiles = one_in(program, program->has_large_data ? 4 : 2);
     program->runs_ahead = !program->has_large_data && one_in(program, 6);
     program->has_composites = program->has_large_data || one_in(program, 4);
+    program->has_recordings = one_in(program, program->has_large_data ? 6 : 3);
+    if (!program->has_recordings && !program->has_large_data && one_in(program, 5))
+        program->repeats = SHORT_REPEATS;
+    program->has_tiles &= !program->repeats || one_in(program, 2);
+    if (program->repeats || program->has_recordings)
+        program->has_failures = one_in(program, program->repeats ? 2 : 3);
+    if (seed % SEEDS_PER_UNBROKEN_PROGRAM == 1) {
+        program->repeats = UNBROKEN_REPEATS;
+        program->has_recordings = program->has_composites = program->has_famines = false;
+    }
 }
 
 /* A machine keeps some of what it allocates until it is destroyed. */

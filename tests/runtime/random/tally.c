@@ -147,7 +147,6 @@ static bool is_part_of_device(const struct program *program, const struct runner
  * cancellation. */
 void tally_task(struct program *program, const struct crew *crew, const struct action *action)
 {
-    program->tasks += crew->count;
     tally_if(program, TRAIT_GRID_CANCELLED, action->cancelled && action->grid);
     if (action->cancelled || input_taints(program, action) & (SPOILED | DOUBTED))
         return;
@@ -176,4 +175,14 @@ void tally_pressure(struct program *program)
         return;
     tally_if(program, TRAIT_COMPOSITES_EXCEED_BUDGET, program->crowded[AT_COMPOSITE]);
     tally_if(program, TRAIT_REPLICAS_EXCEED_BUDGET, program->crowded[AT_REPLICATED]);
+}
+
+/* Likewise. */
+void tally_graphs(struct program *program)
+{
+    berth_counters counters = rig_counters(program->rig);
+    tally_if(program, TRAIT_GRAPH_LAUNCHED, program->has_recordings && counters.graph_launches > 0);
+    tally_if(program, TRAIT_GRAPH_UPDATED, counters.graph_updates > 0);
+    tally_if(program, TRAIT_GRAPH_UNDER_PRESSURE,
+             counters.graph_launches > 0 && counters.evictions > 0);
 }

@@ -1,26 +1,14 @@
 /* Steps that submit tasks, of every form. */
-#include "tests/runtime/random/program.h"
+#include "tests/runtime/random/script.h"
 
 #include <string.h>
 
 static const double LEAST_PLANNED_SECONDS = 20e-6;
 
-/* An action, with what its descriptor points at. */
-struct task {
-    const struct crew *crew;
-    struct action action;
-    berth_dep deps[WORK_VIEWS];
-    berth_task_desc desc;
-    berth_kind kind;
-    berth_kernel kernel;
-    struct work kernel_args;
-};
-
-static void draw_task(struct program *program, const struct crew *crew, struct action drawn,
-                      struct task *task)
+/* Points the descriptor at the task's own parts, as they are now. */
+const berth_task_desc *task_describe(const struct program *program, struct task *task)
 {
     struct action *action = &task->action;
-    *task = (struct task){crew, drawn, .kind = job_kind};
     for (unsigned i = 0; i < action->access_count; i++) {
         const struct access *access = &action->accesses[i];
         task->deps[i] = (berth_dep){access->datum->handle,
@@ -30,26 +18,50 @@ static void draw_task(struct program *program, const struct crew *crew, struct a
                                     .box = access->box.rank > 0 ? &access->box : NULL,
                                     .reach = access->has_reach ? &access->reach : NULL};
     }
-    berth_task_desc desc = {.kind = &task->kind,
-                            .on = crew->exec,
-                            .deps = task->deps,
-                            .dep_count = action->access_count,
+    berth_task_desc *desc = &task->desc;
+    desc->kind = &task->kind;
+    desc->deps = task->deps;
+    desc->dep_count = action->access_count;
+    desc->group = program->groups[action->group];
+    desc->partition = action->partition_source == PARTITION_GIVEN ? &action->partition : NULL;
+    *desc = describe_job(program->rig, &action->job, desc);
+    if (desc->kernel) {
+        memcpy(&task->kernel_args.job, &action->job, sizeof action->job);
+        desc->kernel = &task->kernel;
+        desc->args = &task->kernel_args;
+        desc->args_size = sizeof task->kernel_args;
+    }
+    return desc;
+}
+
+static berth_switch draw_replayability(struct program *program)
+{
+    if (program->leaning.to_brevity || one_in(program, 4))
+        return BERTH_ON;
+    return !keeps_to_graphs(program) && one_in(program, 4) ? BERTH_OFF : BERTH_DEFAULT;
+}
+
+static void draw_task(struct program *program, const struct crew *crew, struct action drawn,
+                      struct task *task)
+{
+    struct action *action = &task->action;
+    *task = (struct task){drawn, .kind = job_kind};
+    berth_task_desc desc = {.on = crew->exec,
                             .scratch_bytes = action->job.scratch_bytes,
-                            .cost.seconds = action->job.seconds,
-                            .group = program->groups[action->group]};
-    if (action->partition_source == PARTITION_GIVEN)
-        desc.partition = &action->partition;
-    if (action->job.word != 0 || one_in(program, 8))
+                            .cost.seconds = action->job.seconds};
+    task->kind.replayable = draw_replayability(program);
+    if (action->job.word != 0 || (one_in(program, 8) && !program->leaning.to_one_device))
         task->kind.status_word = BERTH_ON;
     if (action->collective)
         task->kind.collective = BERTH_ON;
     if (action->hybrid)
         task->kind.hybrid = BERTH_ON;
-    if (one_in(program, program->runs_ahead ? 12 : 4))
+    if (one_in(program, program->runs_ahead ? 12 : 4) && !program->leaning.to_brevity)
         desc.priority = (int32_t)draw(program, 7) - 3;
     if (one_in(program, 8))
         desc.cost.flops = desc.cost.bytes = draw(program, 1000000);
-    task->desc = describe_job(program->rig, &action->job, &desc);
+    task->desc = desc;
+    task_describe(program, task);
 }
 
 /* The access whose share is in a berth_member. */
@@ -115,8 +127,9 @@ static bool use_launch_descriptor(struct program *program, struct task *task)
     task->kernel_args = work;
     task->kernel = describe_kernel(program->rig, &work, task->kind.status_word == BERTH_ON);
     task->desc.kernel = &task->kernel;
-    task->desc.args = &task->kernel_args;
-    task->desc.args_size = sizeof task->kernel_args;
+    if (one_in(program, 2) && task->kind.replayable == BERTH_ON)
+        task->kind.replayable = BERTH_DEFAULT;
+    task_describe(program, task);
     return true;
 }
 
@@ -141,12 +154,18 @@ static taints own_trouble(const struct program *program, const struct job *job)
     return (job->outcome != BERTH_OK ? SPOILED : 0) | (program->famine.is_on ? STARVED : 0);
 }
 
-static void note_submitted(struct program *program, const struct task *task)
+static void note_submitted(struct program *program, const struct crew *crew,
+                           const struct task *task)
 {
-    tally_task(program, task->crew, &task->action);
-    tally_if(program, TRAIT_PRIORITY, task->desc.priority != 0);
-    tally_if(program, TRAIT_COST_HINT, task->desc.cost.seconds >= LEAST_PLANNED_SECONDS);
+    if (!is_recording(program)) {
+        tally_task(program, crew, &task->action);
+        tally_if(program, TRAIT_PRIORITY, task->desc.priority != 0);
+        tally_if(program, TRAIT_COST_HINT, task->desc.cost.seconds >= LEAST_PLANNED_SECONDS);
+    }
+    program->tasks += crew->count;
     model_do(program, &task->action);
+    if (program->open)
+        script_append(program->open, &(struct entry){ENTRY_TASK, .task = *task});
 }
 
 void submit_action(struct program *program, const struct crew *crew, struct action action,
@@ -175,7 +194,7 @@ void submit_action(struct program *program, const struct crew *crew, struct acti
         return;
     taints trouble = input_taints(program, &task.action) | own_trouble(program, &action.job);
     was_handed_over(program, status, hands_over ? trouble : 0, false);
-    note_submitted(program, &task);
+    note_submitted(program, crew, &task);
 }
 
 static void submit_on(struct program *program, const struct crew *crew, bool may_block)
@@ -192,6 +211,18 @@ static void submit(struct program *program, bool may_block)
 void step_submit(struct program *program)
 {
     submit(program, !one_in(program, 10));
+}
+
+/* Gives the datum a value that depends on nothing. */
+void overwrite(struct program *program, struct datum *datum)
+{
+    struct access all = {datum, BERTH_WRITE, .spot.device = HOST};
+    bool fits = room_needed(&all.spot, datum) <= program->task_room;
+    struct crew crew =
+        fits ? draw_lone_crew(program) : crew_of(draw_runner(program, IN_HOST, HOST));
+    if (!fits)
+        all.spot = (struct spot){AT_HOST, berth_place_host(), .device = HOST};
+    submit_action(program, &crew, draw_action(program, &crew, &all, 0), true);
 }
 
 /* Queues tasks behind a lease or an open task, where one that blocked could be stuck. */
@@ -226,7 +257,7 @@ void step_begin_and_end(struct program *program)
         return;
     bool opened =
         was_handed_over(program, status, input_taints(program, &task.action), device == HOST);
-    note_submitted(program, &task);
+    note_submitted(program, &crew, &task);
     if (!opened)
         return;
     submit_meanwhile(program);

@@ -1,6 +1,6 @@
 /* Steps that split data into tiles, copy boxes, and resize. */
 #include "support/bits.h"
-#include "tests/runtime/random/program.h"
+#include "tests/runtime/random/script.h"
 
 #include <stdio.h>
 
@@ -142,7 +142,7 @@ static bool draw_copy(struct program *program, struct access *to, struct access 
 {
     *to = (struct access){draw_datum(program), BERTH_WRITE, .spot.device = HOST};
     *from = (struct access){draw_datum(program), BERTH_READ, .spot.device = HOST};
-    if (!to->datum || is_token(to->datum) || to->datum->read_only ||
+    if (!to->datum || !from->datum || is_token(to->datum) || to->datum->read_only ||
         to->datum->rank != from->datum->rank || to->datum->last_word != from->datum->last_word)
         return false;
     to->box.rank = from->box.rank = to->datum->rank;
@@ -163,17 +163,8 @@ void step_copy_box(struct program *program)
     for (int tries = 1; !draw_copy(program, &to, &from); tries++)
         if (tries == TRIES_FOR_A_PARTNER)
             return;
-    unsigned group = one_in(program, 3) ? draw(program, GROUPS) : NO_GROUP;
-    berth_operation_desc desc = {.group = program->groups[group]};
-    if (room_needed(&to.spot, to.datum) > program->task_room)
-        desc.on = berth_exec_host();
-    else if (one_in(program, 2))
-        desc.on = draw_runner(program, IN_DEVICE, draw_device_or_host(program)).exec;
-    narrate_action(program, "copy", desc.on,
-                   &(struct action){.accesses = {from, to}, .access_count = 2, .group = group});
-    EXPECT_OK(INSIST(program, berth_data_copy_box(to.datum->handle, &to.box, from.datum->handle,
-                                                  &from.box, &desc)));
-    model_copy(program, &to, &from, group);
+    struct entry entry = entry_on(ENTRY_COPY_BOX, &from, &to);
+    perform_operation(program, &entry, room_needed(&to.spot, to.datum));
     tally_if(program, TRAIT_BOX_COPY, true);
     tally_if(program, TRAIT_COPY_WITHIN_DATUM, to.datum == from.datum);
 }

@@ -1,5 +1,7 @@
 /* Steps that wait, and then hold Berth to what the wait promises. */
-#include "tests/runtime/random/program.h"
+#include "tests/runtime/random/script.h"
+
+#include <stdlib.h>
 
 enum {
     LONG_STRETCH = 200 /* tasks */
@@ -55,6 +57,10 @@ void step_wait_on_context(struct program *program)
         EXPECT_TROUBLE(program, berth_context_wait(context), DOUBTED);
     expect_context_report(program, status);
     recount_kept_bytes(program);
+    if (program->has_lost_count)
+        program->tasks = rig_counters(program->rig).tasks_submitted;
+    EXPECT_EQ(rig_counters(program->rig).tasks_submitted, program->tasks);
+    program->has_loops_in_flight = program->has_lost_count = false;
     for (struct datum *datum = program->data; datum < program->data + program->data_count;
          datum++) {
         if (!datum->handle)
@@ -86,9 +92,8 @@ void step_unwrap(struct program *program)
     home_take_back(program, datum);
 }
 
-void step_wait_on_group(struct program *program)
+void wait_on_group(struct program *program, unsigned index)
 {
-    unsigned index = draw(program, GROUPS);
     berth_group *group = program->groups[index];
     narrate(program, "test and wait on group %u", index);
     berth_status status = berth_group_test(group);
@@ -100,11 +105,17 @@ void step_wait_on_group(struct program *program)
     program->group_trouble[index] = program->failure_unreported[index] = false;
 }
 
+void step_wait_on_group(struct program *program)
+{
+    wait_on_group(program, draw(program, GROUPS));
+}
+
 void replace_group(struct program *program, unsigned index)
 {
     narrate(program, "destroy group %u and make another", index);
     berth_group_destroy(program->groups[index]);
     EXPECT_OK(INSIST(program, berth_group_create(program->rig->context, &program->groups[index])));
+    scripts_forget_group(program, index);
     program->failure_unreported[NO_GROUP] |= program->failure_unreported[index];
     program->group_trouble[index] = program->failure_unreported[index] = false;
 }
@@ -160,6 +171,8 @@ void destroy_context(struct program *program)
 {
     narrate(program, "destroy the context");
     expect_context_report(program, RISK(program, rig_stop(program->rig)));
+    for (int slot = 0; slot < RECORDINGS; slot++)
+        free(program->recordings[slot]);
     synchronize_own_streams(program);
     suppliers_release(program);
     digests_check(program);
