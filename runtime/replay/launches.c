@@ -4,6 +4,7 @@
 #include "runtime/replay/record.h"
 #include "scheduler/body.h"
 #include "scheduler/deadlock.h"
+#include "scheduler/lifecycle.h"
 #include "scheduler/spoil.h"
 
 #include <inttypes.h>
@@ -93,6 +94,16 @@ static berth_status spoil_writes(const berth_recording *recording, berth_data *c
     return BERTH_OK;
 }
 
+/* A lease that is refused at once has not waited for the writers, which may yet recover it. */
+static bool is_spoiled_by_now(struct scheduler *scheduler, berth_data *data)
+{
+    admit_mail(scheduler);
+    LIST_EACH(access, &data->accesses, struct access, link)
+        if (access_writes(access) && !access_task(access)->issued)
+            return false;
+    return spoil_cause(data, NULL);
+}
+
 static berth_status read_condition(const berth_recording *recording, berth_data *condition,
                                    bool *holds)
 {
@@ -107,7 +118,7 @@ static berth_status read_condition(const berth_recording *recording, berth_data 
         return berth_lease_release(lease);
     }
     scheduler_lock(scheduler);
-    bool spoiled = status != BERTH_ERROR_DEADLOCK && spoil_cause(condition, NULL);
+    bool spoiled = status != BERTH_ERROR_DEADLOCK && is_spoiled_by_now(scheduler, condition);
     scheduler_unlock(scheduler);
     return spoiled ? spoil_writes(recording, condition) : status;
 }
