@@ -165,7 +165,9 @@ berth_status device_start(struct device *device)
     if (device_is_started(device))
         return BERTH_OK;
     lock_take(&device->machine->start_lock);
+    CUstreamCaptureMode mode = captures_disregard(device->driver);
     berth_status status = device_is_started(device) ? BERTH_OK : start_locked(device);
+    captures_regard(device->driver, mode);
     lock_drop(&device->machine->start_lock);
     return status;
 }

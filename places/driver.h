@@ -205,6 +205,23 @@ static inline struct driver *driver_select(struct driver *driver)
 /* Classifies a result. For a failure it sets the message: `action`, then CUDA's name for it. */
 berth_status driver_check(struct driver *driver, CUresult result, const char *action);
 
+/* While any thread captures a stream in CUDA's global mode, calls such as cuEventQuery break that
+ * capture, on whichever thread. This exempts the calling one, until it restores the mode that this
+ * returns. `driver` may be null. */
+static inline CUstreamCaptureMode captures_disregard(struct driver *driver)
+{
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    if (driver)
+        CU(driver, ThreadExchangeStreamCaptureMode)(&mode);
+    return mode;
+}
+
+static inline void captures_regard(struct driver *driver, CUstreamCaptureMode mode)
+{
+    if (mode != CU_STREAM_CAPTURE_MODE_RELAXED)
+        CU(driver, ThreadExchangeStreamCaptureMode)(&mode);
+}
+
 /* Makes any context current, until context_leave restores the caller's. */
 static inline berth_status context_enter(struct driver *driver, CUcontext context)
 {

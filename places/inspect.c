@@ -99,18 +99,20 @@ berth_status inspect_stream_context(berth_machine *machine, berth_stream stream,
     return locate_stream(machine, stream, context, &green);
 }
 
-static berth_status refuse_capture(struct driver *driver, berth_stream stream)
+static berth_status look_for_capture(struct driver *driver, berth_stream stream, bool *capturing)
 {
     CUstreamCaptureStatus capture;
     TRY(driver_check(driver, CU(driver, StreamIsCapturing)(stream, &capture),
                      "inspecting the stream"));
-    if (capture != CU_STREAM_CAPTURE_STATUS_NONE)
+    if (capturing)
+        *capturing = capture != CU_STREAM_CAPTURE_STATUS_NONE;
+    else if (capture != CU_STREAM_CAPTURE_STATUS_NONE)
         return FAIL(BERTH_ERROR_UNSUPPORTED, "the stream is being captured into a graph");
     return BERTH_OK;
 }
 
 berth_status inspect_stream(berth_machine *machine, berth_stream stream, int fallback,
-                            struct device **device)
+                            bool *capturing, struct device **device)
 {
     struct driver *driver = machine->driver;
     TRY(machine_check_device(machine, fallback));
@@ -127,7 +129,7 @@ berth_status inspect_stream(berth_machine *machine, berth_stream stream, int fal
     struct device *found = NULL;
     berth_status status = current_device(machine, &found);
     if (status == BERTH_OK)
-        status = refuse_capture(driver, stream);
+        status = look_for_capture(driver, stream, capturing);
     context_leave(driver);
     TRY(status);
 

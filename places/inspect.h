@@ -22,10 +22,10 @@ berth_status inspect_memory(berth_machine *machine, const void *address, uint64_
                             struct whereabouts *whereabouts);
 
 /* The device of a caller's stream, started. The stream must be in a primary context or a green one
- * of Berth's, and not capturing. A primary context means the device `fallback` if that is a part of
+ * of Berth's, and not capturing if `capturing` is null. A primary context means the device `fallback` if that is a part of
  * its GPU, and so does a default stream with no context current. */
 berth_status inspect_stream(berth_machine *machine, berth_stream stream, int fallback,
-                            struct device **device);
+                            bool *capturing, struct device **device);
 
 /* The context to make current for work on a stream: the primary one, if the stream is in a green
  * context of Berth's. Null for a default stream with no context current. */

@@ -8,6 +8,7 @@
 #include "support/descriptor.h"
 #include "support/heap.h"
 #include "support/settings.h"
+#include "runtime/replay/binding.h"
 
 #include <stdlib.h>
 
@@ -43,7 +44,8 @@ berth_status context_check_managed(const berth_context *context)
     return BERTH_OK;
 }
 
-berth_status context_stream_gpu(berth_context *context, berth_stream stream, struct gpu **gpu)
+berth_status context_stream_gpu(berth_context *context, berth_stream stream, bool *capturing,
+ struct gpu **gpu)
 {
     struct scheduler *scheduler = &context->scheduler;
     if (!scheduler->devices)
@@ -51,7 +53,7 @@ berth_status context_stream_gpu(berth_context *context, berth_stream stream, str
                     scheduler->machine->no_device);
     struct device *device;
     TRY(inspect_stream(scheduler->machine, stream, scheduler_first_gpu(scheduler)->ordinal,
-                       &device));
+                       capturing, &device));
     TRY(context_check_device(context, device->ordinal));
     *gpu = &scheduler->gpus[device->ordinal];
     return BERTH_OK;
@@ -160,17 +162,22 @@ berth_status berth_context_destroy(berth_context *context)
     TRY(check_may_block(__func__));
     TRY(check_nothing_open(&context->scheduler));
 
+    berth_machine *machine = context->scheduler.machine;
+    CUstreamCaptureMode mode = captures_disregard(machine->driver);
+    struct failure *unbound = bindings_close_all(context);
     /* Bodies and callbacks may still use the data, so they finish first. */
     wait_until_idle(context);
     recordings_destroy_all(context);
     data_destroy_all(context);
     wait_until_idle(context);
     struct failure *outcome = wait_take_outcome(context);
+    failure_keep_first(&outcome, unbound);
+    failure_drop(unbound);
 
-    berth_machine *machine = context->scheduler.machine;
     scheduler_destroy(&context->scheduler);
     data_free_all(context);
     free(context);
+    captures_regard(machine->driver, mode);
     machine->contexts--;
     return failure_report(&outcome);
 }

@@ -40,7 +40,8 @@ berth_status context_check_device(const berth_context *context, int device);
 berth_status context_check_devices(const berth_context *context, uint64_t devices);
 berth_status context_check_managed(const berth_context *context);
 
-/* The context's device that a caller's stream belongs to. */
-berth_status context_stream_gpu(berth_context *context, berth_stream stream, struct gpu **gpu);
+/* The context's device that a caller's stream belongs to. `capturing` is as for inspect_stream. */
+berth_status context_stream_gpu(berth_context *context, berth_stream stream, bool *capturing,
+                                struct gpu **gpu);
 
 #endif

@@ -55,7 +55,7 @@ static berth_status seat_on_stream(struct draft *draft, berth_stream stream)
 {
     struct gpu *gpu;
     TRY(check_may_wait(draft->context, "a task on a caller's stream"));
-    TRY(context_stream_gpu(draft->context, stream, &gpu));
+    TRY(context_stream_gpu(draft->context, stream, NULL, &gpu));
     seat_plainly(draft, gpu->ordinal);
     draft->on_callers_stream = true;
     return BERTH_OK;

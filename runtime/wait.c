@@ -8,6 +8,7 @@
 #include "scheduler/guest.h"
 #include "scheduler/waiter.h"
 #include "support/heap.h"
+#include "runtime/replay/binding.h"
 
 #include <math.h>
 
@@ -99,13 +100,32 @@ struct failure *wait_take_outcome(berth_context *context)
     return outcome;
 }
 
+/* As a wait on the context, but it leaves failures for the next to report. */
+static berth_status wait_for_homes(berth_context *context)
+{
+    TRY(post_write_backs(context, false));
+    scheduler_lock(&context->scheduler);
+    berth_status status = wait_until_finished(&context->scheduler, NULL, INFINITY);
+    scheduler_unlock(&context->scheduler);
+    return status;
+}
+
 berth_status berth_context_after(berth_context *context, berth_stream stream)
 {
     REQUIRE(context);
+    berth_recording *recording = recording_here(context);
+    if (recording && binding_is_to(recording, stream))
+        return BERTH_OK;
     TRY(check_not_recording(context, __func__));
     struct gpu *gpu;
+    bool capturing = false;
     TRY(scheduler_check_fault(&context->scheduler));
-    TRY(context_stream_gpu(context, stream, &gpu));
+    TRY(context_stream_gpu(context, stream, &capturing, &gpu));
+    if (capturing) {
+        TRY(check_may_block("berth_context_after, on a stream that is being captured,"));
+        TRY(wait_for_homes(context));
+        return binding_open(context, gpu, stream);
+    }
     scheduler_lock(&context->scheduler);
     berth_status status = guest_order_before(gpu, stream);
     scheduler_unlock(&context->scheduler);
@@ -115,10 +135,13 @@ berth_status berth_context_after(berth_context *context, berth_stream stream)
 berth_status berth_context_fence(berth_context *context, berth_stream stream)
 {
     REQUIRE(context);
+    berth_recording *recording = recording_here(context);
+    if (recording && binding_is_to(recording, stream))
+        return binding_close(recording);
     TRY(check_may_wait(context, __func__));
     struct gpu *gpu;
     TRY(scheduler_check_fault(&context->scheduler));
-    TRY(context_stream_gpu(context, stream, &gpu));
+    TRY(context_stream_gpu(context, stream, NULL, &gpu));
     berth_status status = post_write_backs(context, true);
     if (status != BERTH_OK) {
         chores_delegate(&context->scheduler);

@@ -33,6 +33,7 @@ static void *dispatcher_main(void *argument)
     double idle_since = -INFINITY;
     bool worked = false;
     bool resident = false;
+    captures_disregard(gpu->device->driver);
     scheduler_lock(gpu->scheduler);
     while (!gpu->scheduler->stopping) {
         /* Once the device is in use, it stays current here, which saves a switch for each task. */
@@ -61,6 +62,7 @@ static void *mover_main(void *argument)
 {
     struct gpu *gpu = argument;
     struct scheduler *scheduler = gpu->scheduler;
+    captures_disregard(scheduler->machine->driver);
     scheduler_lock(scheduler);
     while (!scheduler->stopping) {
         if (chores_run(scheduler) || mover_step(gpu))

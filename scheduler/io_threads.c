@@ -24,6 +24,7 @@ static void *io_main(void *argument)
 {
     struct scheduler *scheduler = argument;
     struct io_threads *io = &scheduler->io;
+    captures_disregard(scheduler->machine->driver);
     scheduler_lock(scheduler);
     while (!scheduler->stopping) {
         admit_mail_patiently(scheduler);

@@ -126,8 +126,10 @@ static berth_status await(struct scheduler *scheduler, struct waiter *waiter)
         dispatch_hurry(&scheduler->gpus[device]);
 
     list_append(&scheduler->waiters, &waiter->link);
+    CUstreamCaptureMode mode = captures_disregard(scheduler->machine->driver);
     berth_status status = scheduler->machine->stepped ? wait_in_virtual_time(scheduler, waiter)
                                                       : wait_in_real_time(scheduler, waiter);
+    captures_regard(scheduler->machine->driver, mode);
     list_remove(&scheduler->waiters, &waiter->link);
     scheduler->hurry -= hurries;
     return is_over(scheduler, waiter) ? BERTH_OK : status;

@@ -217,6 +217,7 @@ static void *worker_main(void *argument)
 {
     struct worker *worker = argument;
     struct scheduler *scheduler = worker->scheduler;
+    captures_disregard(scheduler->machine->driver);
     scheduler_lock(scheduler);
     while (!scheduler->stopping) {
         rest(worker);

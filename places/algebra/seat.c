@@ -23,7 +23,7 @@ static berth_status seat_on_host(const berth_machine *machine, struct seat *seat
 static berth_status seat_in_stream(berth_machine *machine, struct seat *seat)
 {
     struct device *device;
-    TRY(inspect_stream(machine, seat->exec.detail, 0, &device));
+    TRY(inspect_stream(machine, seat->exec.detail, 0, NULL, &device));
     seat->device = device->ordinal;
     seat->stream = seat->exec.detail;
     return BERTH_OK;

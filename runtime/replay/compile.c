@@ -204,7 +204,7 @@ berth_status compile_loop(berth_recording *recording, berth_data *condition,
 {
     struct compiler compiler = {recording, &recording->context->scheduler, program, .looped = true};
     const struct scheduler *scheduler = compiler.scheduler;
-    /* A loop's body must be in its own context, and a part of a GPU launches in a green one. */
+    /* A loop's body must be in the context that it is made for, and a part of a GPU is not. */
     if (!scheduler->has_graphs || scheduler->machine->timing_only ||
         scheduler->machine->device_split > 1)
         return BERTH_OK;

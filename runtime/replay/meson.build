@@ -1,5 +1,7 @@
 sources += files(
+  'binding.c',
   'compile.c',
+  'guest_graph.c',
   'launches.c',
   'line.c',
   'lowering.c',

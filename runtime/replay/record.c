@@ -220,13 +220,14 @@ berth_status record_loop(berth_recording *recording, berth_recording *body, bert
 bool record_farewell(berth_recording *recording, berth_data *data)
 {
     lock_take(&recording->context->submission);
-    bool takes = !data->home.address && find_name(recording, data) && !recording->lost;
+    bool takes = (!data->home.address || recording->binding) && find_name(recording, data) && !recording->lost;
     lock_drop(&recording->context->submission);
     if (!takes)
         return false;
     berth_dep dep = berth_write(data);
     berth_task_desc desc = {.deps = &dep, .dep_count = 1};
-    break_unless_done(recording, record_request(recording, LINE_FAREWELL, &desc));
+    if (!recording->binding)
+        break_unless_done(recording, record_request(recording, LINE_FAREWELL, &desc));
     find_name(recording, data)->temporary = true;
     return true;
 }

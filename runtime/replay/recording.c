@@ -93,20 +93,23 @@ berth_status recording_check_whole(berth_recording *recording)
     return status;
 }
 
+berth_status recording_close(berth_recording *recording)
+{
+    berth_context *context = recording->context;
+    lock_take(&context->submission);
+    context->open_recordings -= recording->open;
+    recording->open = false;
+    lock_drop(&context->submission);
+    return recording_check_whole(recording);
+}
+
 berth_status berth_recording_end(berth_recording *recording)
 {
     REQUIRE(recording);
-    berth_context *context = recording->context;
-    lock_take(&context->submission);
-    bool was_open = recording->open;
-    bool ends = is_open_here(recording);
-    recording->open &= !ends;
-    context->open_recordings -= ends;
-    lock_drop(&context->submission);
-    if (ends)
-        return recording_check_whole(recording);
+    if (recording_here(recording->context) == recording)
+        return recording_close(recording);
     return FAIL(BERTH_ERROR_INVALID, "the recording %s",
-                was_open ? "was begun on another thread" : "has already been ended");
+                recording->open ? "was begun on another thread" : "has already been ended");
 }
 
 static void release_data(berth_recording *recording)

@@ -87,6 +87,9 @@ berth_status check_not_recording(berth_context *context, const char *function);
 berth_recording *recording_new(berth_context *context);
 void recording_drop(berth_recording *recording);
 
+/* berth_recording_end, on any thread. */
+berth_status recording_close(berth_recording *recording);
+
 /* Refuses one that is still open, or that has lost a datum or a line. */
 berth_status recording_check_whole(berth_recording *recording);
 

@@ -7,6 +7,9 @@
 
 #include <string.h>
 
+/* Four times the hint that rules a task out, since timings can be that far off. */
+static const double LONGEST_MEAN_SECONDS = 80e-6;
+
 enum {
     FEWEST_STEPS = 4, /* below which launching a graph saves nothing */
     MOST_STEPS_AT_ONCE = 2048,
@@ -68,7 +71,7 @@ static bool is_worth_keeping(struct scheduler *scheduler, const struct segment *
     VECTOR_EACH(step, &segment->steps)
         seconds += costs_estimate(&scheduler->costs, cost_class_of(step->task));
     if (segment->steps.count < FEWEST_STEPS ||
-        seconds > (double)WEIGHTY_SECONDS * segment->steps.count ||
+        seconds > LONGEST_MEAN_SECONDS * segment->steps.count ||
         segment_room(scheduler, segment) > scheduler->smallest_budget / 2)
         return false;
     for (unsigned index = 0; index < refrains->count; index++)

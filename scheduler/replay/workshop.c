@@ -63,6 +63,7 @@ static void *make_attempt(void *argument)
     struct attempt *attempt = argument;
     struct segment *segment = attempt->segment;
     struct device *device = attempt->scheduler->gpus[segment->device].device;
+    CUstreamCaptureMode mode = captures_disregard(device->driver);
     berth_status status = device_enter(device);
     if (status == BERTH_OK) {
         uint32_t count = refit_count(segment);
@@ -72,6 +73,7 @@ static void *make_attempt(void *argument)
             status = build(attempt);
         device_leave(device);
     }
+    captures_regard(device->driver, mode);
     if (status == BERTH_OK)
         return NULL;
     if (attempt->culprit == NO_INDEX)
@@ -176,6 +178,7 @@ bool workshop_step(struct scheduler *scheduler)
 static void *workshop_main(void *argument)
 {
     struct scheduler *scheduler = argument;
+    captures_disregard(scheduler->machine->driver);
     scheduler_lock(scheduler);
     while (!scheduler->stopping) {
         if (workshop_step(scheduler))

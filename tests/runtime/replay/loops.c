@@ -11,7 +11,7 @@ static berth_recording *record_countdown(struct rig *rig, berth_data *x, berth_d
     return end(recording);
 }
 
-TEST(a_loop_of_n_turns_is_one_launch, ON_EVERY_MACHINE)
+TEST(a_loop_of_n_turns_is_one_launch, ON_ALL)
 {
     berth_data *x = words_of(rig, 0);
     berth_recording *recording = record_countdown(rig, x, word_of(rig, 0), rig_first_exec(rig));
@@ -40,7 +40,7 @@ static void count_down(struct rig *rig, berth_exec on)
     EXPECT_EQ(value_of(x), 50);
 }
 
-TEST(a_loop_goes_on_while_its_condition_holds, ON_EVERY_MACHINE)
+TEST(a_loop_goes_on_while_its_condition_holds, ON_ALL)
 {
     count_down(rig, rig_first_exec(rig));
     EXPECT_EQ(settled_counters(rig).graph_launches, with_graphs(rig, 3));

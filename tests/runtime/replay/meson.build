@@ -1,6 +1,7 @@
 replay = files(
   'automatic.c',
   'failures.c',
+  'guests.c',
   'launches.c',
   'loops.c',
   'refusals.c',
