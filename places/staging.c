@@ -116,6 +116,7 @@ static void help(struct hand *hand)
 static void *hand_main(void *argument)
 {
     struct hand *hand = argument;
+    captures_disregard(hand->staging->device->driver);
     for (;;) {
         while (!hand->called)
             bell_await(&hand->bell, INFINITY);

@@ -37,7 +37,10 @@ static inline void data_note_write(berth_data *data, const struct span *box, mem
         upkeep_before_write(data, box);
     if (data->broadcast_to)
         data->broadcast_to = 0;
-    if (memory != data->home_memory)
+    bool at_home = memory == data->home_memory;
+    if (data->rewritten_at_home != (at_home && !box))
+        data->rewritten_at_home = at_home && !box;
+    if (!at_home)
         data_unsettle(data);
 }
 

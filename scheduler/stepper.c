@@ -116,8 +116,10 @@ bool stepper_round(struct scheduler *scheduler)
 
 void stepper_interleave(struct scheduler *scheduler)
 {
+    CUstreamCaptureMode mode = captures_disregard(scheduler->machine->driver);
     while (deviation(scheduler, 3) == 2 && stepper_round(scheduler))
         ;
+    captures_regard(scheduler->machine->driver, mode);
 }
 
 bool stepper_pass_time(struct scheduler *scheduler, double deadline)

@@ -12,7 +12,7 @@ struct compiler {
     struct scheduler *scheduler;
     struct program *program;
     struct lowered lowered;
-    bool looped;
+    enum program_use use;
     bool outgrows_budget;
 };
 
@@ -93,12 +93,21 @@ static berth_status add_single(struct compiler *compiler, uint32_t index)
     return BERTH_OK;
 }
 
+static bool travels(const berth_data *data)
+{
+    lock_take(&data->context->submission);
+    bool does = makes_round_trip(data);
+    lock_drop(&data->context->submission);
+    return does;
+}
+
 /* Adds a segment of the steps from `first` on, if enough can go together. `*count` is how many. */
 static berth_status add_segment(struct compiler *compiler, uint32_t first, uint32_t *count)
 {
     berth_recording *recording = compiler->recording;
     struct segment_request request = {compiler->lowered.steps.items + first,
-                                      .looped = compiler->looped};
+                                      .looped = compiler->use == FOR_LOOP,
+                                      .travels = compiler->use == FOR_ROUND_TRIP ? travels : NULL};
     struct segment *segment = NULL;
     TRY(measure_run(compiler, first, &request.count));
     TRY(VECTOR_RESERVE(&compiler->program->pieces, 1));
@@ -107,7 +116,7 @@ static berth_status add_segment(struct compiler *compiler, uint32_t first, uint3
         return NO_HEAP("a recording");
     TRY(segment_plan(compiler->scheduler, &request, &segment));
     *count = 0;
-    if (!segment || segment->moves.count < (compiler->looped ? 1 : 2)) {
+    if (!segment || segment->moves.count < (request.looped ? 1 : 2)) {
         segment_drop(compiler->scheduler, segment);
         return BERTH_OK;
     }
@@ -134,14 +143,28 @@ static berth_status cut(struct compiler *compiler)
     return BERTH_OK;
 }
 
-static berth_status compile(struct compiler *compiler)
+static berth_task *test_task_new(berth_data *condition)
+{
+    berth_task *task = heap_allocate(sizeof *task + sizeof(struct access));
+    if (!task)
+        return NULL;
+    *task = (berth_task){.job.type = JOB_PREFETCH, .access_count = 1, .device = ON_ANY_DEVICE};
+    task->accesses[0] =
+        (struct access){.data = condition, .memory = MEMORY_OF_TASK, .mode = BERTH_READ};
+    return task;
+}
+
+static berth_status lower_and_cut(struct compiler *compiler, berth_data *condition)
 {
     struct lowered *lowered = &compiler->lowered;
     struct program *program = compiler->program;
-    berth_status status = lower(compiler->recording, ON_ANY_DEVICE, lowered);
+    int first = scheduler_first_gpu(compiler->scheduler)->ordinal;
+    berth_status status =
+        condition ? lowered_add(lowered, test_task_new(condition), first, NO_INDEX) : BERTH_OK;
+    if (status == BERTH_OK)
+        status = lower(compiler->recording, ON_ANY_DEVICE, lowered);
     /* A loop's condition is read where its first task runs. */
-    if (status == BERTH_OK && lowered->steps.count > 1 && lowered->steps.items->task &&
-        lowered->steps.items[1].task && lowered->steps.items->task->job.type == JOB_PREFETCH)
+    if (condition && lowered->steps.count > 1 && lowered->steps.items[1].task)
         lowered->steps.items[0].device = lowered->steps.items[1].device;
     if (status == BERTH_OK)
         status = cut(compiler);
@@ -160,36 +183,11 @@ static berth_status list_lines(const berth_recording *recording, struct program 
     return BERTH_OK;
 }
 
-berth_status compile_launch(berth_recording *recording, struct program *program)
-{
-    struct compiler compiler = {recording, &recording->context->scheduler, .program = program};
-    if (!compiler.scheduler->has_graphs)
-        return list_lines(recording, program);
-    TRY(compile(&compiler));
-    if (!compiler.outgrows_budget)
-        return BERTH_OK;
-    program_clear(recording->context, program);
-    return list_lines(recording, program);
-}
-
-static berth_task *test_task_new(berth_data *condition)
-{
-    berth_task *task = heap_allocate(sizeof *task + sizeof(struct access));
-    if (!task)
-        return NULL;
-    *task = (berth_task){.job.type = JOB_PREFETCH, .access_count = 1, .device = ON_ANY_DEVICE};
-    task->accesses[0] =
-        (struct access){.data = condition, .memory = MEMORY_OF_TASK, .mode = BERTH_READ};
-    return task;
-}
-
 /* Each turn must find its data where the last left them, and would wipe out the last's status
  * words. */
-static bool can_loop(const struct program *program)
+static bool can_loop(const struct segment *segment)
 {
-    const struct segment *segment =
-        program->pieces.count == 1 ? program->pieces.items->segment : NULL;
-    if (!segment || segment->word_count || !is_one_bit(segment->devices))
+    if (segment->word_count || !is_one_bit(segment->devices))
         return false;
     for (uint32_t index = 1; index < segment->slots.count; index++) {
         const struct slot *slot = &segment->slots.items[index];
@@ -199,25 +197,33 @@ static bool can_loop(const struct program *program)
     return true;
 }
 
-berth_status compile_loop(berth_recording *recording, berth_data *condition,
-                          struct program *program)
+static bool is_fit_for_use(const struct compiler *compiler)
 {
-    struct compiler compiler = {recording, &recording->context->scheduler, program, .looped = true};
-    const struct scheduler *scheduler = compiler.scheduler;
-    /* A loop's body must be in the context that it is made for, and a part of a GPU is not. */
-    if (!scheduler->has_graphs || scheduler->machine->timing_only ||
-        scheduler->machine->device_split > 1)
-        return BERTH_OK;
-    berth_status status = BERTH_OK;
-    if (condition)
-        status = lowered_add(&compiler.lowered, test_task_new(condition),
-                             scheduler_first_gpu(scheduler)->ordinal, NO_INDEX);
-    if (status != BERTH_OK) {
-        lowered_destroy(&compiler.lowered);
-        return status;
-    }
-    TRY(compile(&compiler));
-    if (compiler.outgrows_budget || !can_loop(program))
+    const struct program *program = compiler->program;
+    if (compiler->outgrows_budget || compiler->use == FOR_LAUNCH)
+        return !compiler->outgrows_budget;
+    const struct segment *segment =
+        program->pieces.count == 1 ? program->pieces.items->segment : NULL;
+    return segment && (!segment->looped || can_loop(segment));
+}
+
+/* A loop's body must be in the context that it is made for, and a part of a GPU is not. */
+static bool has_graphs_for(const struct scheduler *scheduler, enum program_use use)
+{
+    const berth_machine *machine = scheduler->machine;
+    return scheduler->has_graphs &&
+           (use != FOR_LOOP || (!machine->timing_only && machine->device_split == 1));
+}
+
+berth_status compile(berth_recording *recording, enum program_use use, berth_data *condition,
+                     struct program *program)
+{
+    struct compiler compiler = {recording, &recording->context->scheduler, program, .use = use};
+    if (has_graphs_for(compiler.scheduler, use)) {
+        TRY(lower_and_cut(&compiler, condition));
+        if (is_fit_for_use(&compiler))
+            return BERTH_OK;
         program_clear(recording->context, program);
-    return BERTH_OK;
+    }
+    return use == FOR_LAUNCH ? list_lines(recording, program) : BERTH_OK;
 }

@@ -29,12 +29,12 @@ static berth_status check_step(const struct visit *visit, const struct step *ste
                     "it has a prefetch, a loop, or a box copy or discard that needs the host");
     const char *name = line ? line->kind.name : step->task->name;
     return FAIL(BERTH_ERROR_UNSUPPORTED, "task \"%s\" %s", name ? name : "unnamed",
-                !step->task                           ? "cannot be a part of a graph"
+                !step->task                          ? "cannot be a part of a graph"
                 : task_wants_status_word(step->task) ? "has a status word, which nobody would read"
                                                      : "is on another device than the stream");
 }
 
-static bool always(UNUSED const berth_data *data, UNUSED const void *user)
+static bool always(UNUSED const berth_data *data)
 {
     return true;
 }
@@ -45,7 +45,8 @@ static berth_status plan(struct visit *visit, const struct lowered *lowered)
         TRY(check_step(visit, step, lowered->lines.items[step - lowered->steps.items]));
         step->task->group = NULL;
     }
-    struct segment_request request = {lowered->steps.items, lowered->steps.count, .travels = always};
+    struct segment_request request = {lowered->steps.items, lowered->steps.count,
+                                      .travels = always};
     TRY(segment_plan(visit->scheduler, &request, &visit->segment));
     if (!visit->segment || visit->segment->steps.count < lowered->steps.count)
         return FAIL(BERTH_ERROR_UNSUPPORTED, "it does not make one graph of at most %d tasks",
@@ -70,7 +71,8 @@ static const char *objection_to(const struct visit *visit, const struct slot *sl
     bool at_home = slot->memory == data->home_memory;
     EACH_REGION_IN(region, data, cell->box)
         at_home = at_home && region_is_valid_in(region, data->home_memory);
-    return slot->mode & BERTH_READ && !at_home ? "is read, but has no value in wrapped memory" : NULL;
+    return slot->mode & BERTH_READ && !at_home ? "is read, but has no value in wrapped memory"
+                                               : NULL;
 }
 
 static berth_status check_data(const struct visit *visit)

@@ -55,7 +55,7 @@ static void note_writes(const struct segment *segment)
         const struct cell *cell = &segment->cells.items[slot->cell];
         if (!(slot->mode & BERTH_WRITE) || cell->writer == NO_INDEX)
             continue;
-        data_note_write(cell->data, cell->box, slot->memory);
+        data_note_write(cell->data, cell->box, NO_MEMORY);
         if (cell->discarded)
             data_note_discard(cell->data);
     }

@@ -9,6 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    FEWEST_BYTES_FOR_ROUND_TRIP = 4 << 20
+};
+
 static void free_piece(struct scheduler *scheduler, struct piece *piece)
 {
     scheduler_lock(scheduler);
@@ -108,9 +112,7 @@ static berth_status find(berth_recording *recording, enum program_use use, berth
     if (!recording->programs[use]) {
         if (!(recording->programs[use] = heap_allocate(sizeof **program)))
             return NO_HEAP("a recording");
-        berth_status status = use == FOR_LOOP
-                                  ? compile_loop(recording, condition, recording->programs[use])
-                                  : compile_launch(recording, recording->programs[use]);
+        berth_status status = compile(recording, use, condition, recording->programs[use]);
         if (status != BERTH_OK)
             forget(recording, use);
         TRY(status);
@@ -119,9 +121,27 @@ static berth_status find(berth_recording *recording, enum program_use use, berth
     return BERTH_OK;
 }
 
+/* A graph starts once all its inputs have come. So if the host has just rewritten many bytes of
+ * them, the copies had better be a part of it, where they overlap its kernels. */
+static bool wants_round_trip(const berth_recording *recording)
+{
+    berth_context *context = recording->context;
+    uint64_t bytes = 0;
+    lock_take(&context->submission);
+    VECTOR_EACH(name, &recording->names)
+        bytes += name->needs_value && makes_round_trip(name->data) ? name->data->bytes : 0;
+    lock_drop(&context->submission);
+    return bytes >= FEWEST_BYTES_FOR_ROUND_TRIP;
+}
+
 berth_status program_for_launch(berth_recording *recording, struct program **program)
 {
     programs_review(recording);
+    if (wants_round_trip(recording)) {
+        TRY(find(recording, FOR_ROUND_TRIP, NULL, program));
+        if ((*program)->pieces.count)
+            return BERTH_OK;
+    }
     return find(recording, FOR_LAUNCH, NULL, program);
 }
 
@@ -195,7 +215,9 @@ void programs_update(berth_recording *recording, uint32_t line)
 {
     programs_review(recording);
     forget(recording, FOR_LOOP);
-    struct program *program = recording->programs[FOR_LAUNCH];
-    if (program && !update(program, line, &recording->lines.items[line]->desc))
-        forget(recording, FOR_LAUNCH);
+    for (enum program_use use = 0; use < FOR_LOOP; use++) {
+        struct program *program = recording->programs[use];
+        if (program && !update(program, line, &recording->lines.items[line]->desc))
+            forget(recording, use);
+    }
 }

@@ -22,8 +22,8 @@ struct program {
     VECTOR(berth_data *) copies;
 };
 
-/* Compiles the recording, unless that is done and still good. A program for a loop is one segment,
- * or has no pieces if the recording cannot loop on a device. */
+/* Compiles the recording, unless that is done and still good. A program for a loop has no pieces if
+ * the recording cannot loop on a device. */
 berth_status program_for_launch(berth_recording *recording, struct program **program);
 berth_status program_for_loop(berth_recording *recording, berth_data *condition,
                               struct program **program);

@@ -36,6 +36,7 @@ struct numbered {
 
 enum program_use {
     FOR_LAUNCH,
+    FOR_ROUND_TRIP, /* a launch whose graph fetches data from the host, and sends results back */
     FOR_LOOP,
     PROGRAM_USES
 };

@@ -59,7 +59,6 @@ static void launch_held(struct scheduler *scheduler)
         for (struct job *job; (job = QUEUE_POP(&automatic->held, struct job, node));)
             inbox_return_block(&scheduler->inbox, job, task_of(job)->size_class);
         launch->in_window = true;
-        automatic->launches++;
         automatic->held_count = 0;
         automatic->missed = automatic->disappointments = 0;
         job_enter_next(scheduler, &launch->job);
@@ -196,7 +195,7 @@ bool automatic_take(struct scheduler *scheduler, struct job *job)
 static bool is_patient(struct scheduler *scheduler, bool window_is_full)
 {
     struct automatic *automatic = &scheduler->automatic;
-    bool can_wait = window_is_full && automatic->launches;
+    bool can_wait = window_is_full && scheduler->pending && !scheduler->up_to_program;
     if (scheduler->machine->stepped)
         return can_wait || !scheduler->waiters.first;
     double now = clock_seconds();

@@ -16,7 +16,6 @@ struct automatic {
     uint32_t held_count;
     uint32_t count_at_last_look;
     double grew_at;
-    uint64_t launches; /* that have not retired */
 
     bool in_stretch;     /* the latest job was a task that can take part */
     uint32_t last_break; /* where a stretch ended, in the sequence */

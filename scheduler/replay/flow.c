@@ -33,6 +33,7 @@ struct flow {
     VECTOR(struct annexe) margins, scratch;
     VECTOR(uint32_t) first_lodging; /* by subject */
     VECTOR(uint32_t) next_lodging;  /* of the same datum */
+    struct hazard links[2];         /* copies to the host, and those from it, take turns */
     uint32_t step;
 };
 
@@ -135,6 +136,8 @@ static berth_status add_copy(struct flow *flow, const struct patch *patch, memor
     move.device = (int8_t)(is_device_memory(near) ? memory_device(near) : segment->device);
     TRY(find_lodging(flow, data, from, &move.from));
     TRY(use(flow, patch, from, false));
+    if (is_host_memory(target) != is_host_memory(from))
+        TRY(precedence_note(&flow->precedence, segment, &flow->links[is_host_memory(from)], true));
     TRY(count_traffic(segment, target, from, datum_box_bytes(data, patch->box)));
     return precedence_add_move(&flow->precedence, segment, move);
 }
@@ -364,15 +367,21 @@ static berth_status trace_step(struct flow *flow, struct step *step)
     return step_computes(step) ? add_task(flow, step) : BERTH_OK;
 }
 
-static berth_status send_home(struct flow *flow, uint32_t index)
+/* Sends home the results that the step was the last to write. */
+static berth_status send_home(struct flow *flow, const struct step *step)
 {
-    const struct cell *cell = &flow->segment->cells.items[index];
-    if (!flow->cells.items[index].travels || cell->writer == NO_INDEX || cell->discarded ||
-        !cell->data->writes_back)
-        return BERTH_OK;
-    struct patch patch;
-    patch_of(flow, cell->data, cell->box, &patch);
-    return make_current(flow, &patch, cell->data->home_memory);
+    const struct segment *segment = flow->segment;
+    EACH_TOUCH(touch, segment, step) {
+        const struct cell *cell = &segment->cells.items[touch->cell];
+        if (!flow->cells.items[touch->cell].travels ||
+            cell->writer != step - segment->steps.items || cell->discarded ||
+            !cell->data->writes_back)
+            continue;
+        struct patch patch;
+        patch_of(flow, cell->data, cell->box, &patch);
+        TRY(make_current(flow, &patch, cell->data->home_memory));
+    }
+    return BERTH_OK;
 }
 
 static berth_status list_slots(const struct flow *flow, const struct subject *subject)
@@ -395,15 +404,15 @@ static berth_status trace(struct flow *flow, const struct segment_request *reque
     VECTOR_EACH(subject, &flow->survey->subjects) {
         bool travels = request->travels && !subject->uncopyable &&
                        graphs_can_copy(subject->data->home_memory) &&
-                       request->travels(subject->data, request->user);
+                       request->travels(subject->data);
         TRY(VECTOR_PUSH(&flow->first_lodging, NO_INDEX));
         for (uint32_t nth = 0; nth < subject->cell_count; nth++)
             TRY(VECTOR_PUSH(&flow->cells, (struct cell_state){.travels = travels}));
     }
     for (; flow->step < segment->steps.count; flow->step++)
         TRY(trace_step(flow, &segment->steps.items[flow->step]));
-    for (uint32_t cell = 0; cell < segment->cells.count; cell++)
-        TRY(send_home(flow, cell));
+    VECTOR_EACH(step, &segment->steps)
+        TRY(send_home(flow, step));
     VECTOR_EACH(subject, &flow->survey->subjects)
         TRY(list_slots(flow, subject));
     return BERTH_OK;

@@ -314,7 +314,6 @@ struct segment *launch_release(struct scheduler *scheduler, berth_task *task)
         free(old);
     if (launch->report)
         memory_put(launch->report, launch->report->inherited);
-    scheduler->automatic.launches -= launch->segment->automatic;
     free(launch->twins);
     workshop_drop_graph(scheduler, launch->graph);
     return launch->segment;

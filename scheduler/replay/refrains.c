@@ -5,9 +5,10 @@
 #include "scheduler/replay/studio.h"
 #include "scheduler/scheduler.h"
 
+#include <math.h>
 #include <string.h>
 
-/* Four times the hint that rules a task out, since timings can be that far off. */
+/* Above the hint that rules a task out, since a timing includes waiting for the device. */
 static const double LONGEST_MEAN_SECONDS = 80e-6;
 
 enum {
@@ -68,8 +69,10 @@ static bool is_worth_keeping(struct scheduler *scheduler, const struct segment *
 {
     const struct refrains *refrains = &scheduler->automatic.refrains;
     double seconds = 0;
-    VECTOR_EACH(step, &segment->steps)
-        seconds += costs_estimate(&scheduler->costs, cost_class_of(step->task));
+    VECTOR_EACH(step, &segment->steps) {
+        float quickest = costs_quickest(&scheduler->costs, cost_class_of(step->task));
+        seconds += isfinite(quickest) ? quickest : 0;
+    }
     if (segment->steps.count < FEWEST_STEPS ||
         seconds > LONGEST_MEAN_SECONDS * segment->steps.count ||
         segment_room(scheduler, segment) > scheduler->smallest_budget / 2)

@@ -143,8 +143,7 @@ struct segment_request {
     bool looped;
     /* Whether the graph itself should fetch the datum from its home, and send what it writes back.
      * May be null. */
-    bool (*travels)(const berth_data *data, const void *user);
-    const void *user;
+    bool (*travels)(const berth_data *data);
 };
 
 /* Plans as many of the steps as can go together, with copies of their tasks. `*segment` is null if

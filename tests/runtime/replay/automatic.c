@@ -88,7 +88,8 @@ TEST(a_task_is_not_held_up_by_a_lease_that_it_does_not_need, ON_EVERY_STEPPED)
         if (round == ROUNDS)
             EXPECT_OK(berth_data_acquire(x, berth_place_host(), BERTH_UPDATE, &lease));
         for (int step = 0; step < STRETCH; step++)
-            ADD(rig, 1, .kind = &willing, BERTH_DEPS(berth_update(step % 2 ? x : y)));
+            ADD(rig, 1, .kind = &willing, .on = berth_exec_device(0),
+                BERTH_DEPS(berth_update(step % 2 ? x : y)));
         EXPECT_EQ(value_of(y), round * STRETCH / 2);
     }
     EXPECT_OK(berth_lease_release(lease));

@@ -184,6 +184,35 @@ TEST(one_graph_spans_devices_that_are_peers, ON_PEERS | ON_NO_PEERS | ON_SPLIT)
         EXPECT_EQ(counters.bytes_peer, 19 * sizeof(uint32_t[WORDS]));
 }
 
+TEST(data_that_the_host_rewrites_travel_within_the_graph, ON_EVERY_GPU)
+{
+    const uint64_t count = MIB / 2;
+    RIG_START(rig, .devices = (int[]){0}, .device_count = 1);
+    struct memory homes[2];
+    berth_data *data[2];
+    for (int nth = 0; nth < 2; nth++) {
+        homes[nth] = caller_allocate(rig, MEMORY_PINNED, 0, count);
+        EXPECT_OK(berth_data_wrap(rig->context, homes[nth].words, BERTH_SHAPE(uint32_t, count),
+                                  &data[nth]));
+    }
+    berth_recording *recording = record_sums(rig, data[0], data[1]);
+    for (uint32_t value = 10; value <= 20; value += 10) {
+        ADD(rig, value, .on = berth_exec_host(),
+            BERTH_DEPS(berth_write(data[0]), berth_write(data[1])));
+        launch_times(recording, 1);
+        EXPECT_OK(berth_context_wait(rig->context));
+        EXPECT_EQ(homes[1].words[count - 1], 2 * value + 1);
+    }
+    berth_counters counters = rig_counters(rig);
+    EXPECT_EQ(counters.graphs_built, 1);
+    EXPECT_EQ(counters.bytes_up, 8 * MIB);
+    EXPECT_EQ(counters.bytes_down, 8 * MIB);
+
+    launch_times(recording, 2);
+    EXPECT_EQ(settled_counters(rig).bytes_up, 8 * MIB);
+    EXPECT_EQ(homes[1].words[0], 41 + 22 + 23);
+}
+
 static void *add_meanwhile(void *argument)
 {
     void **pair = argument;
