@@ -109,6 +109,7 @@ static inline berth_status berth_shared_state(berth_task *task, const berth_stat
 typedef struct berth_workspace_state {
     void *memory;
     size_t bytes;
+    struct berth_workspace_state *outgrown; /* which a graph may still use */
 } berth_workspace_state;
 
 static inline berth_status berth_workspace_create(berth_task *task, void **state)
@@ -119,16 +120,43 @@ static inline berth_status berth_workspace_create(berth_task *task, void **state
 
 static inline void berth_workspace_destroy(void *state)
 {
-    (void)cudaFree(((berth_workspace_state *)state)->memory);
-    free(state);
+    for (berth_workspace_state *each = (berth_workspace_state *)state, *next; each; each = next) {
+        next = each->outgrown;
+        (void)cudaFree(each->memory);
+        free(each);
+    }
 }
 
-/* In stream order, since cudaFree would wait for every kernel on the device. */
+/* An allocation in a stream that is being captured would belong to that graph alone. */
+static inline cudaError_t berth_workspace_grow_for_graphs(berth_workspace_state *workspace,
+                                                          size_t bytes)
+{
+    berth_workspace_state *old = (berth_workspace_state *)malloc(sizeof *old);
+    void *memory = NULL;
+    bytes = bytes / 2 < workspace->bytes ? 2 * workspace->bytes : bytes;
+    cudaError_t result = old ? cudaMalloc(&memory, bytes) : cudaErrorMemoryAllocation;
+    if (result != cudaSuccess) {
+        free(old);
+        return result;
+    }
+    *old = *workspace;
+    workspace->memory = memory;
+    workspace->bytes = bytes;
+    workspace->outgrown = old;
+    return cudaSuccess;
+}
+
 static inline cudaError_t berth_workspace_grow(berth_workspace_state *workspace, size_t bytes,
                                                cudaStream_t stream)
 {
+    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    cudaError_t result = cudaStreamIsCapturing(stream, &capture);
+    if (result != cudaSuccess)
+        return result;
+    if (capture != cudaStreamCaptureStatusNone || workspace->outgrown)
+        return berth_workspace_grow_for_graphs(workspace, bytes);
     void *memory = NULL;
-    cudaError_t result = cudaMallocAsync(&memory, bytes, stream);
+    result = cudaMallocAsync(&memory, bytes, stream);
     if (result != cudaSuccess)
         return result;
     if (workspace->memory)
