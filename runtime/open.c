@@ -6,6 +6,20 @@
 #include "scheduler/body.h"
 #include "scheduler/opening.h"
 
+/* Call it with the submission lock. */
+static void note_refused_writes(const struct draft *draft)
+{
+    berth_dep spare;
+    for (size_t index = 0; index < draft->desc->dep_count; index++) {
+        const berth_dep *dep = draft_dep(draft, index, &spare);
+        if (dep->mode != BERTH_WRITE || dep->data->write_was_refused)
+            continue;
+        dep->data->write_was_refused = true;
+        if (dep->data->recorded)
+            recordings_outdate(dep->data);
+    }
+}
+
 static berth_status begin(const struct draft *draft, berth_task **task)
 {
     berth_context *context = draft->context;
@@ -27,9 +41,11 @@ static berth_status begin(const struct draft *draft, berth_task **task)
     post_and_hold(context, &made->job);
     status = opening_begin(scheduler, made);
     scheduler_unlock(scheduler);
-    if (status != BERTH_OK && at_home) {
+    if (status != BERTH_OK) {
         lock_take(&context->submission);
-        data_unsettle(at_home);
+        if (at_home)
+            data_unsettle(at_home);
+        note_refused_writes(draft);
         lock_drop(&context->submission);
     }
     TRY(status);

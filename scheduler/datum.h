@@ -106,9 +106,10 @@ struct berth_data {
     struct frame *frame;
     berth_dtype dtype;
     uint8_t rank;
-    bool recorded;          /* some recording has named it */
-    bool rewritten_at_home; /* all of it, by the latest write to be submitted */
-    memory_id home_memory;  /* NO_MEMORY if shape-only; data with no bytes have a nominal one */
+    bool recorded : 1;          /* some recording has named it */
+    bool write_was_refused : 1; /* after it was posted, so `defined` may be wrong */
+    bool rewritten_at_home;     /* all of it, by the latest write to be submitted */
+    memory_id home_memory;      /* NO_MEMORY if shape-only; data with no bytes have a nominal one */
     bool token : 1, read_only : 1, writes_back : 1, has_callback : 1, has_pinning : 1,
         has_length : 1;
     bool is_tile : 1;

@@ -161,7 +161,8 @@ static bool has_steps(const berth_recording *recording, const struct line *line)
         bool reduces = dep->mode == BERTH_REDUCE;
         if ((reduces || discards) && data->upkeep & UPKEEP_TILES)
             return false;
-        if (reduces && (recording->plain_reductions ||
+        /* Only an ordinary reduction finds out for itself whether its target has a value. */
+        if (reduces && (recording->plain_reductions || data->write_was_refused ||
                         !reducer_runs_on_devices(&data->reduction->reducer.desc, scheduler)))
             return false;
     }
