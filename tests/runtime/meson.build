@@ -4,6 +4,7 @@ random_programs = [
   'random/contents.c',
   'random/crews.c',
   'random/data_steps.c',
+  'random/departures.c',
   'random/draw.c',
   'random/entries.c',
   'random/fold_steps.c',

@@ -1,7 +1,7 @@
 /* A step that submits one stretch of tasks again and again, for automatic replay to find, and then
  * departs from it. */
 #include "support/bits.h"
-#include "tests/runtime/random/script.h"
+#include "tests/runtime/random/run.h"
 
 #include <stdlib.h>
 
@@ -15,33 +15,8 @@ enum {
     CHANGES_IN_A_LONG_RUN = 2
 };
 
-enum change {
-    NEW_ARGUMENT,
-    NEW_DATUM,
-    NEW_PLACE,
-    WAIT,
-    FAILURE,
-    CANCELLATION,
-    DESTRUCTION,
-    ANY_STEP,
-    CHANGES
-};
-
-struct run {
-    struct script *script;
-    void (*interlude)(struct program *program); /* before each turn; or null */
-    uint64_t position;                          /* in entries, over all turns */
-    struct datum *original, *spare;             /* of one shape; or null */
-    bool is_new; /* the script has changed for good, so it must be learnt again */
-};
-
-static struct entry *next_entry(const struct run *run)
-{
-    return &run->script->entries[run->position % run->script->count];
-}
-
 /* Returns false for one that is no longer allowed. Leaving it out is a change too. */
-static bool model_in_turn(struct program *program, struct run *run, struct entry *entry)
+bool model_in_turn(struct program *program, struct run *run, struct entry *entry)
 {
     bool is_allowed = !entry_names_the_dead(entry) && entry_prospect(program, entry) == RUNS;
     if (is_allowed)
@@ -52,7 +27,7 @@ static bool model_in_turn(struct program *program, struct run *run, struct entry
 }
 
 /* The serial run goes first, since Berth soon stops waiting for the rest of a stretch. */
-static void submit_a_burst(struct program *program, struct run *run, unsigned length)
+void submit_a_burst(struct program *program, struct run *run, unsigned length)
 {
     struct entry *allowed[LONGEST_BURST];
     unsigned count = 0;
@@ -64,13 +39,13 @@ static void submit_a_burst(struct program *program, struct run *run, unsigned le
         submit_entry(program, allowed[i]);
 }
 
-static void pause_between_turns(struct program *program, const struct run *run)
+void pause_between_turns(struct program *program, const struct run *run)
 {
     if (run->interlude && run->position % run->script->count == 0 && has_digests_left(program))
         run->interlude(program);
 }
 
-static void go_on(struct program *program, struct run *run, uint64_t entries)
+void go_on(struct program *program, struct run *run, uint64_t entries)
 {
     while (entries > 0) {
         unsigned count = run->script->count;
@@ -79,146 +54,6 @@ static void go_on(struct program *program, struct run *run, uint64_t entries)
         pause_between_turns(program, run);
         submit_a_burst(program, run, (unsigned)length);
         entries -= length;
-    }
-}
-
-static bool replace_datum(struct entry *entry, const struct datum *old, struct datum *new)
-{
-    bool named_old = false;
-    EACH_ACCESS(access, entry)
-        if (access->datum == new || (access->datum == old && new->read_only))
-            return false;
-    EACH_ACCESS(access, entry) {
-        named_old |= access->datum == old;
-        access->datum = access->datum == old ? new : access->datum;
-    }
-    return named_old;
-}
-
-/* It has Berth's own strides, as a kernel's arguments may assume. */
-static struct datum *define_spare(struct program *program, const struct datum *original)
-{
-    struct datum *spare = define_like(program, original, false);
-    if (spare)
-        fill(program, spare, draw(program, UINT32_MAX));
-    return spare;
-}
-
-static struct datum *draw_named_array(struct program *program, struct script *script)
-{
-    const struct action *action = &script->entries[draw(program, script->count)].task.action;
-    if (action->access_count == 0)
-        return NULL;
-    struct datum *datum = action->accesses[draw(program, action->access_count)].datum;
-    return datum->tiling || is_token(datum) || !datum->handle ? NULL : datum;
-}
-
-/* The one that takes its place may well get its address. */
-static bool destroy_a_datum(struct program *program, struct run *run)
-{
-    struct datum *datum = draw_named_array(program, run->script);
-    if (!datum)
-        return false;
-    destroy_datum(program, datum);
-    run->is_new = true;
-    struct datum *heir = one_in(program, 8) ? NULL : define_spare(program, datum);
-    EACH_ENTRY(entry, run->script)
-        if (heir)
-            replace_datum(entry, datum, heir);
-    return true;
-}
-
-/* Moves the task, or else its one access to some datum. */
-static bool move(struct program *program, struct entry *entry)
-{
-    struct action *action = &entry->task.action;
-    if (entry->kind != ENTRY_TASK || action->grid || action->access_count == 0)
-        return false;
-    /* A real GPU's additions to host memory are atomic only among its own. */
-    if (rig_is_real(program->rig))
-        action->job.digest = NULL;
-    struct access *chosen = &action->accesses[draw(program, action->access_count)];
-    struct crew crew = crew_of(draw_runner(program, IN_DEVICE, draw_device_or_host(program)));
-    bool crew_suits = !berth_exec_equal(crew.exec, entry->task.desc.on);
-    bool is_alone = chosen->spot.kind != AT_HOST;
-    EACH_ACCESS(access, entry) {
-        crew_suits &= crew_may_name(program, &crew, access);
-        is_alone &= access == chosen || access->datum != chosen->datum;
-    }
-    if (crew_suits && (!is_alone || one_in(program, 2)))
-        entry->task.desc.on = crew.exec;
-    else if (is_alone)
-        chosen->spot = (struct spot){AT_HOST, berth_place_host(), .device = HOST};
-    return crew_suits || is_alone;
-}
-
-static bool alter(struct program *program, const struct run *run, enum change change,
-                  struct entry *entry)
-{
-    const struct job *job = &entry->task.action.job;
-    if (change == NEW_DATUM)
-        return run->spare && replace_datum(entry, run->original, run->spare);
-    if (change == NEW_PLACE)
-        return move(program, entry);
-    entry_redraw_arguments(program, entry, change == FAILURE);
-    return change != FAILURE || job->word != 0 || job->outcome != BERTH_OK;
-}
-
-/* Alters the next task that allows it: for this turn, or for good. */
-static bool alter_a_task(struct program *program, struct run *run, enum change change)
-{
-    for (unsigned tries = run->script->count; tries > 0; tries--) {
-        struct entry altered = *next_entry(run);
-        if (!has_digests_left(program) || !alter(program, run, change, &altered)) {
-            go_on(program, run, 1);
-            continue;
-        }
-        run->is_new = change != FAILURE && one_in(program, 6);
-        if (run->is_new)
-            *next_entry(run) = altered;
-        pause_between_turns(program, run);
-        if (model_in_turn(program, run, &altered))
-            submit_entry(program, &altered);
-        return true;
-    }
-    return false;
-}
-
-/* The wait and the gate make it certain which tasks are cancelled. */
-static bool cancel(struct program *program, struct run *run)
-{
-    unsigned count = run->script->count;
-    if (!script_is_gated(program, run->script) || program->small_window)
-        return false;
-    go_on(program, run, (count - run->position % count) % count);
-    wait_on_group(program, 0);
-    berth_lease *gate = close_gate(program);
-    script_mark_cancelled(run->script, true);
-    submit_a_burst(program, run, one_in(program, 2) ? count : 1 + draw(program, count));
-    script_mark_cancelled(run->script, false);
-    cancel_and_open_gate(program, gate);
-    return true;
-}
-
-static const struct choice waits[] = {
-    {{1, 1}, step_wait_on_context}, {{2, 2}, step_wait_on_datum}, {{1, 1}, step_wait_on_group}};
-
-/* Returns whether the change could be made. */
-static bool make_change(struct program *program, struct run *run, enum change change)
-{
-    switch (change) {
-    case WAIT:
-        take_one_of(program, waits, COUNT_OF(waits));
-        return true;
-    case CANCELLATION:
-        return cancel(program, run);
-    case DESTRUCTION:
-        return destroy_a_datum(program, run);
-    case ANY_STEP:
-        take_a_step(program);
-        return true;
-    default:
-        return (change != FAILURE || program->has_failures) && alter_a_task(program, run, change);
     }
 }
 
