@@ -16,10 +16,6 @@ static const double CORE_FLOPS_PER_SECOND = 40e9;
 static const double CORE_BYTES_PER_SECOND = 10e9;
 static const double LONGEST_TASK_SECONDS = 1e6;
 
-enum {
-    ARGS_ALIGNMENT = 16
-};
-
 static berth_status check_reads_are_defined(const struct draft *draft)
 {
     for (size_t index = 0; index < draft->desc->dep_count; index++) {

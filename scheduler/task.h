@@ -10,6 +10,7 @@ enum {
     ON_HOST = -1,
     ON_ANY_DEVICE = -2,
     MOST_DEPS = 1 << 24,
+    ARGS_ALIGNMENT = 16,
     MOST_REPLAYED_ARGS = UINT16_MAX - 1,
     MOST_KERNEL_DEPS = 500 /* their pointers must fit CUDA's 4 KiB of parameters */
 };

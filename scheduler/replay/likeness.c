@@ -41,7 +41,8 @@ static void *copy_part(char **next, const void *part, size_t bytes)
 berth_task *task_clone(const berth_task *task)
 {
     size_t head = sizeof *task + task->access_count * sizeof(struct access);
-    size_t bytes = head + round_up(task->args_size, sizeof(void *)) + member_bytes(task) +
+    size_t args = round_up(head, ARGS_ALIGNMENT);
+    size_t bytes = args + round_up(task->args_size, sizeof(void *)) + member_bytes(task) +
                    (task->kernel ? sizeof(berth_kernel) : 0) +
                    (task->extras ? sizeof(struct extras) : 0);
     for (uint32_t index = 0; index < task->access_count; index++)
@@ -50,7 +51,8 @@ berth_task *task_clone(const berth_task *task)
     if (!next)
         return NULL;
 
-    berth_task *clone = copy_part(&next, task, head);
+    berth_task *clone = memcpy(next, task, head);
+    next += args;
     clone->size_class = SIZE_CLASSES;
     clone->takes_turns = clone->in_window = false;
     clone->args = copy_part(&next, task->args, task->args_size);
