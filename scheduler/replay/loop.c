@@ -58,9 +58,11 @@ static berth_status gate_twin(berth_task *task)
 
 static struct access access_to(const struct segment *segment, uint32_t lodging, berth_mode mode)
 {
-    return (struct access){.data = segment->lodgings.items[lodging].data,
-                           .memory = segment->lodgings.items[lodging].memory,
-                           .address = segment->addresses[lodging],
+    berth_data *data = segment->lodgings.items[lodging].data;
+    memory_id memory = segment->lodgings.items[lodging].memory;
+    return (struct access){.data = data,
+                           .memory = memory,
+                           .address = segment->addresses[lodging] + datum_offset(data, memory, NULL),
                            .mode = mode & BERTH_UPDATE};
 }
 
