@@ -12,12 +12,12 @@
 
 static berth_status loop(berth_recording *recording, berth_data *condition, uint64_t most_turns);
 
-static berth_status check_has_inputs(berth_recording *recording)
+static berth_status check_has_inputs(berth_recording *recording, const berth_data *condition)
 {
     TRY(context_check_usable(recording->context));
     TRY(recording_check_whole(recording));
-    const berth_data *missing = NULL;
     lock_take(&recording->context->submission);
+    const berth_data *missing = condition && !condition->defined ? condition : NULL;
     VECTOR_EACH(name, &recording->names)
         if (!missing && name->needs_value && !name->data->defined)
             missing = name->data;
@@ -25,7 +25,8 @@ static berth_status check_has_inputs(berth_recording *recording)
     if (!missing)
         return BERTH_OK;
     return FAIL(BERTH_ERROR_UNINITIALIZED,
-                "the recording reads datum \"%s\", which was never written, or was discarded",
+                "%s datum \"%s\", which was never written, or was discarded",
+                missing == condition ? "the loop's condition is" : "the recording reads",
                 datum_name(missing));
 }
 
@@ -44,7 +45,7 @@ static berth_status play(berth_context *context, struct piece *piece)
 static berth_status launch(berth_recording *recording)
 {
     struct program *program;
-    TRY(check_has_inputs(recording));
+    TRY(check_has_inputs(recording, NULL));
     TRY(program_for_launch(recording, &program));
     VECTOR_EACH(piece, &program->pieces) {
         berth_status status = play(recording->context, piece);
@@ -151,7 +152,7 @@ static berth_status loop(berth_recording *recording, berth_data *condition, uint
 {
     if (!most_turns)
         return recording_check_whole(recording);
-    TRY(check_has_inputs(recording));
+    TRY(check_has_inputs(recording, condition));
     bool ran = false;
     if ((condition || most_turns > 1) && can_block(&recording->context->scheduler)) {
         struct program *program;
