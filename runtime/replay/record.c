@@ -29,9 +29,9 @@ static berth_status add_names(berth_recording *recording, berth_data *data)
     return add_name(recording, data);
 }
 
-static berth_status check_has_value(const berth_recording *recording, const berth_data *data)
+static berth_status check_has_value(const berth_recording *recording, berth_data *data)
 {
-    const struct mention *name = find_name(recording, data);
+    const struct mention *name = find_name(recording, parent_of(data));
     if (!name || name->fate != FATE_DISCARDED)
         return BERTH_OK;
     return FAIL(BERTH_ERROR_UNINITIALIZED,
