@@ -1,7 +1,7 @@
 /* Giving a datum its reducer. */
 #include "places/fold.h"
 #include "runtime/reduce.h"
-#include "runtime/replay/recording.h"
+#include "runtime/replay/record.h"
 #include "scheduler/reduction.h"
 #include "support/heap.h"
 
@@ -124,8 +124,15 @@ berth_status berth_data_set_reducer_sized(berth_data *data, const berth_reducer 
     if (status != BERTH_OK)
         return FAIL(status, "the reducer of datum \"%s\": %s", datum_name(data),
                     berth_last_error());
+    const berth_recording *recording = recording_here(data->context);
     lock_take(&data->context->submission);
-    if (!data->reduction || !are_same(&data->reduction->reducer, &checked))
+    bool changes = !data->reduction || !are_same(&data->reduction->reducer, &checked);
+    if (changes && recording && recording_reduces_into(recording, data))
+        status = FAIL(BERTH_ERROR_INVALID,
+                      "the reducer of datum \"%s\" cannot change within a recording that has "
+                      "already reduced into it",
+                      datum_name(data));
+    else if (changes)
         status = attach(data, &checked);
     lock_drop(&data->context->submission);
     return status;

@@ -217,6 +217,21 @@ berth_status record_loop(berth_recording *recording, berth_recording *body, bert
     return break_unless_done(recording, give_body(recording, body));
 }
 
+// NOLINTNEXTLINE(misc-no-recursion)
+bool recording_reduces_into(const berth_recording *recording, const berth_data *data)
+{
+    if (!data->reduction || !find_name(recording, data))
+        return false;
+    VECTOR_EACH(line, &recording->lines) {
+        if ((*line)->body && recording_reduces_into((*line)->body, data))
+            return true;
+        EACH_DEP(dep, *line)
+            if (dep->data == data && dep->mode == BERTH_REDUCE)
+                return true;
+    }
+    return false;
+}
+
 bool record_farewell(berth_recording *recording, berth_data *data)
 {
     lock_take(&recording->context->submission);

@@ -16,4 +16,7 @@ berth_status record_loop(berth_recording *recording, berth_recording *body, bert
 bool record_farewell(berth_recording *recording, berth_data *data);
 bool record_tiling_farewell(berth_recording *recording, berth_tiling *tiling);
 
+/* Call it with the submission lock. */
+bool recording_reduces_into(const berth_recording *recording, const berth_data *data);
+
 #endif
