@@ -167,9 +167,10 @@ berth_status berth_context_destroy(berth_context *context)
     struct failure *unbound = bindings_close_all(context);
     /* Bodies and callbacks may still use the data, so they finish first. */
     wait_until_idle(context);
-    recordings_destroy_all(context);
     data_destroy_all(context);
     wait_until_idle(context);
+    /* A release callback may still name a recording. */
+    recordings_destroy_all(context);
     struct failure *outcome = wait_take_outcome(context);
     failure_keep_first(&outcome, unbound);
     failure_drop(unbound);

@@ -32,7 +32,8 @@ void program_clear(berth_context *context, struct program *program)
         free_piece(&context->scheduler, piece);
     lock_take(&context->submission);
     VECTOR_EACH(copy, &program->copies)
-        data_release(*copy);
+        if (!context->closing)
+            data_release(*copy);
     lock_drop(&context->submission);
     chores_delegate(&context->scheduler);
     free(program->pieces.items);

@@ -118,10 +118,10 @@ static void release_data(berth_recording *recording)
     lock_take(&context->submission);
     list_remove(&context->recordings, &recording->link);
     VECTOR_EACH(tiling, &recording->tilings)
-        if (*tiling)
+        if (*tiling && !context->closing)
             tiling_release(*tiling);
     VECTOR_EACH(name, &recording->names)
-        if (name->temporary)
+        if (name->temporary && !context->closing)
             data_release(name->data);
     lock_drop(&context->submission);
     chores_delegate(&context->scheduler);
