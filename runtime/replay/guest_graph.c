@@ -2,8 +2,10 @@
 
 #include "runtime/data.h"
 #include "runtime/replay/lowering.h"
+#include "runtime/replay/record.h"
 #include "scheduler/regions.h"
 #include "scheduler/replay/graph.h"
+#include "scheduler/spoil.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +21,16 @@ struct visit {
 #define CALL(visit, name, ...) \
     device_check((visit)->device, CU((visit)->device->driver, name)(__VA_ARGS__), "capturing")
 
+static const char *why_not_in_graph(const struct line *line)
+{
+    if (line->kind.replayable == BERTH_OFF)
+        return "has `replayable` off";
+    if (line->type == LINE_IO || line->desc.on.kind == BERTH_EXEC_HOST || line->kind.hybrid == BERTH_ON ||
+        (!line->kind.cuda && !line->desc.kernel))
+        return "runs on a CPU, or may";
+    return "cannot be a part of a graph, for its place, its data, its reducer or its arguments";
+}
+
 static berth_status check_step(const struct visit *visit, const struct step *step, uint32_t index)
 {
     if (step->task && step->device == visit->device->ordinal && !task_wants_status_word(step->task))
@@ -26,10 +38,11 @@ static berth_status check_step(const struct visit *visit, const struct step *ste
     const struct line *line = index == NO_INDEX ? NULL : visit->recording->lines.items[index];
     if (line && line->type != LINE_TASK && line->type != LINE_IO)
         return FAIL(BERTH_ERROR_UNSUPPORTED,
-                    "it has a prefetch, a loop, or a box copy or discard that needs the host");
+                    "it has %s",
+                    line->type == LINE_LOOP ? "a loop" : line->type == LINE_COPY ? "a box copy that needs the host or another device" : "a discard of a tile, or of a datum that has tiles");
     const char *name = line ? line->kind.name : step->task->name;
     return FAIL(BERTH_ERROR_UNSUPPORTED, "task \"%s\" %s", name ? name : "unnamed",
-                !step->task                          ? "cannot be a part of a graph"
+                !step->task                          ? why_not_in_graph(line)
                 : task_wants_status_word(step->task) ? "has a status word, which nobody would read"
                                                      : "is on another device than the stream");
 }
@@ -37,6 +50,20 @@ static berth_status check_step(const struct visit *visit, const struct step *ste
 static bool always(UNUSED const berth_data *data)
 {
     return true;
+}
+
+static berth_status refuse_cut(const struct lowered *lowered, uint32_t index)
+{
+    const berth_task *task = lowered->steps.items[index].task;
+    if (index >= MOST_SEGMENT_STEPS)
+        return FAIL(BERTH_ERROR_UNSUPPORTED, "it has more than %d tasks", MOST_SEGMENT_STEPS);
+    if (task->job.type == JOB_DISCARD)
+        return FAIL(BERTH_ERROR_UNSUPPORTED,
+                    "it discards datum \"%s\", of which it has touched no byte", task->name);
+    return FAIL(BERTH_ERROR_UNSUPPORTED,
+                "task \"%s\" would begin a second graph: it cuts a datum into too many boxes, "
+                "reduces into or writes a box of a discarded one, or uses another place",
+                task->name);
 }
 
 static berth_status plan(struct visit *visit, const struct lowered *lowered)
@@ -48,10 +75,8 @@ static berth_status plan(struct visit *visit, const struct lowered *lowered)
     struct segment_request request = {lowered->steps.items, lowered->steps.count,
                                       .travels = always};
     TRY(segment_plan(visit->scheduler, &request, &visit->segment));
-    if (!visit->segment || visit->segment->steps.count < lowered->steps.count)
-        return FAIL(BERTH_ERROR_UNSUPPORTED, "it does not make one graph of at most %d tasks",
-                    MOST_SEGMENT_STEPS);
-    return BERTH_OK;
+    uint32_t count = visit->segment ? visit->segment->steps.count : 0;
+    return count < lowered->steps.count ? refuse_cut(lowered, count) : BERTH_OK;
 }
 
 static const char *objection_to(const struct visit *visit, const struct slot *slot)
@@ -66,6 +91,11 @@ static const char *objection_to(const struct visit *visit, const struct slot *sl
     if (data->home.address && data->home_memory != own && data->home_memory != MEMORY_PINNED &&
         data->home_memory != MEMORY_MANAGED)
         return "wraps memory that is pageable, or of another device";
+    if (data->slow_release && !data->has_pinning)
+        return "has adopted a buffer, which the graph might outlive";
+    const struct instance *instance = datum_instance(data, slot->memory);
+    if (instance && instance->kept && instance != &data->home)
+        return "is kept at an address of Berth's, which the graph might outlive";
     if (slot->memory != own && slot->memory != data->home_memory)
         return "is used at a place that is neither its home nor the stream's device";
     bool at_home = slot->memory == data->home_memory;
@@ -79,12 +109,15 @@ static berth_status check_data(const struct visit *visit)
 {
     const struct segment *segment = visit->segment;
     VECTOR_EACH(slot, &segment->slots) {
+        const struct cell *cell = &segment->cells.items[slot->cell];
         scheduler_lock(visit->scheduler);
-        const char *objection = objection_to(visit, slot);
+        const struct failure *cause = slot->mode & BERTH_READ ? spoil_cause(cell->data, cell->box) : NULL;
+        const char *objection = cause ? "is spoiled: " : objection_to(visit, slot);
+        if (objection)
+            set_message("datum \"%s\" %s%s", datum_name(cell->data), objection, cause ? cause->message : "");
         scheduler_unlock(visit->scheduler);
         if (objection)
-            return FAIL(BERTH_ERROR_UNSUPPORTED, "datum \"%s\" %s",
-                        datum_name(segment->cells.items[slot->cell].data), objection);
+            return BERTH_ERROR_UNSUPPORTED;
     }
     return BERTH_OK;
 }
@@ -225,8 +258,24 @@ static berth_status forget_copies(berth_data *data)
     return berth_lease_release(lease);
 }
 
+/* A reduction into a datum that has no value starts from the identity each time. */
+static berth_status add_primers(const struct visit *visit, struct lowered *lowered)
+{
+    berth_recording *recording = visit->recording;
+    int device = visit->device->ordinal;
+    berth_status status = BERTH_OK;
+    lock_take(&recording->context->submission);
+    VECTOR_EACH(name, &recording->names)
+        if (status == BERTH_OK && !name->data->defined && !name->needs_value &&
+            recording_reduces_into(recording, name->data))
+            status = lowered_add(lowered, identity_task_new(name->data, device), device, NO_INDEX);
+    lock_drop(&recording->context->submission);
+    return status;
+}
+
 static berth_status visit_graph(struct visit *visit, struct lowered *lowered)
 {
+    TRY(add_primers(visit, lowered));
     TRY(lower(visit->recording, visit->device->ordinal, lowered));
     if (!lowered->steps.count)
         return BERTH_OK;

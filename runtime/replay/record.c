@@ -100,6 +100,11 @@ static berth_status try_to_append(berth_recording *recording, struct line *line)
 /* Takes over the line. */
 static berth_status append(berth_recording *recording, struct line *line)
 {
+    /* It is a hint, and a caller's graph uses none of Berth's instances. */
+    if (recording->binding && line->type == LINE_PREFETCH) {
+        line_free(line);
+        return BERTH_OK;
+    }
     lock_take(&recording->context->submission);
     berth_status status = try_to_append(recording, line);
     lock_drop(&recording->context->submission);
