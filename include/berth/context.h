@@ -96,7 +96,8 @@ BERTH_API berth_status berth_context_wait(berth_context *context);
  * the same stream, or the context's destruction, adds them to the graph. If that cannot be done, the
  * error says why and the capture is invalidated; if it is never asked for, ending the capture fails.
  * The graph takes its inputs from wrapped memory, leaves its results there, and may outlive the
- * context. Other data that it writes are left with no value. */
+ * context; but that memory must last as long as the graph does, whatever a release callback says.
+ * Other data that it writes are left with no value. */
 BERTH_API berth_status berth_context_after(berth_context *context, berth_stream stream);
 
 /* Makes `stream` wait for every task submitted before the call, and for wrapped device, pinned
