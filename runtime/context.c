@@ -1,6 +1,7 @@
 #include "runtime/context.h"
 
 #include "runtime/data.h"
+#include "runtime/replay/binding.h"
 #include "runtime/replay/recording.h"
 #include "runtime/wait.h"
 #include "scheduler/body.h"
@@ -8,7 +9,6 @@
 #include "support/descriptor.h"
 #include "support/heap.h"
 #include "support/settings.h"
-#include "runtime/replay/binding.h"
 
 #include <stdlib.h>
 
@@ -45,7 +45,7 @@ berth_status context_check_managed(const berth_context *context)
 }
 
 berth_status context_stream_gpu(berth_context *context, berth_stream stream, bool *capturing,
- struct gpu **gpu)
+                                struct gpu **gpu)
 {
     struct scheduler *scheduler = &context->scheduler;
     if (!scheduler->devices)

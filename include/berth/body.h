@@ -50,8 +50,8 @@ BERTH_API berth_status berth_task_fail(berth_task *task, const char *format, ...
 typedef struct berth_state_kind {
     /* Runs within the first task that asks, whose stream and device it may look up. */
     berth_status (*create)(berth_task *task, void **state);
-    /* Runs as the context is destroyed, or after the recording that it was made for, with the stream
-     * idle but alive and its device current. */
+    /* Runs as the context is destroyed, or after the recording that it was made for, with the
+     * stream idle but alive and its device current. */
     void (*destroy)(void *state);
 } berth_state_kind;
 

@@ -93,11 +93,11 @@ BERTH_API berth_status berth_context_wait(berth_context *context);
  *
  * If the stream is being captured, it instead blocks as berth_context_wait does, and then binds the
  * calling thread's submissions to that capture. They are recorded (berth/replay.h), and a fence on
- * the same stream, or the context's destruction, adds them to the graph. If that cannot be done, the
- * error says why and the capture is invalidated; if it is never asked for, ending the capture fails.
- * The graph takes its inputs from wrapped memory, leaves its results there, and may outlive the
- * context; but that memory must last as long as the graph does, whatever a release callback says.
- * Other data that it writes are left with no value. */
+ * the same stream, or the context's destruction, adds them to the graph. If that cannot be done,
+ * the error says why and the capture is invalidated; if it is never asked for, ending the capture
+ * fails. The graph takes its inputs from wrapped memory, leaves its results there, and may outlive
+ * the context; but that memory must last as long as the graph does, whatever a release callback
+ * says. Other data that it writes are left with no value. */
 BERTH_API berth_status berth_context_after(berth_context *context, berth_stream stream);
 
 /* Makes `stream` wait for every task submitted before the call, and for wrapped device, pinned

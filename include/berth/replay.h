@@ -55,8 +55,8 @@ BERTH_API berth_status berth_recording_repeat(berth_recording *recording, uint64
 
 /* The same, but before each turn it stops if `condition` is zero. That is a datum of one 4-byte
  * element, which the recording usually writes, and which must have a value before the first turn.
- * If it is spoiled, the loop ends and all that it writes is spoiled too. Where the calling thread has
- * to run the loop, it blocks until the last turn; so a body may not call this.
+ * If it is spoiled, the loop ends and all that it writes is spoiled too. Where the calling thread
+ * has to run the loop, it blocks until the last turn; so a body may not call this.
  *
  * A loop on a device may take no turn, so what it overwrites counts as an input. If that had no
  * value, it may then hold anything, and reading it is not refused. */
@@ -76,7 +76,8 @@ BERTH_API berth_status berth_recording_set_args(berth_recording *recording, uint
 /* BERTH_OK unless a graph could not be built for some launch so far; wait for that launch first.
  * Then it is BERTH_ERROR_UNSUPPORTED, and the message names the first task that could not be
  * captured, and why. Such a task runs in a stream instead, so results are not affected. Tasks that
- * were never meant for a graph are no error: the counter `tasks_in_graphs` shows what went in one. */
+ * were never meant for a graph are no error: the counter `tasks_in_graphs` shows what went in one.
+ */
 BERTH_API berth_status berth_recording_check(berth_recording *recording);
 
 #endif

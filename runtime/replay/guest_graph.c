@@ -25,8 +25,8 @@ static const char *why_not_in_graph(const struct line *line)
 {
     if (line->kind.replayable == BERTH_OFF)
         return "has `replayable` off";
-    if (line->type == LINE_IO || line->desc.on.kind == BERTH_EXEC_HOST || line->kind.hybrid == BERTH_ON ||
-        (!line->kind.cuda && !line->desc.kernel))
+    if (line->type == LINE_IO || line->desc.on.kind == BERTH_EXEC_HOST ||
+        line->kind.hybrid == BERTH_ON || (!line->kind.cuda && !line->desc.kernel))
         return "runs on a CPU, or may";
     return "cannot be a part of a graph, for its place, its data, its reducer or its arguments";
 }
@@ -37,9 +37,11 @@ static berth_status check_step(const struct visit *visit, const struct step *ste
         return BERTH_OK;
     const struct line *line = index == NO_INDEX ? NULL : visit->recording->lines.items[index];
     if (line && line->type != LINE_TASK && line->type != LINE_IO)
-        return FAIL(BERTH_ERROR_UNSUPPORTED,
-                    "it has %s",
-                    line->type == LINE_LOOP ? "a loop" : line->type == LINE_COPY ? "a box copy that needs the host or another device" : "a discard of a tile, or of a datum that has tiles");
+        return FAIL(BERTH_ERROR_UNSUPPORTED, "it has %s",
+                    line->type == LINE_LOOP ? "a loop"
+                    : line->type == LINE_COPY
+                        ? "a box copy that needs the host or another device"
+                        : "a discard of a tile, or of a datum that has tiles");
     const char *name = line ? line->kind.name : step->task->name;
     return FAIL(BERTH_ERROR_UNSUPPORTED, "task \"%s\" %s", name ? name : "unnamed",
                 !step->task                          ? why_not_in_graph(line)
@@ -111,10 +113,12 @@ static berth_status check_data(const struct visit *visit)
     VECTOR_EACH(slot, &segment->slots) {
         const struct cell *cell = &segment->cells.items[slot->cell];
         scheduler_lock(visit->scheduler);
-        const struct failure *cause = slot->mode & BERTH_READ ? spoil_cause(cell->data, cell->box) : NULL;
+        const struct failure *cause =
+            slot->mode & BERTH_READ ? spoil_cause(cell->data, cell->box) : NULL;
         const char *objection = cause ? "is spoiled: " : objection_to(visit, slot);
         if (objection)
-            set_message("datum \"%s\" %s%s", datum_name(cell->data), objection, cause ? cause->message : "");
+            set_message("datum \"%s\" %s%s", datum_name(cell->data), objection,
+                        cause ? cause->message : "");
         scheduler_unlock(visit->scheduler);
         if (objection)
             return BERTH_ERROR_UNSUPPORTED;

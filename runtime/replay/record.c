@@ -240,7 +240,8 @@ bool recording_reduces_into(const berth_recording *recording, const berth_data *
 bool record_farewell(berth_recording *recording, berth_data *data)
 {
     lock_take(&recording->context->submission);
-    bool takes = (!data->home.address || recording->binding) && find_name(recording, data) && !recording->lost;
+    bool takes = (!data->home.address || recording->binding) && find_name(recording, data) &&
+                 !recording->lost;
     lock_drop(&recording->context->submission);
     if (!takes)
         return false;

@@ -62,7 +62,8 @@ static struct access access_to(const struct segment *segment, uint32_t lodging, 
     memory_id memory = segment->lodgings.items[lodging].memory;
     return (struct access){.data = data,
                            .memory = memory,
-                           .address = segment->addresses[lodging] + datum_offset(data, memory, NULL),
+                           .address =
+                               segment->addresses[lodging] + datum_offset(data, memory, NULL),
                            .mode = mode & BERTH_UPDATE};
 }
 

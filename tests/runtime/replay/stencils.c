@@ -34,11 +34,12 @@ static void sweep_tiles(struct rig *rig, const struct scene *scene, int from, in
     for (int tile = 0; tile < CUTS * CUTS; tile++) {
         int row = tile % CUTS;
         int column = tile / CUTS;
-        struct job job = {OPERATION_MIX, .approaches[0] = {.before = {row > 0, column > 0},
-                                                           .after = {row < CUTS - 1,
-                                                                     column < CUTS - 1},
-                                                           .corners = true}};
-        berth_exec on = scene->devices ? berth_exec_device(tile % scene->devices) : berth_exec_auto();
+        struct job job = {OPERATION_MIX,
+                          .approaches[0] = {.before = {row > 0, column > 0},
+                                            .after = {row < CUTS - 1, column < CUTS - 1},
+                                            .corners = true}};
+        berth_exec on =
+            scene->devices ? berth_exec_device(tile % scene->devices) : berth_exec_auto();
         berth_dep input = berth_read(berth_tiling_tile(scene->tilings[from], (uint64_t)tile));
         berth_dep output = berth_write(berth_tiling_tile(scene->tilings[to], (uint64_t)tile));
         EXPECT_OK(
@@ -154,7 +155,8 @@ static struct scene on_grid(struct rig *rig)
     return scene;
 }
 
-TEST(members_of_a_grid_exchange_what_they_reach_within_a_graph, ON_PEERS | ON_H100X1 | ON_EVERY_REAL)
+TEST(members_of_a_grid_exchange_what_they_reach_within_a_graph,
+     ON_PEERS | ON_H100X1 | ON_EVERY_REAL)
 {
     expect_same_in_every_manner(rig, on_grid(rig), sweep_grid);
 }
