@@ -176,6 +176,48 @@ Test(cuda_libraries, cusolver_factors_a_matrix)
     cr_assert_float_eq(a[3], 3, 1e-14);
 }
 
+/* Doubles a vector, by way of a workspace of the size that it is given. */
+static berth_status double_through_workspace(berth_task *task)
+{
+    const size_t *bytes = berth_task_args(task);
+    cublasHandle_t blas = NULL;
+    void *workspace = NULL;
+    if (berth_task_cublas(task, &blas) || berth_task_workspace(task, *bytes, &workspace))
+        return BERTH_ERROR_TASK;
+    double *x = berth_task_data(task, 0);
+    const double one = 1;
+    cublasStatus_t result = cublasDcopy(blas, ORDER, x, 1, workspace, 1);
+    if (result == CUBLAS_STATUS_SUCCESS)
+        result = cublasDaxpy(blas, ORDER, &one, workspace, 1, x, 1);
+    return berth_task_check_cublas(task, result);
+}
+
+Test(cuda_libraries, a_recording_keeps_its_handles_and_growing_workspaces)
+{
+    static const berth_kind kind = {.name = "double", .cuda = double_through_workspace};
+    static double vectors[GEMMS][ORDER];
+    berth_recording *recording;
+    start("auto");
+    OK(berth_recording_begin(context, &recording));
+    for (int i = 0; i < GEMMS; i++) {
+        const size_t bytes = (i + 1) * sizeof vectors[i];
+        vectors[i][ORDER - 1] = i;
+        OK(BERTH_SUBMIT(context, .kind = &kind, BERTH_ARGS(bytes),
+                        BERTH_DEPS(berth_update(wrap(vectors[i], sizeof vectors[i])))));
+    }
+    OK(berth_recording_end(recording));
+    for (int launch = 0; launch < 10; launch++)
+        OK(berth_recording_launch(recording));
+    OK(berth_context_wait(context));
+    OK(berth_recording_check(recording));
+    berth_counters counters;
+    OK(berth_context_counters(context, &counters));
+    cr_assert_eq(counters.graph_launches, 10);
+    stop();
+    for (int i = 0; i < GEMMS; i++)
+        cr_assert_eq(vectors[i][ORDER - 1], 1024.0 * i);
+}
+
 static berth_status compress_rows(berth_task *task)
 {
     cusparseHandle_t sparse = NULL;
