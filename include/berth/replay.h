@@ -76,8 +76,7 @@ BERTH_API berth_status berth_recording_set_args(berth_recording *recording, uint
 /* BERTH_OK unless a graph could not be built for some launch so far; wait for that launch first.
  * Then it is BERTH_ERROR_UNSUPPORTED, and the message names the first task that could not be
  * captured, and why. Such a task runs in a stream instead, so results are not affected. Tasks that
- * were never meant for a graph are no error: the counter `tasks_in_graphs` shows what went in one.
- */
+ * were never meant for a graph are no error: the counter `tasks_in_graphs` shows what went in. */
 BERTH_API berth_status berth_recording_check(berth_recording *recording);
 
 #endif

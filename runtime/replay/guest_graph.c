@@ -31,22 +31,27 @@ static const char *why_not_in_graph(const struct line *line)
     return "cannot be a part of a graph, for its place, its data, its reducer or its arguments";
 }
 
-static berth_status check_step(const struct visit *visit, const struct step *step, uint32_t index)
+static berth_status refuse_line(const struct line *line)
 {
-    if (step->task && step->device == visit->device->ordinal && !task_wants_status_word(step->task))
+    if (line->type == LINE_TASK || line->type == LINE_IO)
+        return FAIL(BERTH_ERROR_UNSUPPORTED, "task \"%s\" %s",
+                    line->kind.name ? line->kind.name : "unnamed", why_not_in_graph(line));
+    return FAIL(BERTH_ERROR_UNSUPPORTED, "it has %s",
+                line->type == LINE_LOOP   ? "a loop"
+                : line->type == LINE_COPY ? "a box copy that needs the host or another device"
+                                          : "a discard of a tile, or of a datum that has tiles");
+}
+
+static berth_status check_step(const struct visit *visit, const struct step *step, uint32_t line)
+{
+    if (!step->task)
+        return refuse_line(visit->recording->lines.items[line]);
+    bool has_word = task_wants_status_word(step->task);
+    if (step->device == visit->device->ordinal && !has_word)
         return BERTH_OK;
-    const struct line *line = index == NO_INDEX ? NULL : visit->recording->lines.items[index];
-    if (line && line->type != LINE_TASK && line->type != LINE_IO)
-        return FAIL(BERTH_ERROR_UNSUPPORTED, "it has %s",
-                    line->type == LINE_LOOP ? "a loop"
-                    : line->type == LINE_COPY
-                        ? "a box copy that needs the host or another device"
-                        : "a discard of a tile, or of a datum that has tiles");
-    const char *name = line ? line->kind.name : step->task->name;
-    return FAIL(BERTH_ERROR_UNSUPPORTED, "task \"%s\" %s", name ? name : "unnamed",
-                !step->task                          ? why_not_in_graph(line)
-                : task_wants_status_word(step->task) ? "has a status word, which nobody would read"
-                                                     : "is on another device than the stream");
+    return FAIL(BERTH_ERROR_UNSUPPORTED, "task \"%s\" %s", step->task->name,
+                has_word ? "has a status word, which nobody would read"
+                         : "is on another device than the stream");
 }
 
 static bool always(UNUSED const berth_data *data)
