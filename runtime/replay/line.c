@@ -119,6 +119,11 @@ berth_status line_for_task(struct draft *draft, struct line **line)
 static void model_box_copy(berth_context *context, struct line *line)
 {
     berth_dep deps[] = {line->desc.deps[0], line->desc.deps[1]};
+    /* A task takes room for its source too, which kept data may not leave. */
+    uint64_t room =
+        add_saturating(block_bytes(deps[0].data->bytes), block_bytes(deps[1].data->bytes));
+    if (room > context->scheduler.smallest_budget / 4)
+        return;
     memory_id source = deps[0].data->home_memory;
     memory_id destination = deps[1].data->home_memory;
     berth_task_desc desc = line->desc;
