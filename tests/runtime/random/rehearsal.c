@@ -68,6 +68,7 @@ void snapshot_restore(struct program *program, const struct snapshot *snapshot)
 static struct rehearsal rehearse_loop(struct program *program, struct entry *loop,
                                       struct entry *body);
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as loops are nested
 static enum prospect rehearse_once(struct program *program, struct entry *entries, unsigned count)
 {
     for (struct entry *entry = entries; entry < entries + count; entry += 1 + entry->length) {
@@ -149,6 +150,7 @@ static bool goes_on(struct program *program, struct entry *loop, struct entry *b
     return !(read & SPOILED) && condition->contents->values[0] != 0;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion)
 static struct rehearsal rehearse_loop(struct program *program, struct entry *loop,
                                       struct entry *body)
 {

@@ -51,6 +51,7 @@ uint64_t script_task_count(struct script *script)
     return count;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as loops are nested
 static uint64_t weigh(const struct entry *entries, unsigned count)
 {
     uint64_t weight = 0;

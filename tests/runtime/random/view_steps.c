@@ -96,6 +96,7 @@ void step_split(struct program *program)
     for (unsigned axis = 0; axis < WORK_AXES; axis++) {
         draw_cutting(program, parent->extent[axis], MAX_TILES / tiling->count, &cuttings[axis]);
         tiling->count *= cuttings[axis].count;
+        EXPECT(tiling->count > 0);
         desc.axis[axis] = cuttings[axis].cut;
         if (has_halos && cuttings[axis].count > 1 && !one_in(program, 8))
             desc.axis[axis].halo = tiling->halo[axis] = 1 + draw(program, WIDEST_HALO);
