@@ -67,14 +67,30 @@ static berth_status measure_run(const struct compiler *compiler, uint32_t first,
 
 static berth_status add_primer(struct piece *piece, const struct step *step)
 {
-    if (!step->task || !task_merges(step->task))
+    if (!task_merges(step->task) || !access_reads(step->task->accesses))
         return BERTH_OK;
     berth_data *target = step->task->accesses->data;
-    if (piece->primers.count && (*VECTOR_LAST(&piece->primers))->accesses->data == target)
-        return BERTH_OK;
     TRY(VECTOR_RESERVE(&piece->primers, 1));
     berth_task *primer = identity_task_new(target, step->device);
     return primer ? VECTOR_PUSH(&piece->primers, primer) : NO_HEAP("a recording");
+}
+
+/* A target needs none if an earlier step has written it. */
+static berth_status add_primers(struct piece *piece)
+{
+    struct roster written = {0};
+    berth_status status = BERTH_OK;
+    VECTOR_EACH(step, &piece->segment->steps)
+        EACH_ACCESS(access, step->task) {
+            if (status != BERTH_OK || !access_writes(access) ||
+                roster_find(&written, access->data) != NO_INDEX)
+                continue;
+            status = add_primer(piece, step);
+            if (status == BERTH_OK)
+                status = roster_add(&written, access->data);
+        }
+    roster_destroy(&written);
+    return status;
 }
 
 static berth_status add_single(struct compiler *compiler, uint32_t index)
@@ -125,9 +141,7 @@ static berth_status add_segment(struct compiler *compiler, uint32_t first, uint3
     compiler->outgrows_budget |=
         segment_room(compiler->scheduler, segment) > compiler->scheduler->smallest_budget;
     TRY(VECTOR_PUSH(&compiler->program->pieces, (struct piece){segment, .first_step = first}));
-    VECTOR_EACH(step, &segment->steps)
-        TRY(add_primer(VECTOR_LAST(&compiler->program->pieces), step));
-    return BERTH_OK;
+    return add_primers(VECTOR_LAST(&compiler->program->pieces));
 }
 
 static berth_status cut(struct compiler *compiler)

@@ -1,6 +1,7 @@
 #include "runtime/replay/lowering.h"
 
 #include "runtime/reduce.h"
+#include "runtime/replay/blanks.h"
 #include "runtime/upkeep.h"
 #include "scheduler/reduction.h"
 #include "scheduler/replay/likeness.h"
@@ -215,6 +216,8 @@ berth_status lower(berth_recording *recording, int device, struct lowered *lower
     lock_drop(&recording->context->submission);
     if (status == BERTH_OK)
         status = lower_lines(&lowering, &models);
+    if (status == BERTH_OK)
+        status = blanks_fill(recording, lowered);
     free(models.steps.items);
     free(models.lines.items);
     free(lowering.piles.items);

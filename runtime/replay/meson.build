@@ -1,5 +1,6 @@
 sources += files(
   'binding.c',
+  'blanks.c',
   'compile.c',
   'guest_graph.c',
   'launches.c',

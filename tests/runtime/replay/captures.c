@@ -153,7 +153,6 @@ TEST(a_capture_says_why_it_is_not_one_graph, ON_H100X1)
     expect_refused(rig, &capture, "CPU");
     enter(rig, &capture);
     EXPECT_OK(berth_data_discard(capture.data));
-    ADD(rig, 1, BERTH_DEPS(berth_write(capture.data)));
     expect_refused(rig, &capture, "discard");
     EXPECT_EQ(value_of(capture.data), 0);
 }

@@ -63,6 +63,25 @@ TEST(a_loop_of_no_turns_keeps_what_it_would_overwrite, ON_EVERY_MACHINE)
     EXPECT_EQ(value_of(x), 8);
 }
 
+TEST(a_sum_that_is_taken_afresh_each_turn_stays_in_the_loop, ON_ALL)
+{
+    berth_data *x = words_of(rig, 1);
+    berth_data *sum = words_of(rig, 1000);
+    EXPECT_OK(berth_data_reduce_by(sum, BERTH_REDUCE_SUM, BERTH_UINT32));
+    berth_recording *recording = begin(rig);
+    berth_data *temporary = blank_words(rig);
+    EXPECT_OK(berth_data_reduce_by(temporary, BERTH_REDUCE_SUM, BERTH_UINT32));
+    EXPECT_OK(berth_data_discard(sum));
+    for (int contributor = 0; contributor < 2; contributor++)
+        ADD(rig, 0, BERTH_DEPS(berth_read(x), berth_reduce(sum), berth_reduce(temporary)));
+    ADD(rig, 0, BERTH_DEPS(berth_read(sum), berth_read(temporary), berth_update(x)));
+    berth_data_destroy(temporary);
+    EXPECT_OK(berth_recording_repeat(end(recording), 4));
+    EXPECT_EQ(value_of(x), 625);
+    EXPECT_EQ(value_of(sum), 250);
+    EXPECT_EQ(settled_counters(rig).graph_launches, with_graphs(rig, 1));
+}
+
 TEST(loops_nest, ON_EVERY_MACHINE)
 {
     berth_data *x = words_of(rig, 0);

@@ -2,6 +2,7 @@
 #include "tests/runtime/replay/stage.h"
 
 #include <stddef.h>
+#include <string.h>
 
 TEST(a_graph_takes_tokens_empty_data_and_empty_boxes, ON_ALL)
 {
@@ -94,7 +95,7 @@ TEST(older_descriptors_are_recorded_at_their_own_sizes, ON_NONE | ON_H100X1)
     berth_data *x = words_of(rig, 0);
     const berth_dep given[] = {berth_update(x), berth_read(words_of(rig, 5))};
     for (int index = 0; index < 2; index++)
-        deps[index] = *(const struct old_dep *)&given[index];
+        memcpy(&deps[index], &given[index], sizeof deps[index]);
     struct job job = {.modes = {BERTH_UPDATE, BERTH_READ}};
     berth_kind kind = JOB_KIND("old", .replayable = BERTH_OFF);
     berth_task_desc desc = {&kind, BERTH_ARGS(job), .deps = (const berth_dep *)deps, .dep_count = 2,

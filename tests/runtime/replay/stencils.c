@@ -69,7 +69,8 @@ static void sweep_grid(struct rig *rig, const struct scene *scene, int from, int
 
 static void open_scene(struct rig *rig, struct scene *scene, bool wrapped, bool tiled)
 {
-    const berth_tiling_desc cuts = {{{.count = CUTS, .halo = 1}, {.count = CUTS, .halo = 1}}};
+    const berth_tiling_desc cuts = {
+        .axis = {{.count = CUTS, .halo = 1}, {.count = CUTS, .halo = 1}}};
     for (int field = 0; field < 2; field++) {
         berth_data_desc desc = {.shape = BERTH_SHAPE(uint32_t, SIDE, SIDE),
                                 .memory = wrapped ? scene->words[field] : NULL};
