@@ -105,6 +105,7 @@ static void empty_cache(struct scheduler *scheduler, const struct memory *memory
 
 void scheduler_trim(struct scheduler *scheduler)
 {
+    refrains_trim(scheduler);
     empty_cache(scheduler, &scheduler->composites);
     for (memory_id id = 0; id < scheduler_memory_count(scheduler); id++) {
         empty_cache(scheduler, &scheduler->memories[id]);

@@ -3,6 +3,7 @@ replay = files(
   'captures.c',
   'failures.c',
   'guests.c',
+  'injected.c',
   'launches.c',
   'lifetimes.c',
   'loops.c',
@@ -10,6 +11,8 @@ replay = files(
   'refusals.c',
   'stage.c',
   'stencils.c',
+  'threads.c',
+  'traces.c',
 )
 tap_programs += {'replay': executable('replay', replay, dependencies: [runner_dep, heap_spy_dep])}
 thread_programs += {'replay': tap_programs['replay']}
