@@ -19,7 +19,10 @@ struct repeats {
     uint32_t period; /* zero if there is none */
     uint64_t recent; /* a hash of the last 16 signatures */
     uint32_t signatures[LONGEST_PERIOD];
-    uint32_t seen_at[1 << CONTEXT_BITS];
+    /* Another context's position might give a multiple of the period, which nothing would break. */
+    struct sighting {
+        uint32_t position, context;
+    } sightings[1 << CONTEXT_BITS];
 };
 
 static inline bool repeats_match(const struct repeats *repeats, uint32_t period, uint32_t signature)
@@ -32,14 +35,14 @@ static inline bool repeats_match(const struct repeats *repeats, uint32_t period,
 static inline bool repeats_note(struct repeats *repeats, uint32_t signature)
 {
     repeats->recent = (repeats->recent << 4) + signature;
-    uint32_t *seen_at =
-        &repeats->seen_at[repeats->recent * 0x9e3779b97f4a7c15U >> (64 - CONTEXT_BITS)];
+    uint32_t context = (uint32_t)(repeats->recent * 0x9e3779b97f4a7c15U >> 32);
+    struct sighting *seen = &repeats->sightings[context >> (32 - CONTEXT_BITS)];
     bool keeps = repeats_match(repeats, repeats->period, signature);
     if (!keeps) {
-        uint32_t distance = repeats->position - *seen_at;
+        uint32_t distance = repeats->position - (seen->context == context ? seen->position : 0);
         repeats->period = repeats_match(repeats, distance, signature) ? distance : 0;
     }
-    *seen_at = repeats->position;
+    *seen = (struct sighting){repeats->position, context};
     repeats->signatures[repeats->position++ % LONGEST_PERIOD] = signature;
     return keeps;
 }

@@ -8,6 +8,7 @@ replay = files(
   'lifetimes.c',
   'loops.c',
   'oddities.c',
+  'periods.c',
   'refusals.c',
   'stage.c',
   'stencils.c',
