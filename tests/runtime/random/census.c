@@ -190,6 +190,16 @@ static bool allows(const struct rig *rig, enum topic topic, unsigned item)
     return topic == TRAITS_SEEN ? allows_trait(rig, item) : !(topics[topic].refused & BIT(item));
 }
 
+bool census_lacks_replay(const struct census *census, const struct rig *rig)
+{
+    for (enum trait trait = TRAIT_LAUNCHED_TASK; trait <= TRAIT_AUTO_ANY_STEP; trait++) {
+        bool is_of_replay = trait <= TRAIT_LOOP_ENDED_BY_DATUM || trait >= TRAIT_GRAPH_LAUNCHED;
+        if (is_of_replay && !census->drawn[TRAITS_SEEN][trait] && allows(rig, TRAITS_SEEN, trait))
+            return true;
+    }
+    return false;
+}
+
 const char *census_find_gap(const struct census *census, const struct rig *rig)
 {
     static char gap[128];

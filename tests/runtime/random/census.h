@@ -175,6 +175,9 @@ static inline void census_note(struct census *census, enum topic topic, unsigned
     census->drawn[topic][item] = true;
 }
 
+/* Whether something of replay that the machine allows has not been drawn. */
+bool census_lacks_replay(const struct census *census, const struct rig *rig);
+
 /* Something that the machine allows and that has not been drawn, or null. */
 const char *census_find_gap(const struct census *census, const struct rig *rig);
 

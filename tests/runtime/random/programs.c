@@ -193,13 +193,15 @@ static void run_steps(struct program *program)
 /* A real machine is slow to make, so it serves for as long as its settings do. */
 static void renew_machine(struct rig *rig, uint64_t seed, bool is_first)
 {
+    static uint64_t last_domains;
     berth_machine_desc desc = backend_describe(rig->backend);
     desc.sim_seed = seed;
     desc.domains = seed / SEEDS_PER_MACHINE % 2 + 1;
-    if (rig_is_simulated(rig) || is_first || seed % SEEDS_PER_MACHINE == 0)
+    if (rig_is_simulated(rig) || is_first || desc.domains != last_domains)
         rig_remake(rig, &desc);
     else
         rig_reset(rig, seed);
+    last_domains = desc.domains;
 }
 
 static void draw_character(struct program *program, uint64_t seed)
@@ -212,7 +214,9 @@ static void draw_character(struct program *program, uint64_t seed)
     program->runs_ahead = !program->has_large_data && one_in(program, 6);
     program->has_composites = program->has_large_data || one_in(program, 4);
     program->has_recordings = one_in(program, program->has_large_data ? 6 : 3);
-    if (!program->has_recordings && !program->has_large_data && one_in(program, 5))
+    /* Repeats are dear, and only one machine's census waits for all that they can meet. */
+    if (!program->has_recordings && !program->has_large_data &&
+        one_in(program, program->rig->backend == ON_H100X1 ? 5 : 12))
         program->repeats = SHORT_REPEATS;
     program->has_tiles &= !program->repeats || one_in(program, 2);
     if (program->repeats || program->has_recordings)
@@ -221,6 +225,16 @@ static void draw_character(struct program *program, uint64_t seed)
         program->repeats = UNBROKEN_REPEATS;
         program->has_recordings = program->has_composites = program->has_famines = false;
     }
+}
+
+static bool would_replay(struct rig *rig, uint64_t seed)
+{
+    static struct program sketch;
+    sketch.rig = rig;
+    sketch.random = seed;
+    sketch.repeats = NO_REPEATS;
+    draw_character(&sketch, seed);
+    return sketch.has_recordings || sketch.repeats;
 }
 
 /* A machine keeps some of what it allocates until it is destroyed. */
@@ -274,6 +288,9 @@ TEST(random_programs_equal_a_serial_run, ON_EVERY_MACHINE)
     for (const char *gap; count >= usual && (gap = census_find_gap(&census, rig));) {
         if (census.programs >= MOST_FOR_A_FULL_CENSUS)
             FAIL_TEST("%" PRIu64 " programs never drew %s", census.programs, gap);
+        /* The two sorts of program are each the cheaper way to fill their own gaps. */
+        while (would_replay(rig, first + census.programs) != census_lacks_replay(&census, rig))
+            first++;
         run_program(rig, &census, first + census.programs, false);
     }
 }
