@@ -135,7 +135,7 @@ static void use_recordings(struct hand *hand)
         use_a_recording(hand);
 }
 
-TEST(threads_make_launch_and_destroy_recordings_at_once, ON_REAL_THREADS)
+TEST(threads_make_launch_and_destroy_recordings_at_once, ON_REAL_THREADS | ON_H100X1)
 {
     run_crew(rig, THREADS, use_recordings);
     EXPECT_AT_LEAST(settled_counters(rig).graph_launches, with_graphs(rig, 1));
@@ -193,11 +193,62 @@ static void add_alike(struct hand *hand)
     }
 }
 
-TEST(threads_that_submit_one_task_share_its_refrain, ON_THREADED | ON_CUDA)
+TEST(threads_that_submit_one_task_share_its_refrain, ON_THREADED | ON_CUDA | ON_H100X1)
 {
     RIG_START(rig, .window = 64);
     run_crew(rig, THREADS, add_alike);
     berth_counters counters = settled_counters(rig);
     EXPECT_EQ(counters.tasks_submitted, 1 + THREADS * scaled(1500));
     EXPECT_EQ(counters.tasks_on_device, counters.tasks_submitted);
+}
+
+static berth_status replay_somehow(struct hand *hand, berth_recording *recording, berth_data *own)
+{
+    uint64_t choice = random_below(&hand->random, 4);
+    if (choice)
+        return berth_recording_repeat(recording, choice);
+    berth_status status = BERTH_OK;
+    for (int step = 0; step < 64 && status == BERTH_OK; step++)
+        status = SUBMIT_ADD(hand->crew->rig, 1, .kind = &willing, BERTH_DEPS(berth_update(own)));
+    return status;
+}
+
+struct victim {
+    struct hand hand;
+    berth_data *own;
+    berth_recording *recording;
+};
+
+static void *replay_until_the_fault(void *argument)
+{
+    struct victim *victim = argument;
+    berth_status status = BERTH_OK;
+    while (status == BERTH_OK)
+        status = replay_somehow(&victim->hand, victim->recording, victim->own);
+    EXPECT_STATUS(status, BERTH_ERROR_DEVICE_FAULT);
+    berth_recording_destroy(victim->recording);
+    berth_data_destroy(victim->own);
+    return NULL;
+}
+
+TEST(a_fault_frees_every_thread_that_is_replaying, ON_H100X1_THREADED)
+{
+    for (uint64_t seed = 1; seed <= scaled(10); seed++) {
+        RIG_START(rig, .window = 32, .workers = 1);
+        struct crew crew = {rig, .total = words_of(rig, 0)};
+        struct victim victims[THREADS];
+        for (uint64_t index = 0; index < THREADS; index++) {
+            struct victim *each = &victims[index];
+            *each = (struct victim){{.crew = &crew, .random = seed * THREADS + index},
+                                    .own = words_of(rig, 0)};
+            each->recording = record_additions(&each->hand, each->own, NULL);
+            EXPECT_EQ(pthread_create(&each->hand.thread, NULL, replay_until_the_fault, each), 0);
+        }
+        usleep((useconds_t)(seed % 10 * 3000));
+        EXPECT_OK(berth_sim_fault_device(rig->machine, 0));
+        for (int index = 0; index < THREADS; index++)
+            pthread_join(victims[index].hand.thread, NULL);
+        EXPECT_STATUS(rig_stop(rig), BERTH_ERROR_DEVICE_FAULT);
+        rig_reset(rig, seed);
+    }
 }
