@@ -5,6 +5,7 @@
 #include "runtime/replay/recording.h"
 #include "runtime/wait.h"
 #include "scheduler/body.h"
+#include "scheduler/lifecycle.h"
 #include "scheduler/opening.h"
 #include "support/descriptor.h"
 #include "support/heap.h"
@@ -188,6 +189,8 @@ berth_status berth_context_trim(berth_context *context)
     REQUIRE(context);
     TRY(check_may_block(__func__));
     scheduler_lock(&context->scheduler);
+    admit_mail(&context->scheduler);
+    automatic_forget(&context->scheduler);
     scheduler_trim(&context->scheduler);
     scheduler_unlock(&context->scheduler);
     return scheduler_check_fault(&context->scheduler);

@@ -71,7 +71,7 @@ berth_status scheduler_start(struct scheduler *scheduler, const struct scheduler
     scheduler->compute_lanes = options->compute_lanes;
     scheduler->forget = options->forget;
     scheduler->runs_twins = machine->driver && machine->driver->hooks.launch_twin;
-    scheduler->has_graphs = options->devices && machine->driver->GraphLaunch;
+    scheduler->has_graphs = options->devices && machine->driver && machine->driver->GraphLaunch;
     scheduler->auto_replay = options->auto_replay && scheduler->has_graphs;
     scheduler->random = machine->seed;
     scheduler->next_serial = 1;
@@ -105,7 +105,6 @@ static void empty_cache(struct scheduler *scheduler, const struct memory *memory
 
 void scheduler_trim(struct scheduler *scheduler)
 {
-    refrains_trim(scheduler);
     empty_cache(scheduler, &scheduler->composites);
     for (memory_id id = 0; id < scheduler_memory_count(scheduler); id++) {
         empty_cache(scheduler, &scheduler->memories[id]);

@@ -108,7 +108,8 @@ BERTH_API berth_status berth_context_after(berth_context *context, berth_stream 
  * fails by its status word may reach wrapped memory. */
 BERTH_API berth_status berth_context_fence(berth_context *context, berth_stream stream);
 
-/* Gives cached memory back to the system. Blocks until the last users of that memory finish. */
+/* Gives cached memory back to the system, and drops automatic replay's graphs. Blocks until the
+ * last users of that memory finish. */
 BERTH_API berth_status berth_context_trim(berth_context *context);
 
 static inline berth_status berth_context_counters(berth_context *context, berth_counters *counters)

@@ -179,6 +179,7 @@ void recordings_destroy_all(berth_context *context)
 {
     for (;;) {
         struct link *link = context->recordings.first;
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): one that is freed has left the list
         while (link && !CONTAINER(link, berth_recording, link)->owned)
             link = link->next;
         if (!link)

@@ -1,5 +1,5 @@
-/* The second pass over a segment's steps: coherence, worked out ahead of time. It follows each
- * cell's value from memory to memory, adds the copies that take it there, and orders all moves. */
+/* The second pass over a segment's steps: coherence, worked out ahead of time. It gives each step
+ * what it reads, its margins and its scratch, and orders the moves. */
 #ifndef BERTH_SCHEDULER_REPLAY_FLOW_H
 #define BERTH_SCHEDULER_REPLAY_FLOW_H
 

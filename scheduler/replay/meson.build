@@ -4,6 +4,7 @@ sources += files(
   'graph.c',
   'landing.c',
   'launch.c',
+  'ledger.c',
   'likeness.c',
   'loop.c',
   'precedence.c',

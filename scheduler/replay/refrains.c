@@ -1,6 +1,5 @@
 #include "scheduler/replay/refrains.h"
 
-#include "scheduler/instances.h"
 #include "scheduler/replay/likeness.h"
 #include "scheduler/replay/seating.h"
 #include "scheduler/replay/studio.h"
@@ -55,17 +54,6 @@ void refrains_forget(struct scheduler *scheduler, const berth_data *data)
         return;
     workshop_drop_studio(scheduler, refrains->studio);
     refrains->studio = NULL;
-}
-
-void refrains_trim(struct scheduler *scheduler)
-{
-    const struct refrains *refrains = &scheduler->automatic.refrains;
-    for (unsigned index = 0; index < refrains->count; index++) {
-        const struct segment *segment = refrains->all[index].segment;
-        for (uint32_t arena = segment->first_arena; arena < segment->lodgings.count; arena++)
-            if (!segment->lodgings.items[arena].data->users)
-                instances_drop(scheduler, segment->lodgings.items[arena].data, true);
-    }
 }
 
 static bool are_alike(const struct segment *a, const struct segment *b)

@@ -36,9 +36,6 @@ struct refrain *refrains_find(struct refrains *refrains, const berth_task *task,
 /* Notes whether the program kept to the refrain. If not, another with its opening is tried next. */
 void refrains_note(struct refrains *refrains, struct refrain *refrain, bool kept);
 
-/* Puts the scratch of those that are not in use back in the cache. */
-void refrains_trim(struct scheduler *scheduler);
-
 /* Forgets those that name the datum; or all, with their studio, for null. */
 void refrains_forget(struct scheduler *scheduler, const berth_data *data);
 

@@ -31,7 +31,7 @@ int datum_device(const berth_data *data)
 static int64_t seat_of(const struct seating *seating, const berth_data *data)
 {
     uint32_t number = roster_find(&seating->roster, data);
-    return number == NO_INDEX ? datum_device(data) : seating->of_data.items[number];
+    return number < seating->of_data.count ? seating->of_data.items[number] : datum_device(data);
 }
 
 /* Of the largest datum that the task uses in that way, among those that have one. */

@@ -100,7 +100,7 @@ static berth_status aim(struct sketch *sketch, struct leaders leaders)
             TRY(DRAW(sketch, StreamBeginCaptureToGraph, stream, sketch->graph, NULL, NULL, 0,
                      CU_STREAM_CAPTURE_MODE_RELAXED));
             sketch->origin = stream;
-            sketch->origin_device = task->device;
+            sketch->origin_device = (uint8_t)task->device;
         }
         sketch->joined[task->device] |= (uint8_t)BIT(sketch->lane);
     }

@@ -66,7 +66,7 @@ TEST(a_graph_follows_data_that_were_evicted_and_came_back_elsewhere, ON_GPUS)
         EXPECT_OK(berth_data_keep(crowd[round % 3], berth_place_device(0), &taken));
         launch_times(recording, 1);
         EXPECT_OK(berth_context_wait(rig->context));
-        for (size_t index = 0; index < COUNT_OF(crowd); index++)
+        for (size_t index = 0; index < 3; index++)
             berth_data_destroy(crowd[index]);
     }
     EXPECT_EQ(value_of(y), 36);
