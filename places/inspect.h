@@ -22,8 +22,8 @@ berth_status inspect_memory(berth_machine *machine, const void *address, uint64_
                             struct whereabouts *whereabouts);
 
 /* The device of a caller's stream, started. The stream must be in a primary context or a green one
- * of Berth's, and not capturing if `capturing` is null. A primary context means the device `fallback` if that is a part of
- * its GPU, and so does a default stream with no context current. */
+ * of Berth's, and not capturing if `capturing` is null. A primary context means the device
+ * `fallback` if that is a part of its GPU, and so does a default stream with no context current. */
 berth_status inspect_stream(berth_machine *machine, berth_stream stream, int fallback,
                             bool *capturing, struct device **device);
 

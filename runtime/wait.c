@@ -3,12 +3,12 @@
 #include "runtime/data.h"
 #include "runtime/post.h"
 #include "runtime/reduce.h"
+#include "runtime/replay/binding.h"
 #include "runtime/replay/recording.h"
 #include "scheduler/chores.h"
 #include "scheduler/guest.h"
 #include "scheduler/waiter.h"
 #include "support/heap.h"
-#include "runtime/replay/binding.h"
 
 #include <math.h>
 

@@ -5,8 +5,9 @@
 
 #include <stdlib.h>
 
-/* Until the fence, a stream of the machine's is forked from the capture and not joined. So a program
- * that ends its capture too soon gets an error from CUDA, and no graph with work missing. */
+/* Until the fence, a stream of the machine's is forked from the capture and not joined. So a
+ * program that ends its capture too soon gets an error from CUDA, and no graph with work missing.
+ */
 struct binding {
     struct device *device;
     CUstream stream, sentinel;
@@ -19,7 +20,7 @@ struct capture_state {
     CUgraph graph;
 };
 
-#define CALL(binding, name, ...)                                                  \
+#define CALL(binding, name, ...)                                                      \
     device_check((binding)->device, CU((binding)->device->driver, name)(__VA_ARGS__), \
                  "joining a stream capture")
 

@@ -38,7 +38,8 @@ static inline struct subject *survey_subject(const struct survey *survey, const 
 
 static inline bool graphs_can_copy(memory_id memory)
 {
-    return memory == MEMORY_PINNED || memory == MEMORY_MANAGED || (is_device_memory(memory) && !memory_annex(memory));
+    return memory == MEMORY_PINNED || memory == MEMORY_MANAGED ||
+           (is_device_memory(memory) && !memory_annex(memory));
 }
 
 /* The memory of the tile that an access to a margin surrounds. */

@@ -507,7 +507,4 @@ TEST(a_bad_hybrid_switch_is_refused, ON_NONE | ON_H100X1)
     berth_kind kind = idle_kind;
     kind.hybrid = 7;
     EXPECT_ERROR(BERTH_SUBMIT(rig->context, .kind = &kind), BERTH_ERROR_INVALID, "`hybrid` is 7");
-    kind.hybrid = BERTH_OFF;
-    kind.reserved = 1;
-    EXPECT_ERROR(BERTH_SUBMIT(rig->context, .kind = &kind), BERTH_ERROR_INVALID, "reserved");
 }

@@ -138,7 +138,8 @@ TEST(a_capture_cannot_end_before_its_fence, ON_GPUS)
     EXPECT_OK(berth_context_after(rig->context, stream));
     ADD(rig, 1, BERTH_DEPS(berth_write(x)));
     expect_no_graph(rig, stream);
-    EXPECT_ERROR(berth_context_fence(rig->context, stream), BERTH_ERROR_INVALID, "before the fence");
+    EXPECT_ERROR(berth_context_fence(rig->context, stream), BERTH_ERROR_INVALID,
+                 "before the fence");
 }
 
 TEST(a_busy_context_does_not_break_a_capture_that_it_has_no_part_in, ON_GPUS)
