@@ -43,7 +43,7 @@ berth_status data_discard(berth_data *data, bool keeps_room)
 {
     berth_task *task;
     TRY(begin_request(data, JOB_DISCARD, BERTH_WRITE, NO_MEMORY, &task));
-    task->keeps_room = keeps_room;
+    task->job.keeps_room = keeps_room;
     data_note_discard(data);
     post_in_window(data->context, task);
     return BERTH_OK;

@@ -203,7 +203,7 @@ void draft_offer_for_replay(const struct draft *draft, berth_task *task)
         task->seconds > WEIGHTY_SECONDS || task->job.priority || task->reduces ||
         task->takes_turns || !task_suits_graphs(task))
         return;
-    task->replayable = true;
+    task->job.replayable = true;
     task->job.key = task_signature(task);
 }
 

@@ -129,7 +129,7 @@ static berth_status discard(struct scheduler *scheduler, berth_task *task)
 {
     berth_data *data = task->accesses->data;
     clear_datum(scheduler, data, NULL);
-    if (!task->keeps_room)
+    if (!task->job.keeps_room)
         instances_drop(scheduler, data, false);
     task_conclude(scheduler, task);
     return BERTH_OK;

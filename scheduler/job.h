@@ -24,8 +24,12 @@ struct job {
     int64_t key; /* its rank in its present queue; in the inbox, a replayable task's signature */
     uint64_t serial; /* its position in the program */
     uint64_t turn;   /* and in the plan */
-    enum job_type type : 16;
-    uint16_t step; /* among the tasks of an unrolled launch, which share a serial */
+    enum job_type type : 8;
+    /* A task has no room for these. */
+    bool replayable : 1; /* a task that automatic replay may take */
+    bool keeps_room : 1; /* a discard that leaves the instances where they are */
+    bool uncounted : 1;  /* it does the work of a box copy, which is no task to the caller */
+    uint16_t step;       /* among the tasks of an unrolled launch, which share a serial */
     int32_t priority;
 };
 

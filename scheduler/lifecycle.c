@@ -182,7 +182,7 @@ void count_started(struct scheduler *scheduler, const berth_task *task)
     if (task->device == ON_HOST) {
         scheduler->counters.tasks_on_host += !task->auxiliary;
     } else {
-        scheduler->counters.tasks_on_device += !task->auxiliary && !task->uncounted;
+        scheduler->counters.tasks_on_device += !task->auxiliary && !task->job.uncounted;
         scheduler->devices_used |= BIT(task->device);
     }
 }

@@ -122,7 +122,7 @@ static bool pass_on(struct scheduler *scheduler, berth_task *reader, uint64_t ti
         return false;
     }
     reader->failure = failure_share(failure);
-    scheduler->counters.tasks_skipped += !reader->auxiliary && !reader->uncounted;
+    scheduler->counters.tasks_skipped += !reader->auxiliary && !reader->job.uncounted;
     return true;
 }
 

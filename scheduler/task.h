@@ -82,9 +82,6 @@ struct berth_task {
     bool takes_turns : 1; /* its extras have `turns` */
     bool reduces : 1;     /* it contributes to a reduction, closes one, or starts a copy for one */
     bool auxiliary : 1;   /* a body of Berth's own: not counted, and reported only if at fault */
-    bool replayable : 1;  /* automatically */
-    bool keeps_room : 1;  /* a discard that leaves the instances where they are */
-    bool uncounted : 1;   /* it does the work of a box copy, which is no task to the caller */
     bool : 0;
     bool pending : 1; /* a wait waits until it has retired */
     bool repeats : 1; /* it lists some datum more than once */
@@ -101,6 +98,8 @@ struct berth_task {
     struct failure *body_failure; /* of a `cpu` body; written without the lock */
     struct access accesses[];
 };
+
+_Static_assert(sizeof(berth_task) <= 192, "a kernel with four dependencies should fit 512 bytes");
 
 /* What few tasks have. */
 struct extras {
@@ -222,7 +221,7 @@ static inline bool task_is_callers(const berth_task *task)
 
 static inline bool task_is_counted(const berth_task *task)
 {
-    return task_is_callers(task) && !task->uncounted;
+    return task_is_callers(task) && !task->job.uncounted;
 }
 
 static inline uint64_t *task_lengths(const berth_task *task)

@@ -26,7 +26,7 @@ foreach name, program : plain_programs + tap_programs
     program,
     protocol: name in tap_programs ? 'tap' : 'exitcode',
     suite: name in thread_programs ? 'threads' : [],
-    timeout: 300,
+    timeout: 900, # for the sanitizers; their runner finds a hung test sooner
   )
 endforeach
 

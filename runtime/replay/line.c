@@ -138,7 +138,7 @@ static void model_box_copy(berth_context *context, struct line *line)
         make_models(line, &draft) != BERTH_OK)
         line_drop_models(line);
     VECTOR_EACH(model, &line->models)
-        (*model)->uncounted = true;
+        (*model)->job.uncounted = true;
     line->task_count = 0;
 }
 
@@ -152,7 +152,7 @@ static berth_status model_discard(struct line *line)
                           .name = datum_name(data),
                           .access_count = 1,
                           .device = ON_HOST,
-                          .keeps_room = line->type == LINE_FAREWELL};
+                          .job.keeps_room = line->type == LINE_FAREWELL};
     model->accesses[0] =
         (struct access){.data = data, .memory = NO_MEMORY, .mode = BERTH_WRITE, .gates = true};
     berth_status status = add_model(line, model);

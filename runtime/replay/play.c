@@ -33,7 +33,7 @@ static berth_status post_clone(berth_context *context, const berth_task *model)
         free(task);
         return status;
     }
-    task->replayable = false;
+    task->job.replayable = false;
     draft_note_writes(task);
     post_in_window(context, task);
     return BERTH_OK;

@@ -176,7 +176,7 @@ static void note_release(struct scheduler *scheduler, const berth_data *data)
 bool automatic_take(struct scheduler *scheduler, struct job *job)
 {
     struct automatic *automatic = &scheduler->automatic;
-    if (job->type == JOB_RELEASE || !task_of(job)->replayable) {
+    if (job->type == JOB_RELEASE || !job->replayable) {
         automatic_interrupt(scheduler);
         if (job->type == JOB_RELEASE)
             note_release(scheduler, CONTAINER(job, berth_data, farewell));

@@ -30,7 +30,7 @@ struct automatic {
 
 static inline bool automatic_wants(const struct automatic *automatic, const struct job *job)
 {
-    return automatic->in_stretch || job->type == JOB_RELEASE || task_of(job)->replayable;
+    return automatic->in_stretch || job->type == JOB_RELEASE || job->replayable;
 }
 
 /* For a job that it wants. Returns whether it has taken it; if not, it has admitted all before. */
