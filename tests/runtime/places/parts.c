@@ -130,7 +130,9 @@ TEST(data_is_copied_between_a_callers_context_and_the_primary_one, ON_ONE_DEVICE
     berth_counters counters = rig_counters(rig);
     EXPECT_EQ(counters.bytes_up, field.bytes);
     EXPECT_EQ(counters.bytes_local, 4 * field.bytes);
-    EXPECT_EQ(counters.bytes_down, field.bytes);
+    /* If this thread pauses, a write looks final, and its result makes one needless trip home. */
+    EXPECT(counters.bytes_down == field.bytes ||
+           (!rig_is_stepped(rig) && counters.bytes_down == 2 * field.bytes));
     EXPECT_EQ(counters.bytes_peer, 0);
     foreign_close(rig, foreign);
 }
