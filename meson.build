@@ -181,6 +181,11 @@ berth_internal_dep = declare_dependency(
   dependencies: [cuda_headers, hwloc, libc_parts],
 )
 
+if get_option('python')
+  subdir('python')
+  subdir_done()
+endif
+
 subdir('examples')
 subdir('benchmarks')
 subdir('tools')
