@@ -11,99 +11,7 @@ fs = import('fs')
 cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', language: 'c')
 
-# CUDA. The library needs only the driver's headers; the rest is for programs that have kernels.
-
-nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: false)
-toolkit = '/usr/local/cuda'
-if nvcc.found()
-  nvcc_path = run_command('realpath', nvcc.full_path(), check: true).stdout().strip()
-  toolkit = fs.parent(fs.parent(nvcc_path))
-endif
-
-cuda_header_dir = get_option('driver_headers')
-if cuda_header_dir == ''
-  cuda_header_dir = toolkit / 'include'
-endif
-cuda_headers = declare_dependency(
-  compile_args: '-isystem' + meson.project_source_root() / cuda_header_dir,
-)
-assert(
-  cc.compiles(
-    '#include <cuda.h>\n_Static_assert(CUDA_VERSION >= 12050, "");',
-    dependencies: cuda_headers,
-    name: 'cuda.h of CUDA 12.5 or later',
-  ),
-  f'@cuda_header_dir@ has no cuda.h of CUDA 12.5 or later. Name its folder with -Ddriver_headers, '
-  + 'or run tools/demo, which fetches it.',
-)
-
-use_toolkit = get_option('cuda').require(nvcc.found(), error_message: 'nvcc was not found')
-if use_toolkit.allowed()
-  release = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
-  use_toolkit = use_toolkit.require(
-    release.version_compare('>=12.5'),
-    error_message: f'nvcc is of CUDA @release@, not 12.5 or later',
-  )
-endif
-if use_toolkit.allowed()
-  # Each nvcc refuses host compilers that are newer than itself.
-  trial_output = meson.project_build_root() / 'nvcc-trial.ii'
-  trial = run_command(nvcc, '--preprocess', '--x=cu', '/dev/null', '-o', trial_output, check: false)
-  if trial.returncode() != 0
-    warning('nvcc does not work, so programs will have no kernels:\n' + trial.stderr())
-  endif
-  use_toolkit = use_toolkit.require(trial.returncode() == 0, error_message: 'nvcc does not work')
-endif
-toolkit_libs = [toolkit / 'lib64', toolkit / 'lib']
-cudart = cc.find_library('cudart', dirs: toolkit_libs, required: use_toolkit)
-have_nvcc = cudart.found()
-
-nvcc_args = [
-  '-O3',
-  '--generate-code=arch=compute_90,code=[sm_90,compute_90]',
-  '--generate-code=arch=compute_75,code=compute_75',
-  '--compiler-options=-fPIC,-Wall,-Wextra',
-  '-I' + meson.project_source_root(),
-  '-I' + meson.project_source_root() / 'include',
-]
-if get_option('werror')
-  nvcc_args += '--Werror=all-warnings'
-endif
-
-cudart_dep = dependency('', required: false)
-cuda_math_dep = dependency('', required: false)
-if have_nvcc
-  nvcc_object = generator(
-    nvcc,
-    arguments: nvcc_args
-    + ['@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
-    output: '@PLAINNAME@.o',
-    depfile: '@PLAINNAME@.d',
-  )
-  cudart_dep = declare_dependency(
-    compile_args: '-isystem' + toolkit / 'include',
-    dependencies: [cudart, cc.find_library('stdc++')],
-  )
-
-  math_libs = []
-  have_math_libs = true
-  foreach name : ['cublas', 'cusolver', 'cusparse']
-    math_libs += cc.find_library(name, dirs: toolkit_libs, required: false)
-    have_math_libs = have_math_libs and math_libs[-1].found()
-  endforeach
-  if have_math_libs
-    cuda_math_dep = declare_dependency(dependencies: [cudart_dep, math_libs])
-  endif
-endif
-
-openblas = dependency('openblas', include_type: 'system', required: false)
-lapacke = dependency('lapacke', include_type: 'system', required: false)
-blas_dep = dependency('', required: false)
-if openblas.found() and lapacke.found()
-  blas_dep = declare_dependency(dependencies: [openblas, lapacke])
-endif
-
-# The library.
+subdir('meson/driver_headers')
 
 hwloc = dependency('hwloc', version: '>=2.0')
 libc_parts = [dependency('threads'), cc.find_library('dl'), cc.find_library('m')]
@@ -133,18 +41,6 @@ core = static_library(
   pic: true,
 )
 
-# Until 1.0, a minor release may break the ABI.
-version = meson.project_version().split('.')
-shared = shared_library(
-  'berth',
-  link_whole: core,
-  link_args: whole_program,
-  dependencies: [hwloc, libc_parts],
-  version: meson.project_version(),
-  soversion: version[0] == '0' ? '0.' + version[1] : version[0],
-  install: true,
-)
-
 # Visibility means nothing in an archive. So its objects are linked into one, whose hidden symbols
 # can then be made local, where they cannot clash with a program's.
 prelinked = custom_target(
@@ -158,14 +54,7 @@ localized = custom_target(
   output: 'berth.o',
   command: [find_program('objcopy'), '--localize-hidden', '@INPUT@', '@OUTPUT@'],
 )
-static = static_library('berth', localized, pic: true, install: true)
-
-install_subdir('include/berth', install_dir: get_option('includedir'))
-import('pkgconfig').generate(
-  shared,
-  description: 'Task graphs with automatic data placement, on GPUs and CPUs',
-  libraries_private: [hwloc, libc_parts],
-)
+static = static_library('berth', localized, pic: true, install: not get_option('python'))
 
 # The public API, and nothing else. Being static, a program built on it can be copied elsewhere.
 berth_dep = declare_dependency(
@@ -186,6 +75,21 @@ if get_option('python')
   subdir_done()
 endif
 
+# Until 1.0, a minor release may break the ABI.
+version = meson.project_version().split('.')
+shared = shared_library(
+  'berth',
+  link_whole: core,
+  link_args: whole_program,
+  dependencies: [hwloc, libc_parts],
+  version: meson.project_version(),
+  soversion: version[0] == '0' ? '0.' + version[1] : version[0],
+  install: true,
+)
+
+subdir('packaging')
+
+subdir('meson/extras')
 subdir('examples')
 subdir('benchmarks')
 subdir('tools')
