@@ -70,7 +70,11 @@ static inline berth_status berth_data_set_reducer(berth_data *data, const berth_
 static inline berth_status berth_data_reduce_by(berth_data *data, berth_reduce_op op,
                                                 berth_scalar scalar)
 {
-    berth_reducer reducer = {NULL, op, scalar, NULL, NULL, NULL, NULL, NULL, 0};
+    /* In C++11, a struct whose fields have defaults cannot be initialised from a list. */
+    static const berth_reducer blank BERTH_ZERO;
+    berth_reducer reducer = blank;
+    reducer.op = op;
+    reducer.scalar = scalar;
     return berth_data_set_reducer(data, &reducer);
 }
 
