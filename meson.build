@@ -4,12 +4,21 @@ project(
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>=1.0.0',
-  default_options: ['c_std=c11', 'debug=true', 'optimization=3', 'warning_level=2'],
+  default_options: [
+    'c_std=c11',
+    'debug=true',
+    'optimization=3',
+    'warning_level=2',
+    'pkgconfig.relocatable=true',
+  ],
 )
 
 fs = import('fs')
 cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', language: 'c')
+
+# Inside a wheel or another project, only what that links is built.
+standalone = not get_option('python') and not meson.is_subproject()
 
 subdir('meson/driver_headers')
 
@@ -39,6 +48,8 @@ core = static_library(
   c_args: ['-Wconversion', whole_program],
   gnu_symbol_visibility: 'hidden',
   pic: true,
+  # Whatever a parent project asks: the objects must hold plain code, and static names may repeat.
+  override_options: ['b_lto=false', 'unity=off'],
 )
 
 # Visibility means nothing in an archive. So its objects are linked into one, whose hidden symbols
@@ -54,7 +65,13 @@ localized = custom_target(
   output: 'berth.o',
   command: [find_program('objcopy'), '--localize-hidden', '@INPUT@', '@OUTPUT@'],
 )
-static = static_library('berth', localized, pic: true, install: not get_option('python'))
+static = static_library(
+  'berth',
+  localized,
+  pic: true,
+  build_by_default: standalone,
+  install: standalone,
+)
 
 # The public API, and nothing else. Being static, a program built on it can be copied elsewhere.
 berth_dep = declare_dependency(
@@ -76,36 +93,43 @@ if get_option('python')
 endif
 
 # Until 1.0, a minor release may break the ABI.
-version = meson.project_version().split('.')
+version_parts = meson.project_version().split('.')
+abi_version = version_parts[0] == '0' ? '0.' + version_parts[1] : version_parts[0]
+wants_shared = standalone or get_option('default_library') != 'static'
 shared = shared_library(
   'berth',
   link_whole: core,
   link_args: whole_program,
   dependencies: [hwloc, libc_parts],
   version: meson.project_version(),
-  soversion: version[0] == '0' ? '0.' + version[1] : version[0],
-  install: true,
+  soversion: abi_version,
+  build_by_default: wants_shared,
+  install: wants_shared,
 )
 
 subdir('packaging')
+if meson.is_subproject()
+  subdir_done()
+endif
 
-subdir('meson/extras')
-subdir('examples')
-subdir('benchmarks')
+subdir('examples/common')
 subdir('tools')
 
 criterion_dep = dependency('criterion', include_type: 'system', required: get_option('tests'))
-if criterion_dep.found()
-  subdir('tests')
-endif
-
+with_programs = get_option('programs') or criterion_dep.found()
 summary(
   {
     'CUDA headers': cuda_header_dir,
-    'nvcc': have_nvcc,
-    'cuBLAS, cuSOLVER, cuSPARSE': cuda_math_dep.found(),
-    'OpenBLAS, LAPACKE': blas_dep.found(),
+    'Examples, benchmarks': with_programs,
     'Tests': criterion_dep.found(),
   },
   bool_yn: true,
 )
+if with_programs
+  subdir('meson/extras')
+  subdir('examples')
+  subdir('benchmarks')
+endif
+if criterion_dep.found()
+  subdir('tests')
+endif

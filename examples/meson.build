@@ -1,23 +1,3 @@
-# What the examples share with the benchmarks. Its headers are named from the root.
-source_root = include_directories('..')
-
-program_common = static_library(
-  'program-common',
-  'common/command.c',
-  'common/failure.c',
-  'common/fleet.c',
-  'common/memory_limit.c',
-  'common/report.c',
-  include_directories: source_root,
-  dependencies: berth_dep,
-  c_args: '-Wconversion',
-)
-program_common_dep = declare_dependency(
-  link_with: program_common,
-  include_directories: source_root,
-  dependencies: berth_dep,
-)
-
 matrix_market = static_library(
   'matrix-market',
   'matrix_market/assemble.c',

@@ -65,3 +65,12 @@ blas_dep = dependency('', required: false)
 if openblas.found() and lapacke.found()
   blas_dep = declare_dependency(dependencies: [openblas, lapacke])
 endif
+
+summary(
+  {
+    'nvcc': have_nvcc,
+    'cuBLAS, cuSOLVER, cuSPARSE': cuda_math_dep.found(),
+    'OpenBLAS, LAPACKE': blas_dep.found(),
+  },
+  bool_yn: true,
+)

@@ -2,13 +2,16 @@
 if get_option('b_sanitize') == 'none'
   test(
     'install',
-    find_program('check'),
-    args: [meson.project_build_root(), cuda_math_dep.found() ? toolkit / 'include' : ''],
+    find_program('staged'),
+    args: [meson.project_build_root(), get_option('prefix')]
+    + (cuda_math_dep.found() ? [toolkit / 'include'] : []),
     depends: [shared, static, berth_info],
     protocol: 'tap',
     timeout: 300,
   )
 endif
 
-# The script compiles this itself. Naming it here tells editors and clang-tidy how.
-executable('program', 'program.c', dependencies: berth_dep, build_by_default: false)
+# The scripts compile these themselves. Naming them here tells editors and clang-tidy how.
+foreach name : ['program', 'no_device']
+  executable(name, name + '.c', dependencies: berth_dep, build_by_default: false)
+endforeach

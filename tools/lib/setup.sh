@@ -8,9 +8,8 @@ newly_installed=false
 
 library_packages=(gcc libc6-dev meson ninja-build pkg-config libhwloc-dev)
 example_packages=("${library_packages[@]}" libopenblas-dev liblapacke-dev)
-# hwloc's pkg-config file names libudev for static links.
 # shellcheck disable=SC2034
-test_packages=("${example_packages[@]}" g++ libcriterion-dev libudev-dev)
+test_packages=("${example_packages[@]}" g++ cmake libcriterion-dev)
 
 say() {
     echo "${0##*/}: $*" >&2
@@ -46,7 +45,7 @@ provided() {
     libopenblas-dev) pkg-config --exists openblas ;;
     liblapacke-dev) pkg-config --exists lapacke ;;
     libcriterion-dev) pkg-config --exists criterion ;;
-    libudev-dev) pkg-config --exists libudev ;;
+    xz-utils) have xz ;;
     lib*) [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1") == installed ]] ;;
     *) have "$1" ;;
     esac &>/dev/null
@@ -103,7 +102,8 @@ packaged_headers() {
     echo "$package/nvidia/cu13/include"
 }
 
-# configure FOLDER [OPTION]...: runs `meson setup`, unless nothing has changed since the last one.
+# configure FOLDER [OPTION]...: runs `meson setup`, with the examples and benchmarks, unless nothing
+# has changed since the last one.
 configure() {
     local folder=$1 headers again=()
     shift
@@ -112,7 +112,7 @@ configure() {
     else
         headers=$(packaged_headers) || return
     fi
-    local options=("-Ddriver_headers=$headers" "$@") record=$folder/setup-options
+    local options=("-Ddriver_headers=$headers" -Dprograms=true "$@") record=$folder/setup-options
     if ! $newly_installed && [[ -f $record && $(<"$record") == "${options[*]}" ]]; then
         return
     fi
