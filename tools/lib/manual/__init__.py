@@ -1,0 +1,1 @@
+"""Generates the API reference (tools/reference) and checks the manual (.ci/manual)."""
