@@ -64,8 +64,8 @@ static berth_status seat_on_stream(struct draft *draft, berth_stream stream)
 static berth_status choose_grid(struct draft *draft)
 {
     berth_exec on = draft->desc->on;
-    if (draft->type == JOB_OPEN)
-        return FAIL(BERTH_ERROR_UNSUPPORTED, "an open task cannot be collective, or on a grid");
+    if (draft->type == JOB_OPEN && draft->kind->collective == BERTH_ON)
+        return FAIL(BERTH_ERROR_UNSUPPORTED, "an open task cannot be collective");
     if (on.kind == BERTH_EXEC_AUTO)
         return FAIL(BERTH_ERROR_INVALID, "a collective task must say which devices it runs `on`");
     TRY(grid_find(draft->context->scheduler.machine, on, &draft->grid));

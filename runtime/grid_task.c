@@ -6,6 +6,8 @@
 #include "runtime/replay/recording.h"
 #include "runtime/replicas.h"
 #include "scheduler/deadlock.h"
+#include "scheduler/lifecycle.h"
+#include "scheduler/opening.h"
 #include "scheduler/team.h"
 #include "scheduler/waiter.h"
 #include "support/heap.h"
@@ -136,7 +138,7 @@ static void disband(struct company *company)
         inbox_take_back(inbox, company->team, company->team->size_class);
 }
 
-static void post_all(const struct company *company)
+static void announce_all(const struct company *company)
 {
     const struct casting *casting = &company->casting;
     for (uint32_t index = 0; index < casting->count; index++) {
@@ -149,7 +151,6 @@ static void post_all(const struct company *company)
         draft_offer_for_replay(company->draft, task);
         draft_note_writes(task);
     }
-    post_members(company->draft->context, company->first);
 }
 
 static berth_status submit_company(struct company *company, bool may_block)
@@ -160,11 +161,33 @@ static berth_status submit_company(struct company *company, bool may_block)
     if (status == BERTH_OK)
         status = build_all(company);
     if (status == BERTH_OK) {
-        post_all(company);
+        announce_all(company);
+        post_members(context, company->first);
     } else {
         disband(company);
         lock_drop(&context->submission);
     }
+    return status;
+}
+
+static berth_status admit_company(struct company *company)
+{
+    berth_context *context = company->draft->context;
+    lock_take(&context->submission);
+    berth_status status = build_all(company);
+    if (status == BERTH_OK) {
+        announce_all(company);
+        scheduler_lock(&context->scheduler);
+        for (berth_task *task = company->first; task; task = task_member(task)->next) {
+            task->extras->opening->on_callers_stream = task_member(task)->own.borrowed;
+            task->extras->opening->own.stream = task_member(task)->own.stream;
+            task->blocked_accesses = task != company->first;
+            job_admit(&context->scheduler, &task->job);
+        }
+    } else {
+        disband(company);
+    }
+    lock_drop(&context->submission);
     return status;
 }
 
@@ -195,7 +218,7 @@ static berth_status check_company(struct company *company, bool may_block)
 {
     const struct draft *draft = company->draft;
     TRY(casting_open(&company->casting, draft));
-    if (has_callers_stream(draft->grid))
+    if (has_callers_stream(draft->grid) && draft->type != JOB_OPEN)
         TRY(check_can_use_streams(draft, may_block));
     if (draft->kind->collective != BERTH_ON)
         return BERTH_OK;
@@ -229,6 +252,18 @@ berth_status grid_task_model(const struct draft *draft, model_visitor *visit, vo
     return status;
 }
 
+berth_status grid_task_admit(const struct draft *draft, berth_task **first)
+{
+    struct company company;
+    berth_status status = open_company(&company, draft, true);
+    if (status == BERTH_OK)
+        status = admit_company(&company);
+    casting_close(&company.casting);
+    if (status == BERTH_OK)
+        *first = company.first;
+    return status;
+}
+
 berth_status grid_task_submit(const struct draft *draft, bool may_block)
 {
     struct company company;
@@ -241,7 +276,9 @@ berth_status grid_task_submit(const struct draft *draft, bool may_block)
 
     struct scheduler *scheduler = &draft->context->scheduler;
     scheduler_lock(scheduler);
-    status = wait_until_issued(scheduler);
+    do
+        status = wait_until_issued(scheduler);
+    while (status == BERTH_ERROR_INTERRUPTED);
     scheduler_unlock(scheduler);
     return status;
 }

@@ -1,9 +1,11 @@
 #include "runtime/open.h"
 
 #include "runtime/data.h"
+#include "runtime/grid_task.h"
 #include "runtime/post.h"
 #include "runtime/replay/recording.h"
 #include "scheduler/body.h"
+#include "scheduler/lifecycle.h"
 #include "scheduler/opening.h"
 
 /* Call it with the submission lock. */
@@ -20,44 +22,70 @@ static void note_refused_writes(const struct draft *draft)
     }
 }
 
-static berth_status begin(const struct draft *draft, berth_task **task)
+/* On success the caller holds the scheduler's lock. `at_home` is a datum that it has settled. */
+static berth_status admit(const struct draft *draft, berth_task **task, berth_data **at_home)
 {
     berth_context *context = draft->context;
-    struct scheduler *scheduler = &context->scheduler;
-    berth_task *made = NULL;
+    if (draft->grid)
+        return grid_task_admit(draft, task);
     lock_take(&context->submission);
-    berth_status status = draft_admit(draft, &made);
+    berth_status status = draft_admit(draft, task);
     if (status != BERTH_OK) {
         lock_drop(&context->submission);
         return status;
     }
     /* A lease that writes the home makes it current, so no wait need queue behind it to do that.
      * One that commutes may not be the last to write. */
-    berth_data *at_home = NULL;
+    berth_task *made = *task;
     if (made->lease && access_writes(made->accesses) && !made->takes_turns &&
         made->accesses->memory == made->accesses->data->home_memory)
-        data_settle(at_home = made->accesses->data);
-
+        data_settle(*at_home = made->accesses->data);
     post_and_hold(context, &made->job);
-    status = opening_begin(scheduler, made);
-    scheduler_unlock(scheduler);
-    if (status != BERTH_OK) {
-        lock_take(&context->submission);
-        if (at_home)
-            data_unsettle(at_home);
-        note_refused_writes(draft);
-        lock_drop(&context->submission);
-    }
-    TRY(status);
-
-    if (made->device == ON_HOST)
-        body_declare_on_host(scheduler->machine, made);
-    made->extras->opening->edition = message_edition();
-    *task = made;
     return BERTH_OK;
 }
 
-static berth_status end(berth_task *task, struct failure *failure)
+/* Call it with the scheduler's lock, which it lets go of. */
+static berth_status take_over(struct scheduler *scheduler, berth_task *task)
+{
+    berth_status status = opening_begin(scheduler, task);
+    scheduler_unlock(scheduler);
+    TRY(status);
+    if (task->device == ON_HOST)
+        body_declare_on_host(scheduler->machine, task);
+    task->extras->opening->edition = message_edition();
+    return BERTH_OK;
+}
+
+static berth_status begin(const struct draft *draft, berth_task **task)
+{
+    berth_context *context = draft->context;
+    berth_task *made = NULL;
+    berth_data *at_home = NULL;
+    TRY(admit(draft, &made, &at_home));
+    berth_status status = take_over(&context->scheduler, made);
+    if (status == BERTH_OK) {
+        *task = made;
+        return BERTH_OK;
+    }
+    lock_take(&context->submission);
+    if (at_home)
+        data_unsettle(at_home);
+    note_refused_writes(draft);
+    lock_drop(&context->submission);
+    return status;
+}
+
+/* The failure of the members that follow one which ends the task. */
+static struct failure *cut_short(const berth_task *next, struct failure *cause)
+{
+    if (cause)
+        return failure_share(cause);
+    set_message("the task was ended before this member had been opened");
+    return task_failure_new(next, BERTH_ERROR_TASK);
+}
+
+/* Takes over `failure`, which may be null. Later members are dropped, unless the task `goes_on`. */
+static berth_status end_member(berth_task *task, struct failure *failure, bool goes_on)
 {
     struct scheduler *scheduler = task->extras->opening->scheduler;
     if (task->device == ON_HOST) {
@@ -65,9 +93,28 @@ static berth_status end(berth_task *task, struct failure *failure)
         failure = failure ? failure : status_word_outcome(task);
     }
     scheduler_lock(scheduler);
+    if (opening_next(task) && !goes_on) {
+        struct failure *of_the_rest = cut_short(opening_next(task), failure);
+        opening_drop_members(scheduler, opening_next(task), of_the_rest);
+        failure_drop(of_the_rest);
+    }
     opening_end(scheduler, task, failure);
     scheduler_unlock(scheduler);
     return scheduler_check_fault(scheduler);
+}
+
+static berth_status end(berth_task *task, struct failure *failure)
+{
+    return end_member(task, failure, false);
+}
+
+static berth_status check_is_open(const berth_task *task)
+{
+    REQUIRE(task);
+    if (task->job.type != JOB_OPEN || task->body)
+        return FAIL(BERTH_ERROR_INVALID, "task \"%s\" was not opened by berth_task_begin",
+                    task->name);
+    return BERTH_OK;
 }
 
 berth_status berth_task_begin_sized(berth_context *context, const berth_task_desc *desc,
@@ -84,11 +131,28 @@ berth_status berth_task_begin_sized(berth_context *context, const berth_task_des
 
 berth_status berth_task_end(berth_task *task, berth_status outcome)
 {
-    REQUIRE(task);
-    if (task->job.type != JOB_OPEN || task->body)
-        return FAIL(BERTH_ERROR_INVALID, "task \"%s\" was not opened by berth_task_begin",
-                    task->name);
+    TRY(check_is_open(task));
     return end(task, body_outcome(task, outcome, task->extras->opening->edition));
+}
+
+berth_status berth_task_next(berth_task **task)
+{
+    REQUIRE(task);
+    TRY(check_is_open(*task));
+    TRY(check_may_block(__func__));
+    berth_task *member = *task, *next = opening_next(member);
+    struct scheduler *scheduler = member->extras->opening->scheduler;
+    *task = NULL;
+    if (!next)
+        return end(member, NULL);
+    /* After a fault the next is refused with the same cause, which disposes of the rest. */
+    end_member(member, NULL, true);
+    scheduler_lock(scheduler);
+    next->extras->opening->owner = pthread_self();
+    task_unblock(scheduler, next);
+    TRY(take_over(scheduler, next));
+    *task = next;
+    return BERTH_OK;
 }
 
 berth_status open_run_on_stream(struct draft *draft)

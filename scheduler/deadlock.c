@@ -47,7 +47,8 @@ berth_status deadlock_check(struct scheduler *scheduler, const struct waiter *wa
     struct task_chain stuck = {0};
     LIST_EACH(opening, &scheduler->openings, struct opening, link)
         if (pthread_equal(opening->owner, pthread_self()))
-            dependencies_add_stuck(&stuck, opening->task);
+            for (berth_task *task = opening->task; task; task = opening_next(task))
+                dependencies_add_stuck(&stuck, task);
     const berth_task *own = stuck.first;
     if (!own)
         return BERTH_OK;

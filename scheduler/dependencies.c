@@ -112,6 +112,11 @@ bool dependencies_enter(berth_task *task)
     return task->blocked_accesses == 0 && may_go(task);
 }
 
+bool dependencies_unblock(berth_task *task)
+{
+    return --task->blocked_accesses == 0 && may_go(task);
+}
+
 static void unfollow(struct access *access)
 {
     struct access *before = access;

@@ -9,6 +9,10 @@
 /* Queues the task's accesses. Returns whether it is ready. */
 bool dependencies_enter(berth_task *task);
 
+/* For a task that was admitted with one `blocked_accesses` to spare: takes that back. Returns
+ * whether it is ready. */
+bool dependencies_unblock(berth_task *task);
+
 /* Stops a blocked task from following anything. It may then only leave. */
 void dependencies_unfollow(berth_task *task);
 

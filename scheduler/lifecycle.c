@@ -51,6 +51,12 @@ static void task_ready(struct scheduler *scheduler, berth_task *task)
         job_schedule(scheduler, &task->job);
 }
 
+void task_unblock(struct scheduler *scheduler, berth_task *task)
+{
+    if (dependencies_unblock(task))
+        task_ready(scheduler, task);
+}
+
 static void leave_if_due(struct scheduler *scheduler, berth_data *data)
 {
     if (data->stage == DATUM_DOOMED && !data->unissued) {

@@ -56,6 +56,9 @@ void failure_announce(struct scheduler *scheduler, const berth_task *task, struc
 /* Sees a task that leaves no work in any stream through to its end. */
 void task_conclude(struct scheduler *scheduler, berth_task *task);
 
+/* Lets go a task that was held back; see dependencies_unblock. */
+void task_unblock(struct scheduler *scheduler, berth_task *task);
+
 /* Takes a stuck task, which its caller has given up, out of the program. */
 void task_abandon(struct scheduler *scheduler, berth_task *task);
 

@@ -24,6 +24,7 @@ sources += files(
   'home_pinning.c',
   'inbox.c',
   'instances.c',
+  'interrupter.c',
   'io_threads.c',
   'issue.c',
   'job.c',

@@ -8,6 +8,7 @@
 #include "scheduler/residency.h"
 #include "scheduler/retire.h"
 #include "scheduler/spoil.h"
+#include "scheduler/team.h"
 #include "scheduler/waiter.h"
 
 static berth_status find_venue(struct scheduler *scheduler, berth_task *task)
@@ -31,7 +32,7 @@ static void return_loan(struct scheduler *scheduler, const berth_task *task)
         list_append(&scheduler->gpus[task->device].spare_loans, &loan->link);
 }
 
-void opening_give_back(struct scheduler *scheduler, berth_task *task)
+static void give_back(struct scheduler *scheduler, berth_task *task)
 {
     struct opening *opening = task->extras->opening;
     if (opening->return_wait)
@@ -39,35 +40,100 @@ void opening_give_back(struct scheduler *scheduler, berth_task *task)
     return_loan(scheduler, task);
 }
 
+berth_task *opening_next(const berth_task *task)
+{
+    return task_member(task) ? task_member(task)->next : NULL;
+}
+
+/* Then the task has begun to write, and it is too late to change nothing. */
+static bool follows_a_member(const berth_task *task)
+{
+    return task_member(task) && task_member(task)->index > 0;
+}
+
+/* One that is stuck, or still follows another, can leave at once. Otherwise it may be in any queue,
+ * or in another thread's hands; and one that is to spoil its outputs must do so in its turn. */
+static void drop(struct scheduler *scheduler, berth_task *task, struct failure *failure, bool stuck)
+{
+    if (!failure && (stuck || task->blocked_accesses)) {
+        give_back(scheduler, task);
+        task_abandon(scheduler, task);
+        return;
+    }
+    task->extras->opening->forsaken = true;
+    task->extras->opening->verdict = failure_share(failure);
+    task_count_as_pending(scheduler, task);
+}
+
+void opening_drop_members(struct scheduler *scheduler, berth_task *task, struct failure *failure)
+{
+    for (berth_task *next; task; task = next) {
+        next = opening_next(task);
+        drop(scheduler, task, failure, false);
+        if (failure) {
+            scheduler->counters.tasks_skipped++;
+            task_unblock(scheduler, task);
+        }
+    }
+}
+
+void opening_call_off(struct scheduler *scheduler, berth_task *task, berth_status why)
+{
+    /* From a later wait, `why` would say something about that wait itself. */
+    struct failure *failure =
+        follows_a_member(task) ? task_failure_new(task, BERTH_ERROR_TASK) : NULL;
+    opening_drop_members(scheduler, opening_next(task), failure);
+    drop(scheduler, task, failure, why == BERTH_ERROR_DEADLOCK);
+    failure_drop(failure);
+}
+
+static void pass_turn(struct scheduler *scheduler, berth_task *task)
+{
+    failure_drop(task->failure);
+    task->failure = task->extras->opening->verdict;
+    give_back(scheduler, task);
+    task_conclude(scheduler, task);
+}
+
 /* A task skipped for another's failure passes that on. Any other refusal changes nothing. */
 static void refuse(struct scheduler *scheduler, berth_task *task, berth_status status)
 {
-    bool skipped = task->failure && !task->lease;
+    bool spoils = (task->failure && !task->lease) || follows_a_member(task);
     if (!task->failure)
         task->failure = task_failure_new(task, status);
     waiter_finish(waiter_for(scheduler, &task->job), task->failure);
-    if (!skipped) {
+    if (!spoils) {
         failure_drop(task->failure);
         task->failure = NULL;
         scheduler->counters.tasks_submitted -= task_is_callers(task);
     }
-    opening_give_back(scheduler, task);
+    opening_drop_members(scheduler, opening_next(task), task->failure);
+    give_back(scheduler, task);
     task_conclude(scheduler, task);
+}
+
+static berth_status make_ready(struct scheduler *scheduler, berth_task *task)
+{
+    TRY(find_venue(scheduler, task));
+    return prepare_task(scheduler, task);
 }
 
 berth_status opening_grant(struct scheduler *scheduler, berth_task *task)
 {
-    berth_status status = find_venue(scheduler, task);
-    if (status == BERTH_OK)
-        status = prepare_task(scheduler, task);
+    struct opening *opening = task->extras->opening;
+    berth_status status = opening->forsaken ? BERTH_OK : make_ready(scheduler, task);
     if (status == BERTH_NOT_READY)
         return status;
+    /* Perhaps only just now, while the lock was let go. */
+    if (opening->forsaken) {
+        pass_turn(scheduler, task);
+        return BERTH_OK;
+    }
     if (status != BERTH_OK) {
         refuse(scheduler, task, status);
         return BERTH_OK;
     }
 
-    struct opening *opening = task->extras->opening;
     needs_hand_over(scheduler, &opening->waits);
     /* Other copies go stale now, so that no eviction writes over what the caller is writing. */
     coherence_commit(scheduler, task, (struct stamp){0});

@@ -38,7 +38,7 @@ struct member {
     uint32_t dep_count;       /* the caller's; further accesses are halos that wrap round */
     uint32_t first_composite; /* of those, or `dep_count` */
     struct team *team;        /* or null */
-    berth_task *next; /* of the same task; good until they are issued, and only in lockstep */
+    berth_task *next; /* of the same task; good until they are issued, in lockstep or open */
     struct venue own; /* if its seat is a caller's stream */
     const berth_partition *partitions[]; /* by dependency; null for the default */
 };

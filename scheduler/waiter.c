@@ -4,6 +4,7 @@
 #include "scheduler/chores.h"
 #include "scheduler/deadlock.h"
 #include "scheduler/dispatch.h"
+#include "scheduler/interrupter.h"
 #include "scheduler/opening.h"
 #include "scheduler/stepper.h"
 
@@ -55,12 +56,32 @@ static void spin(struct scheduler *scheduler, struct waiter *waiter, double seco
     scheduler_lock(scheduler);
 }
 
+/* A job that has let go of its waiter is about to finish it, and a kept instance needs its keeper.
+ */
+static bool can_give_up(const struct waiter *waiter)
+{
+    if (waiter->kind == WAIT_JOB)
+        return waiter->job && waiter->job->type != JOB_KEEP;
+    return waiter->kind != WAIT_MARKER && waiter->kind != WAIT_OBSTACLE;
+}
+
+static berth_status heed_interrupter(struct scheduler *scheduler, const struct waiter *waiter)
+{
+    if (!can_give_up(waiter) || interrupter_due_in() > 0)
+        return BERTH_OK;
+    scheduler_unlock(scheduler);
+    berth_status status = interrupter_ask();
+    scheduler_lock(scheduler);
+    return can_give_up(waiter) ? status : BERTH_OK;
+}
+
 static void doze(struct scheduler *scheduler, struct waiter *waiter)
 {
     bool look_again =
         waiter->kind == WAIT_ROOM || scheduler->openings.first || scheduler->machine->stepped;
+    double longest = can_give_up(waiter) ? interrupter_due_in() : INFINITY;
     scheduler_unlock(scheduler);
-    double left = waiter->deadline - machine_now(scheduler->machine);
+    double left = fmin(longest, waiter->deadline - machine_now(scheduler->machine));
     bell_await(&waiter->bell, look_again ? fmin(left, LOOK_AGAIN_SECONDS) : left);
     scheduler_lock(scheduler);
 }
@@ -85,6 +106,7 @@ static berth_status wait_in_virtual_time(struct scheduler *scheduler, struct wai
         }
         if (is_late(scheduler, waiter))
             return BERTH_NOT_READY;
+        TRY(heed_interrupter(scheduler, waiter));
     }
     return BERTH_OK;
 }
@@ -112,6 +134,7 @@ static berth_status wait_in_real_time(struct scheduler *scheduler, struct waiter
             doze(scheduler, waiter);
         if (is_late(scheduler, waiter))
             return BERTH_NOT_READY;
+        TRY(heed_interrupter(scheduler, waiter));
     }
 }
 
@@ -181,18 +204,20 @@ berth_status wait_for_room(struct scheduler *scheduler, uint64_t exits)
                  &(struct waiter){.kind = WAIT_ROOM, .deadline = INFINITY, .remaining = exits});
 }
 
-static void call_off(struct scheduler *scheduler, struct job *job)
+static void call_off(struct scheduler *scheduler, struct job *job, berth_status why)
 {
+    /* A job that is not stuck may be under way, and then goes on with nobody to tell. */
+    if (why != BERTH_ERROR_DEADLOCK && job->type != JOB_OPEN)
+        return;
     if (job->type == JOB_RELEASE) {
         CONTAINER(job, berth_data, farewell)->stage = DATUM_LIVE;
         job_finished(scheduler, job->serial, NULL);
         return;
     }
     if (job->type == JOB_OPEN)
-        opening_give_back(scheduler, task_of(job));
-    task_abandon(scheduler, task_of(job));
-    /* Running them here could overwrite the message. */
-    chores_delegate(scheduler);
+        opening_call_off(scheduler, task_of(job), why);
+    else
+        task_abandon(scheduler, task_of(job));
 }
 
 berth_status wait_for_job(struct scheduler *scheduler, struct job *job, void **address)
@@ -200,7 +225,9 @@ berth_status wait_for_job(struct scheduler *scheduler, struct job *job, void **a
     struct waiter waiter = {.kind = WAIT_JOB, .deadline = INFINITY, .remaining = 1, .job = job};
     berth_status status = await(scheduler, &waiter);
     if (status != BERTH_OK) {
-        call_off(scheduler, job);
+        call_off(scheduler, job, status);
+        /* Running them here could overwrite the message. */
+        chores_delegate(scheduler);
         return status;
     }
     TRY(failure_report(&waiter.outcome));

@@ -2,7 +2,8 @@
  * chores, stands in for a dispatcher that is asleep, and in virtual time drives everything.
  *
  * The waits let go of the lock meanwhile. Those that return a status give BERTH_ERROR_DEADLOCK if
- * what they wait for is stuck behind the calling thread's own lease or open task. */
+ * what they wait for is stuck behind the calling thread's own lease or open task, and
+ * BERTH_ERROR_INTERRUPTED if its interrupter gives up. */
 #ifndef BERTH_SCHEDULER_WAITER_H
 #define BERTH_SCHEDULER_WAITER_H
 
@@ -41,7 +42,8 @@ berth_status wait_until_issued(struct scheduler *scheduler);
 berth_status wait_for_room(struct scheduler *scheduler, uint64_t exits);
 
 /* Until the job, admitted under this same hold of the lock, tells its outcome. After a deadlock
- * a task is gone, and a release is called off. `address` may be null. */
+ * a task is gone, and a release is called off. After an interruption only an open task is gone.
+ * `address` may be null. */
 berth_status wait_for_job(struct scheduler *scheduler, struct job *job, void **address);
 
 void wait_for_marker(struct scheduler *scheduler, const struct marker *marker);

@@ -52,6 +52,7 @@ const char *berth_status_name(berth_status status)
         [BERTH_ERROR_DEVICE_FAULT] = "device fault",
         [BERTH_ERROR_CHECK] = "simulator check failed",
         [BERTH_ERROR_IO] = "I/O error",
+        [BERTH_ERROR_INTERRUPTED] = "interrupted",
     };
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
 }

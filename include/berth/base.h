@@ -45,7 +45,8 @@ typedef enum berth_status {
     BERTH_ERROR_DRIVER = 10,       /* a CUDA call failed */
     BERTH_ERROR_DEVICE_FAULT = 11, /* sticky: the context can only be torn down */
     BERTH_ERROR_CHECK = 12,        /* the simulator found a race, a misuse or a leak */
-    BERTH_ERROR_IO = 13            /* a file could not be opened, read or written */
+    BERTH_ERROR_IO = 13,           /* a file could not be opened, read or written */
+    BERTH_ERROR_INTERRUPTED = 14   /* the thread's interrupter gave up the wait */
 } berth_status;
 
 /* A switch in a descriptor. */

@@ -16,6 +16,7 @@
 #include <berth/green.h>
 #include <berth/grid.h>
 #include <berth/group.h>
+#include <berth/interrupter.h>
 #include <berth/log.h>
 #include <berth/machine.h>
 #include <berth/member.h>

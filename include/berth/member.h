@@ -1,6 +1,7 @@
 /* Tasks on a grid. The body runs once for each member, with that member's stream, scratch and
  * status word. Each counts as a task, and the cost hint is that of one. Members run at the same
- * time or in any order, and each starts when its own inputs are ready.
+ * time or in any order, and each starts when its own inputs are ready. Those of an open task
+ * are opened one after another, by berth_task_next.
  *
  * Reading, a member gets a copy in its own memory at the affine and replicated places. What members
  * write, they share out among themselves: no element may be written by one and touched by another.

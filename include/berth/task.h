@@ -178,15 +178,26 @@ static inline berth_status berth_task_try_submit(berth_context *context,
  * a device it blocks as berth_context_fence does, for the task's predecessors alone, and the caller
  * enqueues work on berth_task_stream, making berth_task_device current if it needs to. On the host
  * it blocks until they have finished. If an input is spoiled, returns the cause, and the task
- * counts as skipped. */
+ * counts as skipped. On a grid, it opens the first member: see berth_task_next. */
 static inline berth_status berth_task_begin(berth_context *context, const berth_task_desc *desc,
                                             berth_task **task)
 {
     return berth_task_begin_sized(context, desc, berth_task_sizes_here(), task);
 }
 
-/* Closes the task, whatever the status. `outcome` is what a body would have returned. */
+/* Closes the task, whatever the status. `outcome` is what a body would have returned. Members of a
+ * grid that have not been opened fail, and so spoil what they would have written. */
 BERTH_API berth_status berth_task_end(berth_task *task, berth_status outcome);
+
+/* Closes a member of an open task as a success, and opens the next, blocking as berth_task_begin
+ * does. `*task` becomes that member, or null after the last, when the task has ended:
+ *
+ *   for (status = BERTH_BEGIN(context, &task, .on = grid); !status && task;
+ *        status = berth_task_next(&task))
+ *
+ * It becomes null too if the next member cannot be opened, and then the rest fail with that cause.
+ * Only a call that is refused outright, as from a body, leaves the task open. */
+BERTH_API berth_status berth_task_next(berth_task **task);
 
 /* BERTH_SUBMIT(context, .kind = &axpy, BERTH_ARGS(alpha),
  *              BERTH_DEPS(berth_read(x), berth_update(y)));

@@ -4,6 +4,7 @@
 #include "runtime/replay/record.h"
 #include "scheduler/body.h"
 #include "scheduler/deadlock.h"
+#include "scheduler/interrupter.h"
 #include "scheduler/lifecycle.h"
 #include "scheduler/spoil.h"
 
@@ -130,6 +131,7 @@ static berth_status loop_on_host(berth_recording *recording, berth_data *conditi
 {
     bool holds = true;
     for (uint64_t turn = 0; turn < most_turns; turn++) {
+        TRY(interrupter_ask());
         if (condition)
             TRY(read_condition(recording, condition, &holds));
         if (!holds)

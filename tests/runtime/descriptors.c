@@ -174,8 +174,8 @@ Test(descriptors, the_version_is_the_headers_and_every_status_has_its_own_name)
     snprintf(version, sizeof version, "%d.%d.%d", BERTH_VERSION_MAJOR, BERTH_VERSION_MINOR,
              BERTH_VERSION_PATCH);
     cr_assert_str_eq(berth_version(), version);
-    for (berth_status status = BERTH_OK; status <= BERTH_ERROR_CHECK; status++)
-        for (berth_status other = status + 1; other <= BERTH_ERROR_CHECK + 1; other++)
+    for (berth_status status = BERTH_OK; status <= BERTH_ERROR_INTERRUPTED; status++)
+        for (berth_status other = status + 1; other <= BERTH_ERROR_INTERRUPTED + 1; other++)
             cr_assert_str_neq(berth_status_name(status), berth_status_name(other));
     rig_close(&rig);
 }

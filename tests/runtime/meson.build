@@ -34,6 +34,7 @@ contracts = [
   'failures.c',
   'groups.c',
   'guest.c',
+  'interruptions.c',
   'mirrors.c',
   'operations.c',
   'ownership.c',

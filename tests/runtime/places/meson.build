@@ -6,6 +6,7 @@ context_places = files(
   'grids.c',
   'member_failures.c',
   'members.c',
+  'open_grids.c',
   'ordering.c',
   'own_memory.c',
   'parts.c',

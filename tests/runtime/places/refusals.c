@@ -179,11 +179,12 @@ TEST(grids_and_places_of_another_machine_are_refused, ON_H100X8)
     rig_close(&other);
 }
 
-TEST(a_task_on_a_grid_cannot_be_opened, ON_ANY)
+TEST(a_collective_cannot_be_opened, ON_ANY)
 {
+    static const berth_kind kind = {.collective = BERTH_ON};
     berth_task *task = NULL;
-    EXPECT_ERROR(BERTH_BEGIN(rig->context, &task, .on = row_of(rig, 2)), BERTH_ERROR_UNSUPPORTED,
-                 "grid");
+    EXPECT_ERROR(BERTH_BEGIN(rig->context, &task, .kind = &kind, .on = row_of(rig, 2)),
+                 BERTH_ERROR_UNSUPPORTED, "collective");
     EXPECT(!task);
 }
 
