@@ -1,7 +1,7 @@
-"""Usage: planted_faults.py BUILD
+"""Shows that the checks of the manual can fail.
 
-Shows that the checks of the manual can fail. A small manual must pass them, and each fault that is
-planted in it must fail them for its own reason.
+A small manual must pass them, and each fault that is planted in it must fail them for its own
+reason. The environment must lead to Berth, as for manual.check.
 """
 
 import re
@@ -102,6 +102,8 @@ FAULTS = {
     "an excerpt's output": (PAGE, "text\nexcerpt", "text\nexcerpts", "but it printed"),
     "a command's output": (PAGE, "WHOLE", "WHOLE\nmore", "but it printed"),
     "a command that fails": (PAGE, "cc whole.c", "false | cat\ncc whole.c", "status 1"),
+    "a build file that fails": (PAGE, "The end.", "```meson\ndependency('birth')\n```", "birth"),
+    "output of an excused command": (PAGE, "cc whole.c", "# cc", "nothing checks this output"),
     "a wrong result": (PROGRAM, "x != NULL", "x == NULL", "expected x == NULL"),
     "an ignored status": (PROGRAM, "EXPECT(x != NULL)", "berth_data_wait(NULL)", "expected \\*"),
     "a link to no file": (PAGE, "docs/settings.md", "docs/setting.md", "leads to no file"),
@@ -134,22 +136,22 @@ def write_sound_manual(root: Path) -> None:
         (root / name).write_text(text)
 
 
-def failures(root: Path, build: Path) -> str:
+def failures(root: Path) -> str:
     with tempfile.TemporaryDirectory() as folder:
-        cases = check(Workbench(root, build, Path(folder)))
+        cases = check(Workbench(root, Path(folder)))
         return "".join(f"{c.name}: {c.reason}\n" for c in cases if c.verdict is Verdict.FAIL)
 
 
-def missed_faults(root: Path, build: Path) -> int:
+def missed_faults(root: Path) -> int:
     write_sound_manual(root)
-    if found := failures(root, build):
+    if found := failures(root):
         sys.exit(f"FAIL the sound manual, before any fault is planted:\n{found}")
     missed = 0
     for fault, (name, old, new, complaint) in FAULTS.items():
         sound = (root / name).read_text()
         assert old in sound, fault
         (root / name).write_text(sound.replace(old, new, 1))
-        found = failures(root, build)
+        found = failures(root)
         (root / name).write_text(sound)
         if re.search(complaint, found):
             print(f"caught: {fault}")
@@ -161,4 +163,4 @@ def missed_faults(root: Path, build: Path) -> int:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(missed_faults(Path(scratch).resolve(), Path(sys.argv[1]).resolve()) > 0)
+        sys.exit(missed_faults(Path(scratch).resolve()) > 0)

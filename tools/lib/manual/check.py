@@ -1,7 +1,7 @@
-"""Usage: python3 -m manual.check ROOT BUILD
+"""Usage: python3 -m manual.check ROOT
 
-Checks the manual against the library in BUILD, and ends with "N passed, N failed, N skipped". The
-variable CCCL may name the prefix that has CUDASTF.
+Checks the manual against the Berth that the environment leads to, and ends with the line
+"N passed, N failed, N skipped". The variable CCCL may name the prefix that has CUDASTF.
 """
 
 import sys
@@ -44,9 +44,9 @@ def check(bench: Workbench) -> Iterator[Case]:
 
 
 def main() -> int:
-    root, build = (Path(word).resolve() for word in sys.argv[1:])
+    root = Path(sys.argv[1]).resolve()
     with tempfile.TemporaryDirectory() as folder:
-        cases = list(check(Workbench(root, build, Path(folder))))
+        cases = list(check(Workbench(root, Path(folder))))
     report(cases)
     return int(any(case.verdict is Verdict.FAIL for case in cases))
 

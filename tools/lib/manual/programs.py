@@ -41,27 +41,24 @@ CUDASTF = (
     f"{NVCC} -std=c++17 --expt-relaxed-constexpr --extended-lambda {{source}} "
     '-I"$CCCL/include/cccl" -lcuda'
 )
+# What a toolkit may lack, by the include that needs it.
+OPTIONAL_HEADERS = {"<nccl.h>": "nccl.h", "<berth/cuda_libraries.h>": "cusolverDn.h"}
 
 
 class Workbench:
-    """Runs commands, which find the library of one build, and leave their files in `folder`."""
+    """Runs commands, which leave their files in `folder`. The environment must lead to Berth."""
 
-    def __init__(self, root: Path, build: Path, folder: Path) -> None:
-        self.root, self.build, self.folder = root, build, folder
+    def __init__(self, root: Path, folder: Path) -> None:
+        self.root, self.folder = root, folder
         self.environment = {
             name: value for name, value in os.environ.items() if not name.startswith("BERTH_")
         }
-        for name, paths in {
-            "PATH": [build / "tools", Path("/usr/local/cuda/bin")],
-            "PKG_CONFIG_PATH": [build / "meson-uninstalled"],
-            "CPATH": [root / "include", root],
-            "LD_LIBRARY_PATH": [build],
-        }.items():
-            self.environment[name] = os.pathsep.join(
-                filter(None, [*map(str, paths), os.environ.get(name)])
-            )
-        self.environment |= {"DESTDIR": str(folder), "STARPU_HOME": str(folder)}
-        self.environment["STARPU_SILENT"] = "1"
+        self.environment |= {
+            "PATH": os.environ["PATH"] + ":/usr/local/cuda/bin",
+            "DESTDIR": str(folder),  # in case a page's command installs something
+            "STARPU_HOME": str(folder),
+            "STARPU_SILENT": "1",
+        }
         self.facts = json.loads(self.run("berth-info --json", folder).stdout)
 
     def run(self, script: str, folder: Path, **settings: str) -> subprocess.CompletedProcess[str]:
@@ -91,10 +88,10 @@ class Workbench:
             return "there is no nvcc"
         if "stf.cuh>" in text and not self.environment.get("CCCL"):
             return "CUDASTF was not fetched"
-        for header in re.findall(r"<(nccl\.h|berth/cuda_libraries\.h)>", text):
-            probe = f"nvcc -E -x cu -include {header} /dev/null -o /dev/null"
-            if self.run(probe, self.folder).returncode:
-                return f"the CUDA toolkit lacks what {header} needs"
+        for include, header in OPTIONAL_HEADERS.items():
+            probe = f"nvcc -E -x c++ -include {header} /dev/null -o /dev/null"
+            if include in text and self.run(probe, self.folder).returncode:
+                return f"the CUDA toolkit has no {header}"
         return None
 
 
@@ -136,7 +133,8 @@ class Program:
             return
         command, machines = self.recipe()
         folder = bench.new_folder(self.name)
-        command = command.replace("{source}", shlex.quote(str(self.source))) + " -o program"
+        paths = shlex.join([str(self.source), f"-I{bench.root}", "-o", "program"])
+        command = command.replace("{source}", paths)
         compiled = outcome(f"{self.name} compiles", bench.run(command, folder), [])
         yield compiled
         for machine in machines if compiled.verdict is Verdict.PASS else []:

@@ -18,6 +18,17 @@ SUFFIXES = {"c": ".c", "cpp": ".cpp", "cuda": ".cu"}
 MAIN = re.compile(r"^int main\(", re.M)
 FILE_NAME = re.compile(r"/\* ([\w-]+\.\w+) \*/\n")
 
+# For a block that is part of a build file: that file, its other lines, and how to build it.
+BUILD_FILES = {
+    "cmake": (
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.20)\nproject(user C)\n"
+        "add_executable(program program.c)\n",
+        "cmake -G Ninja -B built",
+    ),
+    "meson": ("meson.build", "project('user', 'c')\n", "meson setup built"),
+}
+
 
 def is_excerpt(block: Block, source: Path) -> bool:
     """Whether each paragraph is in the source, in the same order, at any indentation."""
@@ -40,6 +51,7 @@ class Snippets:
         sources = (bench.root / PROGRAMS).iterdir()
         self.quotable = sorted(path for path in sources if path.suffix in SUFFIXES.values())
         self.programs: dict[Path, Program] = {}
+        self.first_program = ""  # the README's
 
     def excused(self, page: Page, block: Block, fault: str) -> Case:
         first_line = block.text.partition("\n")[0]
@@ -51,7 +63,10 @@ class Snippets:
         """Also leaves it where the page's commands will look for it."""
         suffix = SUFFIXES[block.language]
         named = FILE_NAME.match(block.text)
-        (folder / (named[1] if named else f"program{suffix}")).write_text(block.text)
+        name = named[1] if named else f"program{suffix}"
+        (folder / name).write_text(block.text)
+        if name == "program.c":
+            self.first_program = self.first_program or block.text
         source = folder / f"line-{block.where.rpartition(':')[2]}{suffix}"
         source.write_text(block.text)
         expected = [block.output.text] if block.output else []
@@ -66,14 +81,8 @@ class Snippets:
                     program.expected.append(f"...\n{block.output.text}...\n")
                 yield Case(Verdict.PASS, block.where)
                 return
-        for name in self.exceptions.tables.get("quoted", {}):
-            if is_excerpt(block, self.bench.root / name):
-                self.exceptions.reason("quoted", name)
-                yield Case(Verdict.PASS, block.where)
-                break
-        else:
-            fault = f"nothing checks this block: it is not an excerpt of a program in {PROGRAMS}/"
-            yield self.excused(page, block, fault)
+        fault = f"nothing checks this block: it is not an excerpt of a program in {PROGRAMS}/"
+        yield self.excused(page, block, fault)
         if block.output:
             yield self.excused(page, block.output, "nothing checks this output")
 
@@ -91,14 +100,25 @@ class Snippets:
         elif block.output:
             yield self.excused(page, block.output, "nothing checks this output")
 
+    def build_file(self, block: Block) -> Case:
+        name, preamble, configure = BUILD_FILES[block.language]
+        folder = self.bench.new_folder(block.where)
+        (folder / name).write_text(preamble + block.text)
+        (folder / "program.c").write_text(self.first_program)
+        done = self.bench.run(f"{configure}\nninja -C built\nbuilt/program", folder)
+        return outcome(block.where, done, [f"...\n{block.output.text}"] if block.output else [])
+
     def check_page(self, page: Page) -> Iterator[Case]:
         """Its commands run in a folder of their own, which passes for the root of the project."""
         folder = self.bench.new_folder(page.name)
-        (folder / "build").symlink_to(self.bench.build)
+        (folder / "build").symlink_to(self.bench.root / "build")
         (folder / "tools").symlink_to(self.bench.root / "tools")
+        (folder / "program.c").write_text(self.first_program)
         for block in page.blocks:
             if block.language == "sh":
                 yield from self.commands(page, block, folder)
+            elif block.language in BUILD_FILES:
+                yield self.build_file(block)
             elif block.language in SUFFIXES and MAIN.search(block.text):
                 self.whole_program(block, folder)
             else:
