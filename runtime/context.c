@@ -98,15 +98,15 @@ static berth_status choose_options(const berth_context_desc *desc,
 {
     uint64_t workers;
     uint64_t streams;
-    *options = (struct scheduler_options){.machine = desc->machine, .forget = data_forget};
+    *options = (struct scheduler_options){.machine = desc->machine,
+                                          .forget = data_forget,
+                                          .trace = {desc->trace, desc->dot, desc->summary}};
     TRY(setting_number(SETTING_DEVICE_BUDGET, desc->device_budget, &options->device_budget));
     TRY(setting_number(SETTING_PIN_CAP, desc->pin_cap, &options->pin_cap));
     TRY(setting_number(SETTING_WINDOW, desc->window, &options->window));
     TRY(setting_number(SETTING_WORKERS, desc->workers, &workers));
     TRY(setting_number(SETTING_STREAMS, desc->streams, &streams));
     TRY(setting_switch(SETTING_AUTO_REPLAY, desc->auto_replay, &options->auto_replay));
-    if (desc->reserved)
-        return FAIL(BERTH_ERROR_INVALID, "a `reserved` field is not zero");
     TRY(machine_or_default(&options->machine));
     options->workers = workers ? (unsigned)workers : (unsigned)options->machine->cores;
     options->compute_lanes = (unsigned)streams;
@@ -132,7 +132,7 @@ berth_status berth_context_create_sized(const berth_context_desc *desc, size_t d
         return NO_HEAP("a context");
     berth_status status = scheduler_start(&made->scheduler, &options);
     if (status != BERTH_OK) {
-        scheduler_destroy(&made->scheduler);
+        (void)scheduler_destroy(&made->scheduler);
         free(made);
         return status;
     }
@@ -176,12 +176,12 @@ berth_status berth_context_destroy(berth_context *context)
     failure_keep_first(&outcome, unbound);
     failure_drop(unbound);
 
-    scheduler_destroy(&context->scheduler);
+    berth_status traced = scheduler_destroy(&context->scheduler);
     data_free_all(context);
     free(context);
     captures_regard(machine->driver, mode);
     machine->contexts--;
-    return failure_report(&outcome);
+    return outcome ? failure_report(&outcome) : traced;
 }
 
 berth_status berth_context_trim(berth_context *context)

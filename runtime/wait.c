@@ -7,6 +7,7 @@
 #include "runtime/replay/recording.h"
 #include "scheduler/chores.h"
 #include "scheduler/guest.h"
+#include "scheduler/trace/trace.h"
 #include "scheduler/waiter.h"
 #include "support/heap.h"
 
@@ -73,6 +74,8 @@ berth_status berth_context_wait(berth_context *context)
         struct failure *outcome = take_outcome(scheduler);
         status = failure_report(&outcome);
     }
+    if (scheduler->tracer)
+        trace_flush(scheduler->tracer);
     scheduler_unlock(scheduler);
     TRY(scheduler_check_fault(scheduler));
     TRY(status);

@@ -17,7 +17,7 @@ enum {
 /* Devices that lack some of the value, and can all copy to each other. */
 struct island {
     struct scheduler *scheduler;
-    const struct job *job;
+    struct errand errand;
     berth_data *data;
     const struct span *box;
     berth_data **relay;
@@ -105,8 +105,9 @@ static berth_status deliver(const struct island *island, struct region *region, 
         return BERTH_OK;
     struct replica *source = held_by_peer(island, region, island->members[turn % island->count]);
     if (source)
-        return transfer_plan(scheduler, island->job, island->data, region->box, replica, source);
-    return coherence_refresh(scheduler, island->job, island->data, region, replica, island->relay);
+        return transfer_plan(scheduler, island->errand, island->data, region->box, replica, source);
+    return coherence_refresh(scheduler, island->errand, island->data, region, replica,
+                             island->relay);
 }
 
 /* Step n for up to `most` regions from `*next` on, which is moved past them. */
@@ -166,7 +167,8 @@ static bool is_encumbered(const struct scheduler *scheduler, const struct access
 berth_status broadcast_fetch(struct scheduler *scheduler, berth_task *task, berth_data **relay)
 {
     berth_data *data = task->accesses->data;
-    struct island island = {scheduler, &task->job, data, task->accesses->box, .relay = relay};
+    struct island island = {
+        scheduler, {&task->job, COPY_BROADCAST}, data, task->accesses->box, .relay = relay};
     uint64_t all = 0;
     uint64_t prompt = 0;
     uint64_t late = 0;

@@ -12,6 +12,7 @@
 #include "scheduler/residency.h"
 #include "scheduler/shipment.h"
 #include "scheduler/spoil.h"
+#include "scheduler/trace/trace.h"
 #include "scheduler/transfer.h"
 #include "scheduler/waiter.h"
 
@@ -173,6 +174,8 @@ static berth_status release(struct scheduler *scheduler, berth_data *data)
     regions_drop_replicas(scheduler, data, data->home_memory);
     if (unwrapper)
         unwrapper->job = NULL;
+    if (scheduler->tracer)
+        trace_datum_gone(scheduler->tracer, data);
 
     scheduler_unlock(scheduler);
     scheduler->forget(data);

@@ -15,7 +15,7 @@ berth_status coherence_refuse_unwritten(const berth_data *data)
                 datum_name(data));
 }
 
-berth_status coherence_refresh(struct scheduler *scheduler, const struct job *job, berth_data *data,
+berth_status coherence_refresh(struct scheduler *scheduler, struct errand errand, berth_data *data,
                                struct region *region, struct replica *replica, berth_data **relay)
 {
     struct replica *source = route_source(scheduler, data, region, replica->memory);
@@ -31,10 +31,15 @@ berth_status coherence_refresh(struct scheduler *scheduler, const struct job *jo
         struct replica *on_the_way;
         TRY(region_ensure_replica(scheduler, region, pinned, &on_the_way));
         if (!on_the_way->valid)
-            TRY(transfer_plan(scheduler, job, data, region->box, on_the_way, source));
+            TRY(transfer_plan(scheduler, errand, data, region->box, on_the_way, source));
         source = on_the_way;
     }
-    return transfer_plan(scheduler, job, data, region->box, replica, source);
+    return transfer_plan(scheduler, errand, data, region->box, replica, source);
+}
+
+static struct errand errand_of(const berth_task *task)
+{
+    return (struct errand){&task->job, task->job.type == JOB_PREFETCH ? COPY_PREFETCH : COPY_FETCH};
 }
 
 static berth_status fetch_access(struct scheduler *scheduler, struct access *access,
@@ -53,7 +58,7 @@ static berth_status fetch_access(struct scheduler *scheduler, struct access *acc
         if (!replica)
             TRY(region_ensure_replica(scheduler, region, datum_instance(data, memory), &replica));
         if (!replica->valid && access_reads(access) && data->bytes)
-            TRY(coherence_refresh(scheduler, &access_task(access)->job, data, region, replica,
+            TRY(coherence_refresh(scheduler, errand_of(access_task(access)), data, region, replica,
                                   relay));
     }
     return BERTH_OK;
@@ -72,7 +77,8 @@ berth_status coherence_bring_home(struct scheduler *scheduler, const struct job 
     EACH_REGION_IN(region, data, box) {
         struct replica *home = region_replica(region, data->home_memory);
         if (!home->valid && region_has_value(region))
-            TRY(coherence_refresh(scheduler, job, data, region, home, relay));
+            TRY(coherence_refresh(scheduler, (struct errand){job, COPY_WRITE_BACK}, data, region,
+                                  home, relay));
     }
     return BERTH_OK;
 }
@@ -112,7 +118,8 @@ berth_status coherence_rescue(struct scheduler *scheduler, const struct job *job
          * would make the block's next owner wait for each task that was planned in between. */
         source->written = stamp_join(source->written, source->read[0]);
         uint64_t before = scheduler->tick;
-        TRY(transfer_plan(scheduler, job, data, region->box, rescued, source));
+        TRY(transfer_plan(scheduler, (struct errand){job, COPY_EVICTION}, data, region->box,
+                          rescued, source));
         if (scheduler->tick != before)
             replica_overwrite(source, source->read[1]);
     }

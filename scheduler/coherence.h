@@ -3,6 +3,7 @@
 #ifndef BERTH_SCHEDULER_COHERENCE_H
 #define BERTH_SCHEDULER_COHERENCE_H
 
+#include "scheduler/errand.h"
 #include "scheduler/task.h"
 
 struct scheduler;
@@ -12,7 +13,7 @@ struct scheduler;
 berth_status coherence_fetch(struct scheduler *scheduler, berth_task *task, berth_data **relay);
 
 /* Makes one replica current, from the cheapest valid one. `relay` is as above. */
-berth_status coherence_refresh(struct scheduler *scheduler, const struct job *job, berth_data *data,
+berth_status coherence_refresh(struct scheduler *scheduler, struct errand errand, berth_data *data,
                                struct region *region, struct replica *replica, berth_data **relay);
 
 /* Makes the home current in each region that has a value and overlaps the box. `relay` is as above.

@@ -9,6 +9,7 @@
 #include "scheduler/prepare.h"
 #include "scheduler/regions.h"
 #include "scheduler/spoil.h"
+#include "scheduler/trace/trace.h"
 #include "support/heap.h"
 
 /* Ends every member, for the reason that one cannot run. */
@@ -137,6 +138,19 @@ static struct failure *launch_members(struct scheduler *scheduler, struct op *co
     return NULL;
 }
 
+/* NCCL enqueues nothing until the group ends, so a trace has to bracket it all. */
+static void mark_members(struct op *const *ops, uint32_t count,
+                         void (*mark)(struct activity *activity, CUstream stream))
+{
+    for (struct op *const *op = ops; op < ops + count; op++) {
+        struct device *device = (*op)->stream->gpu->device;
+        if (!(*op)->activity || device_enter_insisting(device) != BERTH_OK)
+            continue;
+        mark((*op)->activity, stream_handle((*op)->stream));
+        device_leave(device);
+    }
+}
+
 /* Returns the failure that all the members share, or null. */
 static struct failure *launch_group(struct scheduler *scheduler, const struct team *team,
                                     struct op *const *ops, uint32_t count)
@@ -158,7 +172,9 @@ static void launch(struct scheduler *scheduler, const struct team *team)
         ops[count++] = next_op(&scheduler->gpus[member->device]);
     scheduler->collectives_launching++;
     scheduler_unlock(scheduler);
+    mark_members(ops, count, activity_mark_begin);
     struct failure *shared = scheduler->fault ? NULL : launch_group(scheduler, team, ops, count);
+    mark_members(ops, count, activity_mark_end);
     scheduler_lock(scheduler);
     scheduler->collectives_launching--;
 

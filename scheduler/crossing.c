@@ -34,8 +34,8 @@ static bool lacks_route(struct scheduler *scheduler, const struct crossing *cros
     return false;
 }
 
-berth_status crossing_open_routes(struct scheduler *scheduler, const struct job *job,
-                                  const struct crossing *crossing, berth_data **relay)
+berth_status crossing_open_routes(struct scheduler *scheduler, const struct crossing *crossing,
+                                  berth_data **relay)
 {
     berth_data *from = crossing->from;
     if (!lacks_route(scheduler, crossing))
@@ -54,7 +54,7 @@ berth_status crossing_open_routes(struct scheduler *scheduler, const struct job 
         if (pinned == &from->home)
             TRY(stamp_check_on_host(scheduler, region->doubt));
         TRY(region_ensure_replica(scheduler, region, pinned, &on_the_way));
-        TRY(coherence_refresh(scheduler, job, from, region, on_the_way, relay));
+        TRY(coherence_refresh(scheduler, crossing->errand, from, region, on_the_way, relay));
     }
     return BERTH_OK;
 }
@@ -82,7 +82,8 @@ static struct replica *visit_part(struct journey *journey, const struct crossing
 berth_status crossing_plan(struct scheduler *scheduler, const struct crossing *crossing,
                            struct stamp *when)
 {
-    struct journey journey = {.scheduler = scheduler};
+    struct journey journey = {
+        .scheduler = scheduler, .errand = crossing->errand, .data = crossing->from};
     EACH_REGION_IN(region, crossing->from, crossing->box) {
         const struct replica *source = visit_part(&journey, crossing, region, journey_survey);
         if (source)

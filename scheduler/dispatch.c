@@ -13,6 +13,7 @@
 #include "scheduler/residency.h"
 #include "scheduler/retire.h"
 #include "scheduler/team.h"
+#include "scheduler/trace/trace.h"
 
 /* Enough in flight to feed the GPU between polls, and no more, so that choices stay late. */
 enum {
@@ -80,6 +81,8 @@ void dispatch_plan_launch(struct gpu *gpu, berth_task *task, bool brief)
         when = launch_commit(scheduler, task, stream);
     else
         coherence_commit(scheduler, task, when);
+    if (scheduler->tracer)
+        op->activity = trace_launch(stream, task);
     if (!brief)
         stream_mark(scheduler, stream);
 

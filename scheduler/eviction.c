@@ -4,6 +4,7 @@
 #include "scheduler/instances.h"
 #include "scheduler/route.h"
 #include "scheduler/spoil.h"
+#include "scheduler/trace/trace.h"
 
 /* A peer keeps a share of its room for its own tasks. */
 static bool has_room_to_lend(const struct memory *memory, uint64_t bytes)
@@ -61,6 +62,8 @@ berth_status evict(struct scheduler *scheduler, const struct job *job, struct in
         datum_instance(data, refuge)->is_refuge = true;
         TRY(coherence_rescue(scheduler, job, victim, refuge));
     }
+    if (scheduler->tracer)
+        trace_eviction(scheduler->tracer, victim);
     victims_note_evicted(victim);
     instance_detach(scheduler, victim);
     scheduler->counters.evictions++;

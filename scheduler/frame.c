@@ -37,10 +37,10 @@ berth_status margin_fetch(struct scheduler *scheduler, const struct access *acce
         return BERTH_OK;
 
     const struct job *job = &access_task(access)->job;
-    struct crossing crossing = {access->data, access->box, instance,
-                                instance->address + margin->offset};
+    struct crossing crossing = {
+        {job, COPY_HALO}, access->data, access->box, instance, instance->address + margin->offset};
     struct stamp when;
-    TRY(crossing_open_routes(scheduler, job, &crossing, relay));
+    TRY(crossing_open_routes(scheduler, &crossing, relay));
     needs_begin(scheduler, job);
     needs_add_for(scheduler, replica, true);
     TRY(crossing_plan(scheduler, &crossing, &when));

@@ -3,6 +3,7 @@
 #include "scheduler/body.h"
 #include "scheduler/enclave.h"
 #include "scheduler/scheduler.h"
+#include "scheduler/trace/trace.h"
 #include "support/heap.h"
 
 #include <stdlib.h>
@@ -47,6 +48,8 @@ berth_status gpu_open(struct gpu *gpu)
     TRY(device_enter(gpu->device));
     lock_take(&gpu->open_lock);
     berth_status status = gpu->open ? BERTH_OK : create_streams(gpu);
+    if (status == BERTH_OK && !gpu->open && gpu->scheduler->tracer)
+        trace_device_opened(gpu);
     gpu->open = status == BERTH_OK;
     lock_drop(&gpu->open_lock);
     device_leave(gpu->device);

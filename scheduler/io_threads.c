@@ -3,6 +3,7 @@
 #include "scheduler/body.h"
 #include "scheduler/chores.h"
 #include "scheduler/prepare.h"
+#include "scheduler/trace/trace.h"
 
 #include <math.h>
 
@@ -11,10 +12,13 @@ static void run(struct scheduler *scheduler, berth_task *task)
     struct venue venue = {.borrowed = true};
     if (!prepare_on_host(scheduler, task, &venue))
         return;
+    struct activity *activity = scheduler->tracer ? trace_file_body(scheduler->tracer, task) : NULL;
     chores_run(scheduler);
     scheduler_unlock(scheduler);
     body_declare_on_host(scheduler->machine, task);
+    activity_begin(activity, NULL);
     struct failure *failure = body_run_on_host(scheduler->machine, task);
+    activity_end(activity, NULL);
     scheduler_lock(scheduler);
     task_adopt_failure(scheduler, task, failure);
     task_conclude(scheduler, task);

@@ -9,6 +9,7 @@
 #include "scheduler/replay/launch.h"
 #include "scheduler/retire.h"
 #include "scheduler/spoil.h"
+#include "scheduler/trace/trace.h"
 #include "scheduler/waiter.h"
 
 enum {
@@ -95,6 +96,14 @@ static berth_status execute(struct gpu *gpu, struct op *op)
     }
 }
 
+static berth_status execute_traced(struct gpu *gpu, struct op *op)
+{
+    activity_begin(op->activity, stream_handle(op->stream));
+    berth_status status = execute(gpu, op);
+    activity_end(op->activity, stream_handle(op->stream));
+    return status;
+}
+
 static void execute_all(struct gpu *gpu, const struct queue *batch)
 {
     bool visiting = !device_is_current(gpu->device);
@@ -105,7 +114,7 @@ static void execute_all(struct gpu *gpu, const struct queue *batch)
     bool marks = false;
     QUEUE_EACH(op, batch, struct op, node) {
         marks |= op->type == OP_RECORD;
-        if (execute(gpu, op) != BERTH_OK)
+        if ((op->activity ? execute_traced(gpu, op) : execute(gpu, op)) != BERTH_OK)
             issue_declare_fault(gpu->scheduler);
     }
     if (visiting)
@@ -195,8 +204,12 @@ bool mover_step(struct gpu *gpu)
         return false;
     mover->taken = true;
     scheduler_unlock(scheduler);
+    activity_begin(op->activity, NULL);
     berth_status status = scheduler->fault ? BERTH_OK : move(gpu, op);
+    activity_end(op->activity, NULL);
     scheduler_lock(scheduler);
+    if (op->activity)
+        trace_copy_done(op->activity);
     mover->taken = false;
     if (status != BERTH_OK)
         spoil_everything(scheduler);

@@ -9,6 +9,7 @@
 #include "scheduler/residency.h"
 #include "scheduler/spoil.h"
 #include "scheduler/team.h"
+#include "scheduler/trace/trace.h"
 #include "scheduler/waiter.h"
 
 #include <stdlib.h>
@@ -215,6 +216,8 @@ void task_move_access(struct scheduler *scheduler, struct access *access, berth_
 
 void task_issued(struct scheduler *scheduler, berth_task *task)
 {
+    if (scheduler->tracer)
+        trace_issued(scheduler->tracer, task);
     task->issued = true;
     scheduler->up_to_program -= task->up_to_program;
     if (task->job.type == JOB_COMPUTE)
@@ -265,6 +268,8 @@ void failure_announce(struct scheduler *scheduler, const berth_task *task, struc
 
 void task_retire(struct scheduler *scheduler, berth_task *task)
 {
+    if (scheduler->tracer)
+        trace_retired(scheduler->tracer, task);
     if (task->failure)
         failure_announce(scheduler, task, task->failure);
     else if (task->weighty && task->device != ON_HOST && !task->abandoned)

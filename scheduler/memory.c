@@ -2,6 +2,7 @@
 
 #include "places/topology/fabric.h"
 #include "scheduler/scheduler.h"
+#include "scheduler/trace/trace.h"
 #include "support/heap.h"
 #include "support/random.h"
 
@@ -198,6 +199,8 @@ static void count_allocation(struct scheduler *scheduler, const struct sort *sor
 {
     berth_counters *counters = &scheduler->counters;
     counters->allocations++;
+    if (scheduler->tracer)
+        trace_memory(scheduler->tracer);
     if (sort->memory->held > sort->memory->ceiling)
         sort->memory->ceiling_trust = 0;
     EACH_BIT(device, sort->devices)
@@ -278,6 +281,8 @@ berth_status memory_shed(struct scheduler *scheduler, struct shelf *shelf)
     scheduler_lock(scheduler);
     block_delete(scheduler, block);
     claims_withdraw(scheduler, devices);
+    if (scheduler->tracer)
+        trace_memory(scheduler->tracer);
     return BERTH_OK;
 }
 

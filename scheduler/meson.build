@@ -63,3 +63,4 @@ sources += files(
 )
 subdir('future')
 subdir('replay')
+subdir('trace')

@@ -9,6 +9,7 @@
 #include "scheduler/retire.h"
 #include "scheduler/spoil.h"
 #include "scheduler/team.h"
+#include "scheduler/trace/trace.h"
 #include "scheduler/waiter.h"
 
 static berth_status find_venue(struct scheduler *scheduler, berth_task *task)
@@ -141,8 +142,27 @@ berth_status opening_grant(struct scheduler *scheduler, berth_task *task)
     list_append(&scheduler->openings, &opening->link);
     if (!task->lease)
         count_started(scheduler, task);
+    if (scheduler->tracer)
+        opening->activity = trace_opening(scheduler->tracer, task);
     waiter_finish(waiter_for(scheduler, &task->job), NULL);
     return BERTH_OK;
+}
+
+static void mark(struct scheduler *scheduler, const berth_task *task,
+                 void (*edge)(struct activity *activity, CUstream stream))
+{
+    struct activity *activity = task->extras->opening->activity;
+    if (!activity)
+        return;
+    struct device *device = task->device == ON_HOST ? NULL : scheduler->gpus[task->device].device;
+    scheduler_unlock(scheduler);
+    if (!device) {
+        edge(activity, NULL);
+    } else if (device_enter_insisting(device) == BERTH_OK) {
+        edge(activity, task->venue->stream);
+        device_leave(device);
+    }
+    scheduler_lock(scheduler);
 }
 
 berth_status opening_begin(struct scheduler *scheduler, berth_task *task)
@@ -151,6 +171,7 @@ berth_status opening_begin(struct scheduler *scheduler, berth_task *task)
     if (task->device != ON_HOST)
         guest_follow_berth(&scheduler->gpus[task->device], task->venue->stream,
                            &task->extras->opening->waits);
+    mark(scheduler, task, activity_mark_begin);
     return BERTH_OK;
 }
 
@@ -161,7 +182,10 @@ static void end_in_stream(struct scheduler *scheduler, berth_task *task, struct 
         spoil_outputs(scheduler, task);
     residency_release(scheduler, task, when);
     return_loan(scheduler, task);
-    stream_carry(&scheduler->gpus[task->device].streams[lowest_bit(stamp_lanes(when))], task);
+    struct stream *follower = &scheduler->gpus[task->device].streams[lowest_bit(stamp_lanes(when))];
+    if (scheduler->tracer)
+        trace_opening_followed(follower, task->extras->opening->activity);
+    stream_carry(follower, task);
     task_issued(scheduler, task);
 }
 
@@ -169,6 +193,7 @@ void opening_end(struct scheduler *scheduler, berth_task *task, struct failure *
 {
     struct opening *opening = task->extras->opening;
     struct stamp when = {0};
+    mark(scheduler, task, activity_mark_end);
     if (task->device != ON_HOST)
         when =
             guest_stamp(&scheduler->gpus[task->device], task->venue->stream, opening->return_wait);

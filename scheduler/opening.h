@@ -18,8 +18,9 @@ struct opening {
     struct loan *loan;  /* otherwise */
     struct queue waits; /* for the stream to issue first */
     struct op *return_wait;
-    bool forsaken;           /* nobody waits for it any longer, so it only passes its turn */
-    struct failure *verdict; /* what it then spoils its outputs with; may be null */
+    bool forsaken;             /* nobody waits for it any longer, so it only passes its turn */
+    struct failure *verdict;   /* what it then spoils its outputs with; may be null */
+    struct activity *activity; /* if it is traced */
 };
 
 /* The chore that readies the task and tells its waiter. */

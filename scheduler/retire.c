@@ -6,6 +6,7 @@
 #include "scheduler/replay/landing.h"
 #include "scheduler/replay/launch.h"
 #include "scheduler/spoil.h"
+#include "scheduler/trace/trace.h"
 #include "scheduler/waiter.h"
 
 void stream_carry(struct stream *stream, berth_task *task)
@@ -138,6 +139,8 @@ static void query(struct gpu *gpu, const struct stream *stream, struct probes *p
 
 static void pass(struct gpu *gpu, struct stream *stream, const struct marker *passed)
 {
+    if (gpu->scheduler->tracer)
+        trace_stream_reached(stream, passed->tick);
     uint64_t tick = passed->tick;
     for (struct marker *marker = NULL; marker != passed;) {
         marker = CONTAINER(stream->markers.first, struct marker, link);

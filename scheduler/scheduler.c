@@ -3,6 +3,7 @@
 #include "scheduler/chores.h"
 #include "scheduler/device_threads.h"
 #include "scheduler/reduction.h"
+#include "scheduler/trace/trace.h"
 #include "scheduler/waiter.h"
 #include "support/heap.h"
 
@@ -81,6 +82,7 @@ berth_status scheduler_start(struct scheduler *scheduler, const struct scheduler
     scheduler->devices = options->devices;
     agenda_init(&scheduler->agenda, scheduler->smallest_budget);
 
+    TRY(trace_open(scheduler, &options->trace));
     TRY(workers_start(scheduler, options->workers));
     if (!machine->stepped)
         EACH_BIT(device, scheduler->devices)
@@ -140,7 +142,7 @@ static void free_groups(struct scheduler *scheduler)
     }
 }
 
-void scheduler_destroy(struct scheduler *scheduler)
+berth_status scheduler_destroy(struct scheduler *scheduler)
 {
     scheduler_lock(scheduler);
     drain_streams(scheduler);
@@ -162,6 +164,7 @@ void scheduler_destroy(struct scheduler *scheduler)
     if (scheduler->workers.all)
         scheduler_trim(scheduler);
     scheduler_unlock(scheduler);
+    berth_status traced = trace_close(scheduler);
     EACH_BIT(device, scheduler->devices)
         gpu_close(&scheduler->gpus[device]);
 
@@ -187,6 +190,7 @@ void scheduler_destroy(struct scheduler *scheduler)
     free(scheduler->gpus);
     free(scheduler->memories);
     free(scheduler->link_bytes);
+    return traced;
 }
 
 uint64_t scheduler_devices_reaching(const struct scheduler *scheduler, uint64_t targets)

@@ -23,6 +23,12 @@
 #include "scheduler/status_words.h"
 #include "scheduler/workers.h"
 
+/* As the context's descriptor gives them. */
+struct trace_options {
+    const char *timeline, *dot;
+    berth_switch summary;
+};
+
 struct scheduler_options {
     berth_machine *machine;
     uint64_t devices;
@@ -33,6 +39,7 @@ struct scheduler_options {
     unsigned workers;
     unsigned compute_lanes;
     bool auto_replay;
+    struct trace_options trace;
     /* Called without the lock when the scheduler has done with a destroyed datum. */
     void (*forget)(berth_data *data);
 };
@@ -66,6 +73,7 @@ struct scheduler {
     bool has_graphs, auto_replay;
     void (*forget)(berth_data *data);
     struct gpu *gpus;                /* by ordinal */
+    struct tracer *tracer;           /* null unless something is traced */
     struct memory *memories;         /* by base, but for composites */
     uint64_t *link_bytes;            /* by pair of those */
     _Atomic(struct failure *) fault; /* set once */
@@ -118,9 +126,9 @@ struct scheduler {
 };
 
 /* Call these without the lock. `scheduler` starts zeroed, and needs destroying even if its start
- * failed. By then nothing may be pending. */
+ * failed. By then nothing may be pending. It is gone even if its trace could not be written. */
 berth_status scheduler_start(struct scheduler *scheduler, const struct scheduler_options *options);
-void scheduler_destroy(struct scheduler *scheduler);
+berth_status scheduler_destroy(struct scheduler *scheduler);
 
 /* Frees every cached block, waiting for its last uses. */
 void scheduler_trim(struct scheduler *scheduler);

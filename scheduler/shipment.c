@@ -113,9 +113,12 @@ static berth_status copy(const struct voyage *voyage, berth_data **relay)
     struct scheduler *scheduler = voyage->scheduler;
     const struct job *job = &voyage->task->job;
     const struct instance *instance = datum_instance(voyage->to, voyage->landing->memory);
-    struct crossing crossing = {voyage->from, voyage->shipment->from_box, instance,
+    struct crossing crossing = {{job, COPY_BOX},
+                                voyage->from,
+                                voyage->shipment->from_box,
+                                instance,
                                 spot_of(instance, voyage->shipment->to_box).address};
-    TRY(crossing_open_routes(scheduler, job, &crossing, relay));
+    TRY(crossing_open_routes(scheduler, &crossing, relay));
     needs_begin(scheduler, job);
     EACH_REGION_IN(region, voyage->to, voyage->written) {
         struct replica *replica;

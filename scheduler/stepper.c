@@ -4,6 +4,7 @@
 #include "scheduler/chores.h"
 #include "scheduler/dispatch.h"
 #include "scheduler/issue.h"
+#include "scheduler/trace/trace.h"
 #include "support/random.h"
 
 #include <math.h>
@@ -36,6 +37,7 @@ static bool start_body(struct worker *worker)
         double stretch = 1e-6 * (double)deviation(scheduler, 32);
         scheduler_unlock(scheduler);
         body_declare_on_host(scheduler->machine, task);
+        activity_begin(worker->activity, NULL);
         worker->busy_since = machine_now(scheduler->machine);
         until = worker->busy_since + task->seconds + stretch;
         scheduler_lock(scheduler);
@@ -54,6 +56,7 @@ static void finish_body(struct worker *worker)
     worker->busy_until = INFINITY;
     scheduler_unlock(scheduler);
     struct failure *failure = body_run_on_host(scheduler->machine, task);
+    activity_end(worker->activity, NULL);
     scheduler_lock(scheduler);
     worker_finish(worker, task, failure, seconds);
     worker->busy_until = 0;

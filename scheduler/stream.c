@@ -134,6 +134,7 @@ struct op *op_new(struct scheduler *scheduler, enum op_type type)
 {
     struct op *op = pool_take_reserved(&scheduler->ops);
     op->type = type;
+    op->activity = NULL;
     return op;
 }
 

@@ -60,6 +60,7 @@ struct op {
         OP_MIGRATE
     } type;
     struct stream *stream;
+    struct activity *activity; /* if it is traced */
     union {
         struct marker *marker;
         struct {

@@ -212,6 +212,14 @@ static inline struct footprint access_footprint(const struct access *access)
     return datum_footprint(access->data, access->memory, access->box, access_box_address(access));
 }
 
+static inline const berth_data *task_first_output(const berth_task *task)
+{
+    EACH_ACCESS(access, task)
+        if (access_writes(access))
+            return access->data;
+    return NULL;
+}
+
 /* Whether the caller submitted it as work, so that its failure spreads. */
 static inline bool task_is_callers(const berth_task *task)
 {

@@ -2,6 +2,7 @@
 
 #include "scheduler/route.h"
 #include "scheduler/scheduler.h"
+#include "scheduler/trace/trace.h"
 
 void journey_survey(void *state, const struct leg *leg)
 {
@@ -61,6 +62,8 @@ void journey_travel(void *state, const struct leg *leg)
     stream_enqueue(stream, op);
     struct stamp when = stream_tick(scheduler, stream);
     op->copy.tick = stamp_tick(when);
+    if (scheduler->tracer)
+        op->activity = trace_copy(stream, journey, leg);
     journey->when = stamp_join(journey->when, when);
     if (stream->lane != LANE_MOVER)
         load_links(scheduler, stream, leg);
@@ -68,7 +71,7 @@ void journey_travel(void *state, const struct leg *leg)
     transfer_count(scheduler, leg->to.memory, leg->from.memory, 1, copy_bytes(&leg->copy));
 }
 
-berth_status transfer_plan(struct scheduler *scheduler, const struct job *job,
+berth_status transfer_plan(struct scheduler *scheduler, struct errand errand,
                            const berth_data *data, const struct span *box, struct replica *to,
                            struct replica *from)
 {
@@ -84,7 +87,8 @@ berth_status transfer_plan(struct scheduler *scheduler, const struct job *job,
 
     struct spot target = spot_of(datum_instance(data, to->memory), box);
     struct spot source = spot_of(datum_instance(data, from->memory), box);
-    struct journey journey = {.scheduler = scheduler};
+    struct journey journey = {.scheduler = scheduler, .errand = errand, .data = data};
+    const struct job *job = errand.job;
     legs_visit(scheduler, target, source, box, journey_survey, &journey);
     needs_begin(scheduler, job);
     needs_add_for(scheduler, from, false);

@@ -2,6 +2,7 @@
 #ifndef BERTH_SCHEDULER_TRANSFER_H
 #define BERTH_SCHEDULER_TRANSFER_H
 
+#include "scheduler/errand.h"
 #include "scheduler/legs.h"
 
 /* Adds to the needs what reading the replica, or writing it, must follow. */
@@ -36,6 +37,8 @@ static inline void replica_inherit(const struct scheduler *scheduler, struct rep
  * travel the same legs, which cannot fail. */
 struct journey {
     struct scheduler *scheduler;
+    struct errand errand;
+    const berth_data *data; /* that is copied from */
     size_t legs;
     bool by_cpu; /* some leg is */
     struct stamp when;
@@ -49,7 +52,7 @@ void transfer_count(struct scheduler *scheduler, memory_id to, memory_id from, u
                     uint64_t bytes);
 
 /* `to` becomes valid. The route must be direct. BERTH_NOT_READY if the job must wait. */
-berth_status transfer_plan(struct scheduler *scheduler, const struct job *job,
+berth_status transfer_plan(struct scheduler *scheduler, struct errand errand,
                            const berth_data *data, const struct span *box, struct replica *to,
                            struct replica *from);
 

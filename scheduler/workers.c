@@ -3,6 +3,7 @@
 #include "scheduler/body.h"
 #include "scheduler/chores.h"
 #include "scheduler/prepare.h"
+#include "scheduler/trace/trace.h"
 #include "support/heap.h"
 
 #include <math.h>
@@ -62,6 +63,9 @@ berth_task *worker_take(struct worker *worker)
         if (!task)
             return NULL;
         if (prepare_on_host(scheduler, task, &worker->venue)) {
+            if (scheduler->tracer)
+                worker->activity =
+                    trace_worker_body(scheduler->tracer, task, (unsigned)(worker - workers->all));
             run_chores(scheduler);
             return task;
         }
@@ -92,7 +96,9 @@ static void run(struct worker *worker, berth_task *task)
 
     double started = sampled ? clock_seconds() : 0;
     body_declare_on_host(scheduler->machine, task);
+    activity_begin(worker->activity, NULL);
     struct failure *failure = body_run_on_host(scheduler->machine, task);
+    activity_end(worker->activity, NULL);
     double seconds = sampled ? clock_seconds() - started : NAN;
     bool tiny = seconds < TINY_BODY_SECONDS;
 

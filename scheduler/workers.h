@@ -18,6 +18,7 @@ struct worker {
     bool has_thread;
     pthread_t thread;
     unsigned bodies;
+    struct activity *activity; /* of the task that it has taken, if that is traced */
 
     /* In virtual time, where it has no thread. */
     berth_task *task;

@@ -59,6 +59,10 @@ static const struct {
     [SETTING_AUTO_REPLAY] = {"BERTH_AUTO_REPLAY", "1",
                              "1 if tasks that repeat are replayed as CUDA graphs, or 0", 0, 1,
                              false},
+    [SETTING_TRACE] = {"BERTH_TRACE", "", "a file for a timeline that Perfetto opens", 0, 0, false},
+    [SETTING_DOT] = {"BERTH_DOT", "", "a file for the task graph, for Graphviz", 0, 0, false},
+    [SETTING_SUMMARY] = {"BERTH_SUMMARY", "0", "1 if a context prints where its time went, or 0", 0,
+                         1, false},
 };
 
 berth_status setting_refuse(enum setting setting, const char *value)

@@ -20,7 +20,10 @@ enum setting {
     SETTING_WINDOW,
     SETTING_WORKERS,
     SETTING_STREAMS,
-    SETTING_AUTO_REPLAY
+    SETTING_AUTO_REPLAY,
+    SETTING_TRACE,
+    SETTING_DOT,
+    SETTING_SUMMARY
 };
 
 /* `field` is the descriptor's, where null or zero means that it was not set. */

@@ -31,7 +31,14 @@ typedef struct berth_context_desc {
     uint64_t resource_count BERTH_ZERO;
     /* BERTH_AUTO_REPLAY: whether tasks that repeat are replayed as CUDA graphs; by default on. */
     berth_switch auto_replay BERTH_ZERO;
-    uint32_t reserved BERTH_ZERO; /* zero */
+    /* BERTH_SUMMARY: whether to print where the time went, to stderr, as the context is destroyed.
+     */
+    berth_switch summary BERTH_ZERO;
+    /* BERTH_TRACE and BERTH_DOT: files to replace with a timeline for Perfetto, and with the task
+     * graph for Graphviz. An empty name means none. Each is complete after a wait on the context.
+     */
+    const char *trace BERTH_ZERO;
+    const char *dot BERTH_ZERO;
 } berth_context_desc;
 
 /* Totals since the context was created, but for the figures marked "now". */
@@ -76,9 +83,10 @@ static inline berth_status berth_context_create(const berth_context_desc *desc,
 }
 
 /* Blocks until every task has finished, writes wrapped data home, and destroys the context with
- * its data and groups. No other thread may be using it. Returns what a wait would have. The
- * context is gone whatever the status, except BERTH_ERROR_DEADLOCK: a lease or task is still open,
- * or the caller is a body. Null is ignored. */
+ * its data and groups. No other thread may be using it. Returns what a wait would have, or
+ * else BERTH_ERROR_IO if a trace could not be written. The context is gone whatever the status,
+ * except BERTH_ERROR_DEADLOCK: a lease or task is still open, or the caller is a body. Null is
+ * ignored. */
 BERTH_API berth_status berth_context_destroy(berth_context *context);
 
 /* Blocks until everything submitted before the call has finished and wrapped memory holds the

@@ -88,7 +88,8 @@ static enum outcome fetch(struct gpu *gpu, const berth_task *task, const struct 
         if (is_only_on_host(region) &&
             region_ensure_replica(scheduler, region, datum_instance(data, memory), &replica) ==
                 BERTH_OK)
-            coherence_refresh(scheduler, &task->job, data, region, replica, &relay);
+            coherence_refresh(scheduler, (struct errand){&task->job, COPY_PREFETCH}, data, region,
+                              replica, &relay);
     }
     return FETCHED;
 }

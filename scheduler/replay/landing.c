@@ -141,17 +141,16 @@ static struct failure *first_twin_failure(const berth_task *task)
 
 struct failure *launch_land(struct scheduler *scheduler, berth_task *task)
 {
-    const struct launch *launch = task_launch(task);
+    struct launch *launch = task_launch(task);
     struct segment *segment = launch->segment;
     if (scheduler->fault || task->failure)
         return NULL;
     bool reported = launch->report && !scheduler->machine->timing_only;
     const struct report *report = reported ? (struct report *)launch->report->address : NULL;
-    if (segment->looped) {
-        count_work(scheduler, segment, launch->most_turns - (report ? report->turns_left : 0));
+    launch->turns = segment->looped ? launch->most_turns - (report ? report->turns_left : 0) : 1;
+    count_work(scheduler, segment, launch->turns);
+    if (segment->looped)
         return first_twin_failure(task);
-    }
-    count_work(scheduler, segment, 1);
     if (has_trouble(task, report))
         trace_failures(&(struct trace){scheduler, task, segment, report, 0});
     return NULL;

@@ -33,6 +33,7 @@ struct launch {
     struct instance *report;
     struct twin_outcome *twins;
     struct queue old_stand_ins;
+    uint64_t turns; /* that ran, once it has landed */
 
     /* By slot: the failure of the writer of what it read, if that was found too late. */
     struct failure *causes[];

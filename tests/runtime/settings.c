@@ -30,6 +30,7 @@ Test(settings, a_bad_value_is_an_error_that_names_the_setting)
         {"BERTH_WINDOW", "0"},           {"BERTH_WINDOW", "12 tasks"},
         {"BERTH_WORKERS", "1.5"},        {"BERTH_WORKERS", "99999999"},
         {"BERTH_STREAMS", "9"},          {"BERTH_AUTO_REPLAY", "2"},
+        {"BERTH_SUMMARY", "yes"},
     };
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         setenv("BERTH_DRIVER", "sim", true);

@@ -3,6 +3,8 @@ criterion_programs += {
     'support',
     'footprint.c',
     'interval_tree.c',
+    'map.c',
+    'quote.c',
     dependencies: [berth_internal_dep, criterion_dep],
   ),
 }

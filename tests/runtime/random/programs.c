@@ -15,6 +15,7 @@ enum {
     SEEDS_PER_BACKEND = 1000000,
     SEEDS_PER_MACHINE = 16, /* in a row have the same number of domains */
     SEEDS_PER_LARGE_PROGRAM = 20,
+    SEEDS_PER_TRACED_PROGRAM = 7,
     MAX_LARGE_STEPS = 40,
     MAX_STEPS_AHEAD = 400,
     SEEDS_PER_UNBROKEN_PROGRAM = 160,
@@ -156,10 +157,12 @@ static unsigned draw_length(struct program *program)
     return 1 + draw(program, program->runs_ahead ? MAX_STEPS_AHEAD : MAX_STEPS);
 }
 
-static void run_steps(struct program *program)
+static void run_steps(struct program *program, bool traced)
 {
     struct rig *rig = program->rig;
     berth_context_desc desc = draw_context(program);
+    if (traced)
+        desc.trace = desc.dot = "/dev/null";
     rig_start(rig, desc);
     for (int group = 0; group < GROUPS; group++)
         EXPECT_OK(berth_group_create(rig->context, &program->groups[group]));
@@ -262,7 +265,7 @@ static void run_program(struct rig *rig, struct census *census, uint64_t seed, b
     program->seen_digests = caller_allocate(rig, MEMORY_PINNED, 0, MAX_DIGESTS);
     caller_store(rig, program->seen_digests, (const uint32_t[MAX_DIGESTS]){0});
     heap_watch(program->has_famines);
-    run_steps(program);
+    run_steps(program, seed % SEEDS_PER_TRACED_PROGRAM == 0);
     if (program->has_famines && !rig_is_real(rig))
         expect_no_heap_left(rig);
     heap_watch(false);

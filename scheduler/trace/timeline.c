@@ -1,0 +1,262 @@
+#include "scheduler/trace/timeline.h"
+
+#include "scheduler/replay/launch.h"
+#include "scheduler/trace/tracer.h"
+#include "support/quote.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The format counts microseconds. Printing them as a double would depend on the locale. */
+#define MICROSECONDS "%" PRIu64 ".%03u"
+#define IN_MICROSECONDS(nanoseconds) (nanoseconds) / 1000, (unsigned)((nanoseconds) % 1000)
+
+enum {
+    MOST_ROWS = 64,
+    SHORTEST_SLICE = 2, /* in nanoseconds, so that it has a middle */
+    FIRST_THREAD = 100  /* a thread must not have a process's number */
+};
+
+struct row {
+    uint32_t thread;
+    uint64_t free_from;
+};
+
+static uint64_t nanoseconds_of(double seconds)
+{
+    return (uint64_t)llround(fmax(seconds, 0) * 1e9);
+}
+
+static uint32_t process_of(int device)
+{
+    return (uint32_t)(device - ON_HOST) + 1;
+}
+
+void timeline_begin(struct timeline_file *file, const struct scheduler *scheduler)
+{
+    const char *mark = scheduler->runs_twins ? " (simulated)" : "";
+    file->scheduler = scheduler;
+    journal_print(
+        file->journal,
+        "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"driver\":\"%s\"},\"traceEvents\":[\n"
+        "{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_name\",\"args\":{\"name\":\"host\"}}",
+        scheduler->machine->driver_name, process_of(ON_HOST));
+    EACH_BIT(device, scheduler->devices)
+        journal_print(file->journal,
+                      ",\n{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_name\","
+                      "\"args\":{\"name\":\"device %d%s\"}}",
+                      process_of((int)device), (int)device, mark);
+}
+
+static void print_track_name(struct journal *journal, struct track track)
+{
+    if (track.sort == TRACK_LINK) {
+        bool staged = track.index == LANE_MOVER && track.device != ON_HOST;
+        journal_print(journal, "%s to ", place_label(track.from));
+        journal_print(journal, "%s%s", place_label(track.to), staged ? ", staged" : "");
+    } else if (track.sort == TRACK_EVICTIONS) {
+        journal_print(journal, "evictions");
+    } else if (track.sort == TRACK_STREAM && track.index == LANE_URGENT) {
+        journal_print(journal, "urgent stream");
+    } else {
+        static const char *const nouns[] = {[TRACK_STREAM] = "stream",
+                                            [TRACK_WORKER] = "worker",
+                                            [TRACK_FILES] = "files",
+                                            [TRACK_CALLERS] = "caller"};
+        journal_print(journal, "%s %u", nouns[track.sort], track.index);
+    }
+}
+
+static struct row *row_of(struct timeline_file *file, struct track track)
+{
+    uint64_t key;
+    _Static_assert(sizeof key == sizeof track, "a track is its own key");
+    memcpy(&key, &track, sizeof key);
+    struct row *row = map_ensure(&file->rows, key, sizeof *row);
+    if (!row || row->thread)
+        return row;
+    row->thread = FIRST_THREAD + (uint32_t)file->rows.count;
+    journal_print(file->journal,
+                  ",\n{\"ph\":\"M\",\"pid\":%u,\"tid\":%u,\"name\":\"thread_name\","
+                  "\"args\":{\"name\":\"",
+                  process_of(track.device), row->thread);
+    print_track_name(file->journal, track);
+    journal_print(file->journal, "\"}}");
+    journal_end_record(file->journal);
+    return row;
+}
+
+static struct row *row_free_at(struct timeline_file *file, struct track track, uint64_t time)
+{
+    struct row *row = row_of(file, track);
+    while (row && row->free_from > time && track.sort >= TRACK_FILES && ++track.index < MOST_ROWS)
+        row = row_of(file, track);
+    return row;
+}
+
+static void open_event(struct journal *journal, char phase, struct slice at)
+{
+    journal_print(journal, ",\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,\"ts\":" MICROSECONDS, phase,
+                  at.process, at.thread, IN_MICROSECONDS(at.begin));
+}
+
+static void close_event(struct journal *journal, const char *rest)
+{
+    journal_print(journal, "%s", rest);
+    journal_end_record(journal);
+}
+
+static void print_name(struct journal *journal, const char *key, const char *name)
+{
+    journal_print(journal, ",\"%s\":\"%s\"", key, quote(name, FOR_JSON).text);
+}
+
+static void describe_copy(struct journal *journal, const struct activity *activity)
+{
+    const struct freight *freight = activity->freight;
+    journal_print(journal, ",\"cat\":\"copy\",\"args\":{\"why\":\"%s\",\"bytes\":%" PRIu64,
+                  activity->name, freight->bytes);
+    print_name(journal, "datum", freight->datum);
+    if (*freight->task)
+        print_name(journal, "for", freight->task);
+}
+
+static void describe_launch(struct journal *journal, const struct launch *launch)
+{
+    uint64_t copies = 0;
+    uint64_t bytes = 0;
+    VECTOR_EACH(link, &launch->segment->traffic) {
+        copies += link->copies;
+        bytes += link->bytes;
+    }
+    journal_print(journal,
+                  ",\"turns\":%" PRIu64 ",\"tasks\":%" PRIu64 ",\"copies\":%" PRIu64
+                  ",\"bytes\":%" PRIu64,
+                  launch->turns, launch->turns * launch->segment->callers_tasks,
+                  launch->turns * copies, launch->turns * bytes);
+}
+
+static void describe_task(struct journal *journal, const struct activity *activity,
+                          const berth_task *task)
+{
+    journal_print(journal, ",\"cat\":\"%s\",\"args\":{\"node\":%" PRIu64, task_category(task),
+                  activity->node);
+    if (task_launch(task))
+        describe_launch(journal, task_launch(task));
+    else if (task_subject(task))
+        print_name(journal, "datum", datum_name(task_subject(task)));
+    if (task->failure)
+        print_name(journal, "error", task->failure->message);
+}
+
+/* An arrow's end belongs to whichever slice is around it. */
+static void draw_arrow_end(struct timeline_file *file, char phase, struct slice slice)
+{
+    slice.begin += (slice.end - slice.begin) / 2;
+    open_event(file->journal, phase, slice);
+    journal_print(file->journal, ",\"id\":%" PRIu64, file->arrows);
+    close_event(file->journal, ",\"cat\":\"order\",\"name\":\"follows\",\"bp\":\"e\"}");
+}
+
+static void draw_arrow(struct timeline_file *file, struct slice from, struct follower to)
+{
+    if (!from.thread || (!to.took_value && from.end > to.slice.begin))
+        return;
+    file->arrows++;
+    draw_arrow_end(file, 's', from);
+    draw_arrow_end(file, 'f', to.slice);
+}
+
+/* A leader may have finished in a stream that has not been polled since. */
+static void draw_arrows(struct timeline_file *file, struct activity *activity)
+{
+    VECTOR_EACH(leader, &activity->leaders) {
+        struct follower follower = {activity->slice, leader->gave_value};
+        if (leader->activity->over)
+            draw_arrow(file, leader->activity->slice, follower);
+        else if (VECTOR_PUSH(&leader->activity->followers, follower) != BERTH_OK)
+            activity->tracer->left_out++;
+    }
+    VECTOR_EACH(follower, &activity->followers)
+        draw_arrow(file, activity->slice, *follower);
+}
+
+void timeline_slice(struct timeline_file *file, struct activity *activity, const berth_task *task)
+{
+    uint64_t begin = nanoseconds_of(activity->begin);
+    struct row *row = row_free_at(file, activity->track, begin);
+    if (!row) {
+        activity->tracer->left_out++;
+        return;
+    }
+    /* Setting a device's clock can make neighbours overlap a little, which the format forbids. */
+    begin = max_u64(begin, row->free_from);
+    row->free_from = max_u64(nanoseconds_of(activity->end), begin + SHORTEST_SLICE);
+    uint64_t length = row->free_from - begin;
+
+    activity->slice =
+        (struct slice){process_of(activity->track.device), row->thread, begin, row->free_from};
+    open_event(file->journal, 'X', activity->slice);
+    journal_print(file->journal, ",\"dur\":" MICROSECONDS, IN_MICROSECONDS(length));
+    print_name(file->journal, "name", activity->name);
+    if (task)
+        describe_task(file->journal, activity, task);
+    else
+        describe_copy(file->journal, activity);
+    close_event(file->journal, "}}");
+    draw_arrows(file, activity);
+}
+
+static struct slice instant(int device, uint32_t thread, double time)
+{
+    return (struct slice){process_of(device), thread, .begin = nanoseconds_of(time)};
+}
+
+void timeline_eviction(struct timeline_file *file, double time, int device, const berth_data *data)
+{
+    struct row *row = row_of(file, (struct track){TRACK_EVICTIONS, .device = (int8_t)device});
+    open_event(file->journal, 'i', instant(device, row ? row->thread : 0, time));
+    journal_print(file->journal,
+                  ",\"cat\":\"eviction\",\"name\":\"evict\",\"args\":{\"bytes\":%" PRIu64,
+                  data->bytes);
+    print_name(file->journal, "datum", datum_name(data));
+    close_event(file->journal, "}}");
+}
+
+void timeline_memory(struct timeline_file *file, double time)
+{
+    for (memory_id id = 0; id < scheduler_memory_count(file->scheduler); id++) {
+        const struct memory *memory = &file->scheduler->memories[id];
+        struct usage usage = {memory_in_use(memory), memory->cached};
+        if (usage.in_use == file->shown[id].in_use && usage.cached == file->shown[id].cached)
+            continue;
+        file->shown[id] = usage;
+        open_event(file->journal, 'C',
+                   instant(is_host_memory(id) ? ON_HOST : memory_device(id), 0, time));
+        journal_print(file->journal,
+                      ",\"name\":\"%s bytes\",\"args\":{\"in use\":%" PRIu64 ",\"cached\":%" PRIu64,
+                      place_label(id), usage.in_use, usage.cached);
+        close_event(file->journal, "}}");
+    }
+}
+
+void timeline_admit_gaps(struct timeline_file *file, double time, uint64_t count)
+{
+    open_event(file->journal, 'i', instant(ON_HOST, 0, time));
+    journal_print(file->journal,
+                  ",\"s\":\"g\",\"cat\":\"gaps\",\"name\":\"records were left out\","
+                  "\"args\":{\"count\":%" PRIu64 "}}",
+                  count);
+}
+
+berth_status timeline_close(struct timeline_file *file)
+{
+    if (!file)
+        return BERTH_OK;
+    berth_status status = journal_close(file->journal);
+    map_destroy(&file->rows, free);
+    free(file);
+    return status;
+}
