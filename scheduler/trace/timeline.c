@@ -16,7 +16,7 @@
 enum {
     MOST_ROWS = 64,
     SHORTEST_SLICE = 2, /* in nanoseconds, so that it has a middle */
-    FIRST_THREAD = 100  /* a thread must not have a process's number */
+    THREADS_PER_PROCESS = 1000
 };
 
 struct row {
@@ -69,6 +69,19 @@ static void print_track_name(struct journal *journal, struct track track)
     }
 }
 
+/* Perfetto sorts tracks by these numbers, which no two threads or processes may share. */
+static uint32_t number_thread(struct timeline_file *file, struct track track)
+{
+    static const uint32_t first[] = {[TRACK_STREAM] = 500,
+                                     [TRACK_EVICTIONS] = 600,
+                                     [TRACK_FILES] = 700,
+                                     [TRACK_CALLERS] = 800,
+                                     [TRACK_WORKER] = (MAX_DEVICES + 1) * THREADS_PER_PROCESS};
+    uint32_t process = process_of(track.device);
+    uint32_t index = track.sort == TRACK_LINK ? file->links[process]++ : track.index;
+    return process * THREADS_PER_PROCESS + first[track.sort] + index;
+}
+
 static struct row *row_of(struct timeline_file *file, struct track track)
 {
     uint64_t key;
@@ -77,7 +90,7 @@ static struct row *row_of(struct timeline_file *file, struct track track)
     struct row *row = map_ensure(&file->rows, key, sizeof *row);
     if (!row || row->thread)
         return row;
-    row->thread = FIRST_THREAD + (uint32_t)file->rows.count;
+    row->thread = number_thread(file, track);
     journal_print(file->journal,
                   ",\n{\"ph\":\"M\",\"pid\":%u,\"tid\":%u,\"name\":\"thread_name\","
                   "\"args\":{\"name\":\"",

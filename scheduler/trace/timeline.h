@@ -13,7 +13,8 @@
 struct timeline_file {
     struct journal *journal;
     const struct scheduler *scheduler;
-    struct map rows; /* by track */
+    struct map rows;                 /* by track */
+    uint32_t links[MAX_DEVICES + 2]; /* that each process shows */
     uint64_t arrows;
     struct usage {
         uint64_t in_use, cached;

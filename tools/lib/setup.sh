@@ -9,7 +9,7 @@ newly_installed=false
 library_packages=(gcc libc6-dev meson ninja-build pkg-config libhwloc-dev)
 example_packages=("${library_packages[@]}" libopenblas-dev liblapacke-dev)
 # shellcheck disable=SC2034
-test_packages=("${example_packages[@]}" g++ cmake libcriterion-dev)
+test_packages=("${example_packages[@]}" g++ cmake libcriterion-dev libjansson-dev graphviz)
 
 say() {
     echo "${0##*/}: $*" >&2
@@ -46,6 +46,7 @@ provided() {
     liblapacke-dev) pkg-config --exists lapacke ;;
     libcriterion-dev) pkg-config --exists criterion ;;
     xz-utils) have xz ;;
+    graphviz) have dot ;;
     lib*) [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1") == installed ]] ;;
     *) have "$1" ;;
     esac &>/dev/null
@@ -92,7 +93,7 @@ packaged_headers() {
     local package=$deps/cuda-headers
     if [[ ! -d $package ]]; then
         need python3-pip
-        say "fetching CUDA's headers (NVIDIA's nvidia-cuda-runtime, 2 MB) from PyPI into $package"
+        say "fetching CUDA's headers (nvidia-cuda-runtime and nvidia-nvtx, 2 MB) from PyPI into $package"
         # Under another name at first, so that an interrupted fetch is not taken for a whole one.
         rm -rf "$package.part"
         quietly python3 -m pip install --no-deps --only-binary :all: --target "$package.part" \
