@@ -3,6 +3,7 @@
 #ifndef BERTH_PLACES_DRIVER_H
 #define BERTH_PLACES_DRIVER_H
 
+#include "places/pledge.h"
 #include "support/footprint.h"
 
 #include <berth/place.h>
@@ -133,7 +134,7 @@
     X(LibraryUnload, 12000)
 
 /* A C function that stands in for a task's kernels. It runs in stream order, on whichever thread
- * is in the driver then, and makes no driver call. */
+ * is in the driver then, with `driver_called` set. It makes no CUDA call. */
 struct twin {
     const char *name;
     void (*run)(void *argument);
@@ -158,6 +159,14 @@ struct driver_hooks {
     void (*host_touches)(const void *owner, const char *name, const struct footprint *bytes,
                          bool writes, uint64_t team);
     void (*host_done)(const void *owner);
+
+    /* Holds a task to its pledges until `end_watch`: from this call to that, or from where the
+     * stream stands at the one to where it stands at the other. Either may return null, for no
+     * watch. These three are also null where no body runs. */
+    struct watch *(*watch_now)(const struct pledges *pledges);
+    struct watch *(*watch_stream)(const struct pledges *pledges, CUdevice gpu, CUstream stream);
+    /* A broken pledge is a finding, and also BERTH_ERROR_CHECK unless the stream is still busy. */
+    berth_status (*end_watch)(struct watch *watch);
 
     /* The virtual clock, in seconds. */
     double (*now)(void);

@@ -101,6 +101,11 @@ berth_data *data_new_tile(const berth_data *parent, const struct span *box, cons
     berth_data *tile = data_new(parent->context, &desc, datum_box_bytes(parent, box));
     if (!tile)
         return NULL;
+    for (unsigned axis = 0; axis < parent->rank; axis++) {
+        tile->parent_goes_on[BEFORE] |= (uint8_t)((box[axis].begin > 0) << axis);
+        tile->parent_goes_on[AFTER] |=
+            (uint8_t)((box[axis].end < parent->axes[axis].extent) << axis);
+    }
     tile->is_tile = true;
     tile->upkeep = UPKEEP_TILES;
     tile->read_only = parent->read_only;

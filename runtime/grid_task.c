@@ -34,6 +34,7 @@ static berth_status join(const struct company *company, struct access *access)
 {
     const struct casting *casting = &company->casting;
     access->joint = true;
+    company->team->overwrites[access->index] = access->mode == BERTH_WRITE;
     access->memory = settle_host_memory(casting->grid, access);
     uint32_t first = casting->sharings[access->index].first_alike;
     if (access->memory == company->first->accesses[first].memory)
@@ -104,8 +105,9 @@ static berth_status form_team(struct company *company)
     static _Atomic uint64_t teams;
     uint32_t size = company->casting.grid->count;
     uint8_t size_class;
-    company->team = inbox_new_block(&company->draft->context->scheduler.inbox, sizeof(struct team),
-                                    &size_class);
+    company->team =
+        inbox_new_block(&company->draft->context->scheduler.inbox,
+                        sizeof(struct team) + company->casting.count * sizeof(bool), &size_class);
     if (!company->team)
         return NO_HEAP("a task");
     *company->team = (struct team){.number = ++teams,

@@ -7,6 +7,7 @@
 #include "scheduler/body.h"
 #include "scheduler/lifecycle.h"
 #include "scheduler/opening.h"
+#include "scheduler/pledges.h"
 
 /* Call it with the submission lock. */
 static void note_refused_writes(const struct draft *draft)
@@ -44,6 +45,15 @@ static berth_status admit(const struct draft *draft, berth_task **task, berth_da
     return BERTH_OK;
 }
 
+/* A task that has a body is watched as that runs. */
+static struct watch *watch_caller(const berth_machine *machine, const berth_task *task)
+{
+    if (task->body)
+        return NULL;
+    return task->device == ON_HOST ? pledges_watch_now(machine->driver, task)
+                                   : pledges_watch_stream(&machine->devices[task->device], task);
+}
+
 /* Call it with the scheduler's lock, which it lets go of. */
 static berth_status take_over(struct scheduler *scheduler, berth_task *task)
 {
@@ -52,6 +62,7 @@ static berth_status take_over(struct scheduler *scheduler, berth_task *task)
     TRY(status);
     if (task->device == ON_HOST)
         body_declare_on_host(scheduler->machine, task);
+    task->extras->opening->watch = watch_caller(scheduler->machine, task);
     task->extras->opening->edition = message_edition();
     return BERTH_OK;
 }
@@ -88,6 +99,9 @@ static struct failure *cut_short(const berth_task *next, struct failure *cause)
 static berth_status end_member(berth_task *task, struct failure *failure, bool goes_on)
 {
     struct scheduler *scheduler = task->extras->opening->scheduler;
+    berth_status kept = pledges_end_watch(scheduler->machine->driver, task->extras->opening->watch);
+    if (kept != BERTH_OK && !failure)
+        failure = task_failure_new(task, kept);
     if (task->device == ON_HOST) {
         machine_host_done(scheduler->machine, task);
         failure = failure ? failure : status_word_outcome(task);

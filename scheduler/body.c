@@ -4,6 +4,7 @@
 #include "scheduler/communicators.h"
 #include "scheduler/frame.h"
 #include "scheduler/memory.h"
+#include "scheduler/pledges.h"
 #include "scheduler/replay/sketch.h"
 #include "scheduler/share.h"
 #include "scheduler/team.h"
@@ -83,25 +84,45 @@ static struct failure *call_body(berth_task *task)
     return body_outcome(task, result, edition);
 }
 
-static void run_body(void *argument)
+/* In a loop a body runs many times, and the first failure stands. */
+static void keep_failure(berth_task *task, struct failure *failure)
 {
-    berth_task *task = argument;
-    struct failure *failure = call_body(task);
-    /* In a loop it runs many times, and the first failure stands. */
     if (task->body_failure)
         failure_drop(failure);
     else
         task->body_failure = failure;
 }
 
+static void run_body(void *task)
+{
+    keep_failure(task, call_body(task));
+}
+
+static void end_watch(struct driver *driver, berth_task *task, struct watch *watch)
+{
+    berth_status status = pledges_end_watch(driver, watch);
+    if (status != BERTH_OK)
+        keep_failure(task, task_failure_new(task, status));
+}
+
+static void run_twin(void *task)
+{
+    struct driver *driver = driver_called;
+    struct watch *watch = pledges_watch_now(driver, task);
+    run_body(task);
+    end_watch(driver, task, watch);
+}
+
 struct failure *body_run_on_host(const berth_machine *machine, berth_task *task)
 {
+    struct watch *watch = pledges_watch_now(machine->driver, task);
     if (machine->timing_only)
         task->body_failure = NULL;
     else if (task->extras && task->extras->node != NO_NODE)
         fabric_run_on_node(machine, task->extras->node, run_body, task);
     else
         run_body(task);
+    end_watch(machine->driver, task, watch);
     machine_host_done(machine, task);
     return task->body_failure ? task->body_failure : status_word_outcome(task);
 }
@@ -151,7 +172,7 @@ static CUresult launch_twin(const struct device *device, berth_task *task)
                           0);
     }
     /* The hint is for the task's device, which may be only a part of a GPU. */
-    struct twin twin = {task->name, run_body, task, task->seconds * device->share,
+    struct twin twin = {task->name, run_twin, task, task->seconds * device->share,
                         task_communicator(task)};
     return HOOK(driver, launch_twin)(task->venue->stream, &twin);
 }

@@ -21,6 +21,11 @@ struct span {
     uint64_t begin, end;
 };
 
+enum tile_side {
+    BEFORE,
+    AFTER
+};
+
 /* A block of memory. With no datum it is scratch, or lies in the cache. */
 struct instance {
     char *address;
@@ -145,6 +150,8 @@ struct berth_data {
     uint8_t journey;          /* an enum journey_state */
     uint8_t journey_from : 7;
     bool evicted_idle : 1; /* and it was last used at `idle_since` */
+    /* Fixed, but here is room. By side, a bit for each axis along which a tile has a neighbour. */
+    uint8_t parent_goes_on[2];
     struct instance *instances;
     struct region first_region;
     struct replica home_replica;

@@ -37,6 +37,7 @@ sources += files(
   'opening.c',
   'pace.c',
   'placement.c',
+  'pledges.c',
   'prepare.c',
   'reducer.c',
   'reduction.c',

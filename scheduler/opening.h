@@ -21,6 +21,7 @@ struct opening {
     bool forsaken;             /* nobody waits for it any longer, so it only passes its turn */
     struct failure *verdict;   /* what it then spoils its outputs with; may be null */
     struct activity *activity; /* if it is traced */
+    struct watch *watch;       /* the simulator's, or null */
 };
 
 /* The chore that readies the task and tells its waiter. */

@@ -24,12 +24,16 @@ struct team {
     struct stamp doubts;
     struct doubted_writer *doubted;
 
-    /* The rest is for a collective. */
+    /* For a collective. */
     struct communicator *communicator;
     berth_task *first;
     uint32_t unready;
     uint64_t arrived; /* the devices that have issued all that comes before it */
     bool launching;
+
+    /* These two are for the simulator: see pledges.c. */
+    bool is_watched;
+    bool overwrites[]; /* by dependency: it is write-only, whatever team_catch_up makes of it */
 };
 
 struct member {

@@ -6,8 +6,9 @@
 #include <berth/machine.h>
 #include <berth/task.h>
 
-/* BERTH_ERROR_CHECK, with the first finding as its message, if the simulator has seen a race or a
- * misuse of memory or of a handle. BERTH_OK on a machine that is not simulated. */
+/* BERTH_ERROR_CHECK, with the first finding as its message, if the simulator has seen a race, a
+ * misuse of memory or of a handle, or a task that wrote what it had not declared. BERTH_OK on a
+ * machine that is not simulated. */
 BERTH_API berth_status berth_sim_check(berth_machine *machine);
 
 /* What a task of one size was measured to take on a whole GPU, in seconds. This struct never

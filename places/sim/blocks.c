@@ -163,17 +163,12 @@ struct block *sim_block_at(const struct sim *sim, uintptr_t address)
     return mapping ? mapping : block;
 }
 
-static bool is_allocation(const struct block *block)
-{
-    return block->kind != BLOCK_REGISTERED && block->kind != BLOCK_RESERVED && !block->reservation;
-}
-
 CUresult sim_block_to_free(struct sim *sim, const char *call, uintptr_t address, bool pinned,
                            struct block **block)
 {
     struct block *found = sim_block_at(sim, address);
     const char *flaw = NULL;
-    if (!found || found->range.begin != address || !is_allocation(found))
+    if (!found || found->range.begin != address || !sim_is_allocation(found))
         flaw = "is not the start of an allocation";
     else if (found->freed || found->dormant)
         flaw = "was already freed";

@@ -78,6 +78,11 @@ static inline bool sim_on_host(const struct block *block)
     return !block || sim_is_pinned(block);
 }
 
+static inline bool sim_is_allocation(const struct block *block)
+{
+    return block->kind != BLOCK_REGISTERED && block->kind != BLOCK_RESERVED && !block->reservation;
+}
+
 /* Pools and mappings belong to no context. */
 static inline bool sim_has_context(const struct block *block)
 {

@@ -2,6 +2,7 @@
 
 #include "places/sim/call.h"
 #include "places/sim/timeline.h"
+#include "places/sim/watches.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -187,6 +188,8 @@ void sim_stream_accesses(struct sim *sim, const struct access *access)
 
 void sim_host_accesses(struct sim *sim, const struct access *access)
 {
+    if (access->writes)
+        sim_note_writer(sim, NULL);
     check(sim, access);
     if (!find_owner(sim, access->owner)) {
         struct owner *owner = malloc(sizeof *owner);

@@ -73,7 +73,7 @@ static void run_together(struct sim *sim, struct clique *clique, const char *nam
     bool alike = muster(sim, clique, name);
     for (int i = 0; alike && i < clique->count; i++) {
         const struct stream *stream = clique->ranks[i].stream;
-        sim_perform(sim, stream->device, sim_head(stream));
+        sim_perform(sim, stream, sim_head(stream));
         pthread_cond_broadcast(&sim->progress);
     }
     for (int i = 0; i < clique->count; i++)

@@ -43,5 +43,7 @@ sources += files(
   'streams.c',
   'timeline.c',
   'user_objects.c',
+  'watches.c',
   'xml_screen.c',
+  'zones.c',
 )

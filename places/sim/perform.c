@@ -2,6 +2,7 @@
 #include "places/sim/checker.h"
 #include "places/sim/collectives.h"
 #include "places/sim/timeline.h"
+#include "places/sim/watches.h"
 #include "support/bits.h"
 
 #include <math.h>
@@ -50,14 +51,17 @@ static void do_real_work(const struct operation *operation)
 }
 
 /* With the lock dropped, a twin may wait for a thread that is making calls. */
-void sim_perform(struct sim *sim, struct sim_device *device, const struct operation *operation)
+void sim_perform(struct sim *sim, const struct stream *stream, const struct operation *operation)
 {
+    struct sim_device *device = stream->device;
     if (operation->kind == OPERATION_TWIN && device->doomed)
         sim_fault(sim, device);
     if (device->faulted || sim->timing_only)
         return;
+    sim_note_writer(sim, stream);
     device->performing++;
     pthread_mutex_unlock(&sim->lock);
+    driver_select(&sim->driver);
     do_real_work(operation);
     pthread_mutex_lock(&sim->lock);
     device->performing--;

@@ -154,7 +154,7 @@ void sim_runner_perform(struct sim *sim, struct stream *stream)
     unsigned away = home != stream->device;
     home->performing += away;
     performer = runner;
-    sim_perform(sim, stream->device, &runner->operation);
+    sim_perform(sim, stream, &runner->operation);
     performer = NULL;
     home->performing -= away;
 }

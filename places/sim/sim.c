@@ -8,6 +8,7 @@
 #include "places/sim/kernels.h"
 #include "places/sim/physical.h"
 #include "places/sim/streams.h"
+#include "places/sim/watches.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -35,6 +36,7 @@ static berth_status close_sim(struct driver *driver)
     sim_report_leaked_communicators(sim);
     berth_status status = verdict(sim);
     sim_hooks_close(sim);
+    sim_watches_close(sim);
     sim_calibrations_close(&sim->calibrations);
     sim_communicators_close(sim);
     sim_graphs_close(sim);
@@ -119,6 +121,8 @@ berth_status sim_open(const struct sim_options *options, struct driver **driver)
     sim_seed(sim, options->seed);
     sim_channels_init(sim);
     fill_table(&sim->driver);
+    if (!sim->timing_only)
+        sim_install_watches(&sim->driver);
     sim->driver.hooks.wiring = model.wiring;
     *driver = &sim->driver;
     return BERTH_OK;

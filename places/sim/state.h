@@ -71,7 +71,8 @@ struct stream {
     struct list history; /* accesses that the host has not seen finish, oldest first */
 
     struct queue operations;
-    struct link busy; /* while it has operations */
+    struct queue posts; /* of watches, that it has yet to pass */
+    struct link busy;   /* while it has operations */
     enum phase phase;
     double due;  /* when the phase ends; infinite if that is up to others */
     double rate; /* of work, while running; zero while more urgent kernels fill the device */
@@ -156,6 +157,11 @@ struct sim {
     struct interval *owners;         /* of open host accesses, by address */
     struct list declarations;
     struct list calibrations;
+
+    struct watch *lone_watch; /* since whose start nothing else has written, or null */
+    uint64_t writing_watches; /* that have started and not ended */
+    uint64_t writer;          /* the last thread to write memory, or zero */
+    bool many_writers;
 
     struct list captures;
     uint64_t marks;                /* walks of graphs, so far */

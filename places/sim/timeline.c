@@ -5,6 +5,7 @@
 #include "places/sim/channels.h"
 #include "places/sim/collectives.h"
 #include "places/sim/runners.h"
+#include "places/sim/watches.h"
 #include "support/random.h"
 
 #include <math.h>
@@ -101,6 +102,7 @@ static void finish_head(struct sim *sim, struct stream *stream)
     sim_drop_head(stream);
     stream->finished++;
     sim->operations_finished++;
+    sim_pass_posts(sim, stream);
     if (sim_head(stream))
         begin_head(sim, stream);
     else
@@ -146,7 +148,7 @@ static void complete(struct sim *sim, struct stream *stream)
     else if (operation->kind == OPERATION_STAMP)
         stamp(sim, stream);
     else if (operation->kind == OPERATION_TWIN || operation->kind == OPERATION_COPY)
-        sim_perform(sim, stream->device, operation);
+        sim_perform(sim, stream, operation);
     finish_head(sim, stream);
 }
 

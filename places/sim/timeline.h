@@ -83,7 +83,7 @@ static inline void sim_set_phase(struct stream *stream, enum phase phase, double
 }
 
 /* Does the real work of a twin or copy, with the lock dropped. */
-void sim_perform(struct sim *sim, struct sim_device *device, const struct operation *operation);
+void sim_perform(struct sim *sim, const struct stream *stream, const struct operation *operation);
 
 /* Gives the device its sticky error. It may drop the lock. */
 void sim_fault(struct sim *sim, struct sim_device *device);

@@ -1,0 +1,3 @@
+pledges = files('bounds.c', 'poison.c', 'read_only.c', 'suspects.c')
+tap_programs += {'pledges': executable('pledges', pledges, dependencies: runner_dep)}
+thread_programs += {'pledges': tap_programs['pledges']}
