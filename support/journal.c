@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,30 +74,69 @@ void journal_print(struct journal *journal, const char *format, ...)
     journal->used += min_u64((uint64_t)length, room - 1);
 }
 
-static void put(struct journal *journal, const char *bytes, size_t count, off_t offset)
+/* Returns an errno, or zero. */
+static int write_all(const struct journal *journal, const char *bytes, size_t count)
 {
-    for (size_t done = 0; done < count && !journal->error;) {
+    for (size_t done = 0; done < count;) {
         ssize_t more = is_regular(journal) ? pwrite(journal->descriptor, bytes + done, count - done,
-                                                    offset + (off_t)done)
+                                                    journal->written + (off_t)done)
                                            : write(journal->descriptor, bytes + done, count - done);
         if (more >= 0)
             done += (size_t)more;
         else if (errno != EINTR)
-            journal->error = errno;
+            return errno;
     }
+    return 0;
+}
+
+/* A broken pipe and a limit on file sizes each raise a signal too, which would end the process. */
+static int put(const struct journal *journal, const char *bytes, size_t count)
+{
+    sigset_t fatal;
+    sigset_t before;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &before);
+    int error = write_all(journal, bytes, count);
+    if (error == EPIPE || error == EFBIG)
+        sigtimedwait(&fatal, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+static int put_ending(const struct journal *journal)
+{
+    return put(journal, journal->ending, strlen(journal->ending));
+}
+
+/* The last ending's room is never let go of, since a full disk might not give it back. */
+static void take_back_failed_write(const struct journal *journal)
+{
+    off_t size = journal->written + (off_t)strlen(journal->ending);
+    if (journal->written && ftruncate(journal->descriptor, size) == 0)
+        put_ending(journal);
+}
+
+static int put_buffer(struct journal *journal)
+{
+    if (!is_regular(journal))
+        return put(journal, journal->buffer, journal->used);
+    if (!journal->written && ftruncate(journal->descriptor, 0) != 0)
+        return errno;
+    journal_print(journal, "%s", journal->ending);
+    int error = put(journal, journal->buffer, journal->used);
+    if (error)
+        take_back_failed_write(journal);
+    return error;
 }
 
 void journal_flush(struct journal *journal)
 {
     size_t count = journal->used;
-    if (!count)
-        return;
     int callers_error = errno;
-    if (is_regular(journal) && !journal->written && ftruncate(journal->descriptor, 0) != 0)
-        journal->error = errno;
-    if (is_regular(journal))
-        journal_print(journal, "%s", journal->ending);
-    put(journal, journal->buffer, journal->used, journal->written);
+    if (count && !journal->error)
+        journal->error = put_buffer(journal);
     journal->written += (off_t)count;
     journal->used = 0;
     errno = callers_error;
@@ -113,8 +153,8 @@ berth_status journal_close(struct journal *journal)
     if (!journal)
         return BERTH_OK;
     journal_flush(journal);
-    if (journal->written && !is_regular(journal))
-        put(journal, journal->ending, strlen(journal->ending), 0);
+    if (journal->written && !journal->error && !is_regular(journal))
+        journal->error = put_ending(journal);
     if (close(journal->descriptor) != 0 && !journal->error)
         journal->error = errno;
     berth_status status = journal->error ? refuse(journal->path, journal->error) : BERTH_OK;

@@ -1,6 +1,6 @@
 /* A text file that is written record by record, through a buffer of a fixed size. It has an ending,
  * such as a closing bracket, that later records overwrite. So the file is well formed at all times,
- * unless it is a pipe, which gets the ending last. */
+ * even after a write fails, unless it is a pipe, which gets the ending last. */
 #ifndef BERTH_SUPPORT_JOURNAL_H
 #define BERTH_SUPPORT_JOURNAL_H
 

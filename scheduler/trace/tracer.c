@@ -29,11 +29,23 @@ static berth_status read_wishes(const struct trace_options *options, struct wish
     return BERTH_OK;
 }
 
+static bool lies_under(const char *path, const char *folder)
+{
+    return strncmp(path, folder, strlen(folder)) == 0;
+}
+
+/* Such as /dev/null, or a shell's name for a pipe. No other name can be made from it. */
+static bool is_systems_name(const char *path)
+{
+    return lies_under(path, "/proc/") ||
+           (lies_under(path, "/dev/") && !lies_under(path, "/dev/shm/"));
+}
+
 /* The second context writes "run.json" as "run.2.json". */
 static berth_status open_numbered(const char *path, unsigned number, const char *ending,
                                   struct journal **journal)
 {
-    if (number < 2 || strncmp(path, "/dev/", strlen("/dev/")) == 0)
+    if (number < 2 || is_systems_name(path))
         return journal_open(path, ending, journal);
     const char *suffix = strrchr(basename(path), '.');
     if (!suffix || suffix == basename(path))

@@ -2,9 +2,11 @@
 #include "tests/fixtures/heap_spy.h"
 #include "tests/trace/audit.h"
 
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define CREATE(rig, ...) \
@@ -71,21 +73,80 @@ TEST(a_pipe_gets_the_ending_last, ON_NONE)
     json_decref(document);
 }
 
+TEST(a_pipe_that_nobody_reads_is_reported_and_ends_no_process, ON_NONE)
+{
+    int ends[2];
+    char path[32];
+    EXPECT_EQ(pipe(ends), 0);
+    (void)snprintf(path, sizeof path, "/dev/fd/%d", ends[1]);
+    RIG_START(rig, .trace = path);
+    EXPECT(close(ends[0]) == 0 && close(ends[1]) == 0);
+    submit_idle(rig->context);
+    EXPECT_OK(berth_context_wait(rig->context));
+    EXPECT_ERROR(rig_stop(rig), BERTH_ERROR_IO, "BERTH_TRACE", "Broken pipe");
+}
+
+TEST(a_file_that_can_grow_no_more_keeps_what_it_had, ON_NONE)
+{
+    RIG_START(rig, .trace = scratch_path(TIMELINE_FILE));
+    submit_idle(rig->context);
+    EXPECT_OK(berth_context_wait(rig->context));
+
+    struct rlimit usual;
+    EXPECT_EQ(getrlimit(RLIMIT_FSIZE, &usual), 0);
+    struct rlimit tight = {strlen(scratch_text(TIMELINE_FILE)) + 10, usual.rlim_max};
+    submit_idle(rig->context);
+    EXPECT_EQ(setrlimit(RLIMIT_FSIZE, &tight), 0);
+    berth_status waited = berth_context_wait(rig->context);
+    EXPECT_EQ(setrlimit(RLIMIT_FSIZE, &usual), 0);
+    EXPECT_OK(waited);
+    EXPECT_ERROR(rig_stop(rig), BERTH_ERROR_IO, "BERTH_TRACE", "too large");
+    read_timeline();
+    EXPECT_EQ(count_slices("cat", "task"), 1);
+}
+
+/* Starts three contexts, of which two take the name from the environment. */
+static void start_three(struct rig *rig, const char *path)
+{
+    setenv("BERTH_TRACE", path, true);
+    RIG_START(rig, 0);
+    RIG_START(rig, .trace = "");
+    RIG_START(rig, 0);
+    unsetenv("BERTH_TRACE");
+}
+
 TEST(contexts_that_share_the_environment_get_a_file_each, ON_NONE)
 {
     char folder[] = "/tmp/berth.trace-XXXXXX";
     char path[64];
     EXPECT(mkdtemp(folder));
     (void)snprintf(path, sizeof path, "%s/run.json", folder);
-    setenv("BERTH_TRACE", path, true);
-    RIG_START(rig, 0);
-    RIG_START(rig, .trace = "");
-    RIG_START(rig, 0);
-    unsetenv("BERTH_TRACE");
+    start_three(rig, path);
     EXPECT_EQ(unlink(path), 0);
     (void)snprintf(path, sizeof path, "%s/run.2.json", folder);
     EXPECT_EQ(unlink(path), 0);
     EXPECT_EQ(rmdir(folder), 0);
+    start_three(rig, scratch_path(TIMELINE_FILE));
+}
+
+TEST(files_in_shared_memory_are_numbered_too, ON_NONE)
+{
+    char folder[] = "/dev/shm/berth.trace-XXXXXX";
+    char path[64];
+    if (!mkdtemp(folder))
+        test_skip("/dev/shm cannot be written");
+    (void)snprintf(path, sizeof path, "%s/run", folder);
+    start_three(rig, path);
+
+    glob_t found;
+    (void)snprintf(path, sizeof path, "%s/run*", folder);
+    EXPECT_EQ(glob(path, 0, NULL, &found), 0);
+    size_t count = found.gl_pathc;
+    for (size_t index = 0; index < count; index++)
+        EXPECT_EQ(unlink(found.gl_pathv[index]), 0);
+    globfree(&found);
+    EXPECT_EQ(rmdir(folder), 0);
+    EXPECT_EQ(count, 2);
 }
 
 /* Each reads a datum that is never written, and writes a new one. */
