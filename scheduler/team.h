@@ -31,8 +31,7 @@ struct team {
     uint64_t arrived; /* the devices that have issued all that comes before it */
     bool launching;
 
-    /* These two are for the simulator: see pledges.c. */
-    bool is_watched;
+    bool is_watched;   /* by the simulator: see pledges.c */
     bool overwrites[]; /* by dependency: it is write-only, whatever team_catch_up makes of it */
 };
 

@@ -97,12 +97,14 @@ static void add_node(struct tracer *tracer, struct activity *activity, const ber
     uint64_t node = ++tracer->nodes;
     if (tracer->dot)
         dot_node(tracer->dot, node, task, device);
+    bool was_skipped = activity->track.sort == TRACK_NONE && task->failure;
     bool complete = lineage_find(&tracer->lineage, task) == BERTH_OK;
     VECTOR_EACH(forebear, &tracer->lineage.found) {
         if (tracer->dot)
             dot_edge(tracer->dot, forebear->node, node, forebear->gave_value);
         if (tracer->timeline)
-            activity_follow(activity, (struct leader){forebear->activity, forebear->gave_value});
+            activity_follow(activity, (struct leader){forebear->activity,
+                                                      forebear->gave_value && !was_skipped});
     }
     complete &= lineage_add(&tracer->lineage, task, node, activity) == BERTH_OK;
     tracer->left_out += !complete;

@@ -88,6 +88,40 @@ TEST(only_boxes_that_overlap_make_edges, ON_ALL)
     expect_edges(read_graph(), "low>again again>all high>all");
 }
 
+TEST(a_write_to_a_box_hides_what_came_before_it_there, ON_ALL)
+{
+    START_TRACED(rig, 0);
+    berth_data *x = new_array(rig, "x");
+    berth_box low = {1, {0}, {WORDS / 2}};
+    berth_box high = {1, {WORDS / 2}, {WORDS / 2}};
+    NAMED(rig, "first", BERTH_DEPS(berth_write(x)));
+    NAMED(rig, "peek", BERTH_DEPS(berth_read(x)));
+    NAMED(rig, "low", BERTH_DEPS(berth_within(berth_write(x), &low)));
+    NAMED(rig, "again", BERTH_DEPS(berth_within(berth_update(x), &low)));
+    NAMED(rig, "high", BERTH_DEPS(berth_within(berth_update(x), &high)));
+    NAMED(rig, "all", BERTH_DEPS(berth_read(x)));
+    audit(rig);
+    expect_edges(read_graph(), "first>peek first~low peek~low low>again first>high peek~high "
+                               "again>all high>all");
+}
+
+TEST(a_write_in_the_middle_leaves_each_side_to_its_writer, ON_NONE)
+{
+    START_TRACED(rig, 0);
+    berth_data *x;
+    berth_data_desc desc = {.shape = {.element_size = 4, .rank = 2, .extent = {3, 3}}};
+    EXPECT_OK(berth_data_define(rig->context, &desc, &x));
+    NAMED(rig, "first", BERTH_DEPS(berth_write(x)));
+    NAMED(rig, "hole", BERTH_DEPS(berth_within(berth_write(x), &(berth_box){2, {1, 1}, {1, 1}})));
+    for (uint64_t cell = 0; cell < 9; cell++) {
+        berth_box box = {2, {cell % 3, cell / 3}, {1, 1}};
+        NAMED(rig, cell == 4 ? "in" : "out", BERTH_DEPS(berth_within(berth_read(x), &box)));
+    }
+    audit(rig);
+    expect_edges(read_graph(), "first~hole hole>in first>out first>out first>out first>out "
+                               "first>out first>out first>out first>out");
+}
+
 TEST(members_that_share_out_a_datum_do_not_follow_each_other, ON_PEERS)
 {
     START_TRACED(rig, 0);
@@ -101,6 +135,19 @@ TEST(members_that_share_out_a_datum_do_not_follow_each_other, ON_PEERS)
     NAMED(rig, "d", BERTH_DEPS(shared));
     audit(rig);
     expect_edges(read_graph(), "a>b a>b b>c b>c b>c b>c c>d c>d");
+}
+
+TEST(members_that_overwrite_a_datum_together_take_no_value, ON_PEERS)
+{
+    START_TRACED(rig, 0);
+    berth_exec pair;
+    EXPECT_OK(berth_grid_of_devices(rig->machine, (int[]){0, 1}, 2, &pair));
+    berth_dep shared =
+        berth_at(berth_write(wrap_array(rig, MEMORY_MANAGED, 0).data), berth_place_managed());
+    NAMED(rig, "a", BERTH_DEPS(shared));
+    NAMED(rig, "b", BERTH_DEPS(shared), .on = pair);
+    audit(rig);
+    expect_edges(read_graph(), "a~b a~b");
 }
 
 TEST(a_new_datum_at_an_old_address_has_no_past, ON_ALL)

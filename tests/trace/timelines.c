@@ -165,6 +165,27 @@ TEST(arrows_pass_between_a_parent_and_its_tiles, ON_GPUS)
     copy_of("whole", "box copy");
 }
 
+TEST(no_arrow_joins_tasks_on_different_parts_of_a_parent, ON_ALL)
+{
+    START_TRACED(rig, 0);
+    berth_data *whole = new_array(rig, "whole");
+    berth_tiling *halves;
+    berth_box low = {1, {0}, {WORDS / 2}};
+    berth_box high = {1, {WORDS / 2}, {WORDS / 2}};
+    berth_kind kind = {"low", .cuda = idle_kind.cuda, .cpu = idle_kind.cpu};
+    EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &kind,
+                           BERTH_DEPS(berth_within(berth_write(whole), &low))));
+    kind.name = "high";
+    EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &kind,
+                           BERTH_DEPS(berth_within(berth_write(whole), &high))));
+    EXPECT_OK(berth_data_split(whole, &(berth_tiling_desc){.axis = {{.count = 2}}}, &halves));
+    kind.name = "tile";
+    EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &kind,
+                           BERTH_DEPS(berth_update(berth_tiling_tile(halves, 1)))));
+    audit(rig);
+    EXPECT(has_arrow("high", "tile") && !has_arrow("low", "tile"));
+}
+
 TEST(the_callers_own_code_has_a_row_for_each_piece_at_once, ON_ALL)
 {
     START_TRACED(rig, 0);
@@ -182,6 +203,57 @@ TEST(the_callers_own_code_has_a_row_for_each_piece_at_once, ON_ALL)
     EXPECT(has_arrow("outer", "a lease"));
     if (!rig->devices)
         EXPECT(strcmp(track_of(slice_named("outer")), track_of(slice_named("inner"))) != 0);
+}
+
+/* Its events are of the device's primary context, and must serve in the streams of any other. */
+TEST(a_task_is_timed_in_whatever_stream_it_runs, ON_EVERY_GPU)
+{
+    START_TRACED(rig, 0);
+    static const char *const names[] = {"caller's", "default", "green", "other green", "foreign"};
+    berth_exec on[COUNT_OF(names)] = {berth_exec_stream(caller_stream(rig, 0)),
+                                      berth_exec_stream(NULL)};
+    EXPECT_OK(berth_exec_green(rig->machine, 0, 8, 0, &on[2]));
+    EXPECT_OK(berth_exec_green(rig->machine, 0, 8, 1, &on[3]));
+    EXPECT_OK(berth_exec_cuda_context(rig->machine, caller_own_context(rig, 0).context, &on[4]));
+    berth_data *x = wrap_array(rig, MEMORY_PINNED, 0).data;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        NAMED(rig, names[i], BERTH_DEPS(berth_update(x)), .on = on[i], .cost.seconds = SLOW);
+    audit(rig);
+    /* A simulated task is quicker in a stream that has all of a split GPU. */
+    double least = 0.99e6 * SLOW / fmax(rig->split, 1);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        EXPECT_AT_LEAST(number_of(slice_named(names[i]), "dur"), least);
+        EXPECT(!i || has_arrow(names[i - 1], names[i]));
+    }
+}
+
+TEST(each_member_of_a_collective_has_a_slice, ON_PEERS | ON_NO_PEERS)
+{
+    START_TRACED(rig, 0);
+    berth_exec pair;
+    EXPECT_OK(berth_grid_of_devices(rig->machine, (int[]){0, 1}, 2, &pair));
+    const berth_kind kind = {"meet", .cuda = idle_kind.cuda, .cpu = idle_kind.cpu,
+                             .collective = BERTH_ON};
+    EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &kind, .on = pair, .cost.seconds = SLOW));
+    audit(rig);
+    EXPECT_EQ(count_slices("name", "meet"), 2);
+    EACH_EVENT(slice, "X")
+        EXPECT_AT_LEAST(number_of(slice, "dur"), 0.99e6 * SLOW);
+}
+
+TEST(an_open_grid_has_a_slice_for_each_member_that_was_opened, ON_EVERY_MACHINE)
+{
+    START_TRACED(rig, 0);
+    berth_exec members[] = {rig_first_exec(rig), berth_exec_host(), rig_first_exec(rig)};
+    berth_exec grid;
+    berth_task *member;
+    EXPECT_OK(berth_grid_create(rig->machine, members, COUNT_OF(members), NULL, &grid));
+    EXPECT_OK(BERTH_BEGIN(rig->context, &member, .kind = kind_named("open"), .on = grid));
+    EXPECT_OK(berth_task_next(&member));
+    EXPECT_OK(berth_task_end(member, BERTH_OK));
+    audit(rig);
+    EXPECT_EQ(count_slices("name", "open"), 2);
+    EXPECT(strstr(scratch_text(DOT_FILE), "ended before this member had been opened"));
 }
 
 TEST(a_graph_is_one_slice_that_counts_its_tasks, ON_GPUS)
