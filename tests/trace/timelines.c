@@ -298,16 +298,19 @@ TEST(any_name_stays_text_in_a_timeline, ON_ALL)
 TEST(a_crowded_run_agrees_with_the_counters, ON_EVERY_MACHINE)
 {
     START_TRACED(rig, .device_budget = 4 * BYTES, .window = 32);
-    berth_data *data[12];
-    for (size_t i = 0; i < COUNT_OF(data); i++)
+    enum {
+        ARRAYS = 12
+    };
+    berth_data *data[ARRAYS];
+    for (size_t i = 0; i < ARRAYS; i++)
         data[i] = wrap_array(rig, i % 2 ? MEMORY_PINNED : MEMORY_PAGEABLE, 0).data;
     berth_data *total = new_array(rig, "total");
     EXPECT_OK(berth_data_reduce_by(total, BERTH_REDUCE_SUM, BERTH_UINT32));
     for (size_t step = 0; step < 60; step++) {
-        berth_dep output = step % 5 ? berth_update(data[step * 7 % 12]) : berth_reduce(total);
+        berth_dep output = step % 5 ? berth_update(data[step * 7 % ARRAYS]) : berth_reduce(total);
         EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &idle_kind, .cost.seconds = 50e-6,
                                .on = step % 7 ? berth_exec_auto() : berth_exec_host(),
-                               BERTH_DEPS(berth_read(data[(step * 7 + 5) % 12]), output)));
+                               BERTH_DEPS(berth_read(data[(step * 7 + 5) % ARRAYS]), output)));
     }
     EXPECT_OK(berth_data_wait(total));
     berth_counters counters = audit(rig);
