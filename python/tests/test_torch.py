@@ -64,3 +64,11 @@ def test_torchs_host_allocator_is_a_resource(torch):
         assert max(event.cpu_memory_usage for event in profile.events()) >= 1 << 20
     with pytest.raises(ValueError, match="no memory"):
         berth.torch_resource(0, machine)
+
+
+def test_the_simulator_reports_a_tensor_that_is_written_but_declared_read(torch):
+    with berth.Context(berth.Machine("sim")) as ctx:
+        x = ctx.wrap(torch.zeros(4), name="x")
+        ctx.submit(lambda task: task.torch()[0].add_(1), x.read(), name="sneaky")
+        with pytest.raises(berth.CheckError, match=r'"sneaky".*"x".*read-only'):
+            ctx.wait()
