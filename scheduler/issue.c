@@ -165,6 +165,8 @@ void issue_note_done(struct gpu *gpu, struct op *op)
         if (task_adopt_failure(scheduler, op->launch.task, op->launch.failure))
             spoil_outputs(scheduler, op->launch.task);
         task_issued(scheduler, op->launch.task);
+    } else if (op->activity) {
+        trace_copy_issued(op->activity);
     }
     pool_give(&scheduler->ops, op);
 }
@@ -209,7 +211,7 @@ bool mover_step(struct gpu *gpu)
     activity_end(op->activity, NULL);
     scheduler_lock(scheduler);
     if (op->activity)
-        trace_copy_done(op->activity);
+        trace_copy_issued(op->activity);
     mover->taken = false;
     if (status != BERTH_OK)
         spoil_everything(scheduler);

@@ -193,17 +193,19 @@ struct activity *trace_copy(struct stream *stream, const struct journey *journey
     return expect(stream, activity);
 }
 
-void trace_copy_done(struct activity *activity)
+void trace_copy_issued(struct activity *activity)
 {
+    if (activity->timer)
+        return;
     conclude(activity->tracer, activity, NULL);
     activity_drop(activity);
 }
 
-/* A task waits until it retires, when its outcome is known. */
+/* It has no timer any more. A task waits until it retires, when its outcome is known. */
 static void note_timed(struct activity *activity)
 {
     if (activity->freight)
-        trace_copy_done(activity);
+        trace_copy_issued(activity);
 }
 
 void trace_stream_reached(struct stream *stream, uint64_t tick)

@@ -34,10 +34,11 @@ void trace_opening_followed(struct stream *follower, struct activity *activity);
 void trace_issued(struct tracer *tracer, const berth_task *task);
 void trace_retired(struct tracer *tracer, const berth_task *task);
 
-/* A copy has just been given the stream's latest tick. If a CPU makes it, the second follows. */
+/* A copy has just been given the stream's latest tick. The second follows once it is in the stream,
+ * or has been made by a CPU. */
 struct activity *trace_copy(struct stream *stream, const struct journey *journey,
                             const struct leg *leg);
-void trace_copy_done(struct activity *activity);
+void trace_copy_issued(struct activity *activity);
 
 /* By whoever begins and ends the work, without the lock. On a device, its context must be current.
  * The stream is ignored for work on the host, and so is a null activity. */

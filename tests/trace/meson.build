@@ -25,7 +25,7 @@ if cc.has_header('nvtx3/nvToolsExt.h', dependencies: cuda_headers)
       'nvtx.c',
       c_args: '-DLISTENER="lib@0@.so"'.format(listener.name()),
       link_with: listener,
-      dependencies: runner_dep,
+      dependencies: [runner_dep, heap_spy_dep],
     ),
   }
 else

@@ -1,5 +1,6 @@
 /* What a profiler hears through NVTX. */
 #include "tests/fixtures/arrays.h"
+#include "tests/fixtures/heap_spy.h"
 #include "tests/fixtures/runner.h"
 #include "tests/trace/listener.h"
 
@@ -27,6 +28,23 @@ TEST(tasks_and_copies_are_ranges_with_their_names, ON_ALL)
     ADD(rig, 1, .kind = &kind, BERTH_DEPS(berth_update(x)));
     EXPECT_TEXT(hear_all(rig).names,
                 rig->devices ? "[fetch][say \"hi\"\\n\\xff][write-back]" : "[say \"hi\"\\n\\xff]");
+}
+
+static uint64_t bytes_after_copies(struct rig *rig, berth_data *data)
+{
+    for (int trip = 0; trip < 200; trip++) {
+        ADD(rig, 1, BERTH_DEPS(berth_update(data)));
+        EXPECT_OK(berth_lease_release(acquire(data, BERTH_UPDATE)));
+        hear_all(rig);
+    }
+    return heap_use().live_bytes;
+}
+
+TEST(ranges_take_no_memory_once_they_have_ended, ON_H100X1)
+{
+    berth_data *x = wrap_array(rig, MEMORY_PINNED, 0).data;
+    uint64_t warm_bytes = bytes_after_copies(rig, x);
+    EXPECT_AT_MOST(bytes_after_copies(rig, x), warm_bytes + 32 * KIB);
 }
 
 static berth_status fail_outside_a_range(berth_task *task)
