@@ -133,3 +133,16 @@ compile() {
 run_tests() {
     python3 "$root/tools/lib/run_tests.py" "$@"
 }
+
+# python_for PACKAGE ARGUMENT...: a python3 that has that package of tools/lib, and what it requires.
+python_for() {
+    local venv=$deps/$1 requirements=$root/tools/lib/$1/requirements.txt
+    if ! cmp --silent "$requirements" "$venv/installed.txt"; then
+        need python3-venv
+        say "installing $(cut -d= -f1 "$requirements" | xargs) from PyPI into $venv"
+        python3 -m venv --clear "$venv"
+        quietly "$venv/bin/pip" install --requirement "$requirements" || die "could not install that"
+        cp "$requirements" "$venv/installed.txt"
+    fi
+    PYTHONPATH=$root/tools/lib "$venv/bin/python3" "${@:2}"
+}
