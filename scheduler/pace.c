@@ -14,7 +14,7 @@ enum {
 static uint64_t kind_bit(const berth_task *task)
 {
     uintptr_t code = task->kernel ? (uintptr_t)task->kernel->function : (uintptr_t)task->body;
-    return BIT(scramble(code) % 64);
+    return BIT(code * GOLDEN_RATIO >> 58);
 }
 
 static uint64_t run_needed(const struct pace *pace)

@@ -173,7 +173,7 @@ static inline void task_chain_add(struct task_chain *chain, berth_task *task)
 
 static inline berth_task *access_task(const struct access *access)
 {
-    return CONTAINER(access - access->index, berth_task, accesses);
+    return (berth_task *)((char *)(access - access->index) - offsetof(berth_task, accesses));
 }
 
 static inline bool access_reads(const struct access *access)

@@ -4,6 +4,9 @@
 
 #include <stdint.h>
 
+/* 2^64 over the golden ratio. The top bits of a product with it make a quick hash. */
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
 static inline uint64_t scramble(uint64_t value)
 {
     value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9U;
@@ -13,7 +16,7 @@ static inline uint64_t scramble(uint64_t value)
 
 static inline uint64_t random_next(uint64_t *state)
 {
-    return scramble(*state += 0x9e3779b97f4a7c15U);
+    return scramble(*state += GOLDEN_RATIO);
 }
 
 static inline uint64_t random_below(uint64_t *state, uint64_t bound)
