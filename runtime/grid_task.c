@@ -12,6 +12,8 @@
 #include "scheduler/waiter.h"
 #include "support/heap.h"
 
+#include <berth/interrupter.h>
+
 /* The members that have been built. */
 struct company {
     const struct draft *draft;
@@ -277,10 +279,10 @@ berth_status grid_task_submit(const struct draft *draft, bool may_block)
         return status;
 
     struct scheduler *scheduler = &draft->context->scheduler;
+    berth_interrupter *interrupter = berth_thread_set_interrupter(NULL);
     scheduler_lock(scheduler);
-    do
-        status = wait_until_issued(scheduler);
-    while (status == BERTH_ERROR_INTERRUPTED);
+    status = wait_until_issued(scheduler);
     scheduler_unlock(scheduler);
+    berth_thread_set_interrupter(interrupter);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "runtime/post.h"
 #include "runtime/replay/recording.h"
 #include "scheduler/body.h"
+#include "scheduler/chores.h"
 #include "scheduler/lifecycle.h"
 #include "scheduler/opening.h"
 #include "scheduler/pledges.h"
@@ -107,12 +108,17 @@ static berth_status end_member(berth_task *task, struct failure *failure, bool g
         failure = failure ? failure : status_word_outcome(task);
     }
     scheduler_lock(scheduler);
-    if (opening_next(task) && !goes_on) {
-        struct failure *of_the_rest = cut_short(opening_next(task), failure);
-        opening_drop_members(scheduler, opening_next(task), of_the_rest);
-        failure_drop(of_the_rest);
-    }
+    berth_task *rest = goes_on ? NULL : opening_next(task);
+    struct failure *of_the_rest = rest ? cut_short(rest, failure) : NULL;
     opening_end(scheduler, task, failure);
+    /* Only now: until it has ended, this member leads to them, and its write would clear the
+     * failure that they leave. */
+    opening_drop_members(scheduler, rest, of_the_rest);
+    failure_drop(of_the_rest);
+    if (in_callback())
+        chores_delegate(scheduler);
+    else
+        chores_run(scheduler);
     scheduler_unlock(scheduler);
     return scheduler_check_fault(scheduler);
 }

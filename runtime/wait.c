@@ -11,6 +11,7 @@
 #include "scheduler/waiter.h"
 #include "support/heap.h"
 
+#include <berth/interrupter.h>
 #include <math.h>
 
 static void unsettle_all_after_failure(berth_context *context)
@@ -85,12 +86,14 @@ berth_status berth_context_wait(berth_context *context)
 void wait_until_idle(berth_context *context)
 {
     struct scheduler *scheduler = &context->scheduler;
+    berth_interrupter *interrupter = berth_thread_set_interrupter(NULL);
     scheduler_lock(scheduler);
     do {
         wait_until_finished(scheduler, NULL, INFINITY);
         admit_mail(scheduler);
     } while (scheduler->pending);
     scheduler_unlock(scheduler);
+    berth_thread_set_interrupter(interrupter);
 }
 
 struct failure *wait_take_outcome(berth_context *context)

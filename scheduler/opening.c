@@ -1,9 +1,9 @@
 #include "scheduler/opening.h"
 
 #include "scheduler/body.h"
-#include "scheduler/chores.h"
 #include "scheduler/coherence.h"
 #include "scheduler/guest.h"
+#include "scheduler/lifecycle.h"
 #include "scheduler/prepare.h"
 #include "scheduler/residency.h"
 #include "scheduler/retire.h"
@@ -56,6 +56,7 @@ static bool follows_a_member(const berth_task *task)
  * or in another thread's hands; and one that is to spoil its outputs must do so in its turn. */
 static void drop(struct scheduler *scheduler, berth_task *task, struct failure *failure, bool stuck)
 {
+    scheduler->counters.tasks_submitted -= !failure && task_is_counted(task);
     if (!failure && (stuck || task->blocked_accesses)) {
         give_back(scheduler, task);
         task_abandon(scheduler, task);
@@ -206,9 +207,4 @@ void opening_end(struct scheduler *scheduler, berth_task *task, struct failure *
         task_conclude(scheduler, task);
     else
         end_in_stream(scheduler, task, when);
-
-    if (in_callback())
-        chores_delegate(scheduler);
-    else
-        chores_run(scheduler);
 }

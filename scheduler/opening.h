@@ -40,7 +40,7 @@ void opening_drop_members(struct scheduler *scheduler, berth_task *task, struct 
 /* Blocks until an admitted task is the caller's. If that fails, the task is gone. */
 berth_status opening_begin(struct scheduler *scheduler, berth_task *task);
 
-/* Takes over `failure`, which may be null. Lets go of the lock. */
+/* Takes over `failure`, which may be null. Lets go of the lock, and may leave chores to run. */
 void opening_end(struct scheduler *scheduler, berth_task *task, struct failure *failure);
 
 #endif

@@ -35,8 +35,8 @@ typedef struct berth_context_desc {
      */
     berth_switch summary BERTH_ZERO;
     /* BERTH_TRACE and BERTH_DOT: files to replace with a timeline for Perfetto, and with the task
-     * graph for Graphviz. An empty name means none. Each is complete after a wait on the context.
-     */
+     * graph for Graphviz. An empty name means none. After a wait on the context, each has every
+     * task that was waited for. */
     const char *trace BERTH_ZERO;
     const char *dot BERTH_ZERO;
 } berth_context_desc;

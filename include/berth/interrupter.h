@@ -12,8 +12,9 @@ typedef bool berth_interrupter(void);
  *
  * A call that gives up returns BERTH_ERROR_INTERRUPTED, unless it has just succeeded after all.
  * Tasks already submitted go on, and their failures are left for the next wait. A submission, a
- * lease or an open task has then had no effect; an unwrapped datum is destroyed instead; and a loop
- * may take any number of its turns. Destroying or trimming a context, keeping a datum, and a grid
+ * lease or an open task has then had no effect; an unwrapped datum is destroyed instead; a
+ * recording's launch may have submitted only its first tasks; and a loop may take any number of its
+ * turns, the last perhaps in part. Destroying or trimming a context, keeping a datum, and a grid
  * that has a caller's stream do not give up, and neither does a wait within CUDA. */
 BERTH_API berth_interrupter *berth_thread_set_interrupter(berth_interrupter *interrupter);
 

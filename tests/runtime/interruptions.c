@@ -58,6 +58,7 @@ TEST(every_wait_on_a_context_can_be_given_up, ON_ALL)
         EXPECT_INTERRUPTED(berth_context_fence(rig->context, caller_stream(rig, 0)));
     gate_open(gate);
     EXPECT_VALUE(x, 2);
+    EXPECT_EQ(rig_counters(rig).tasks_submitted, 1);
 }
 
 TEST(an_interrupted_unwrap_still_writes_the_datum_home, ON_ALL)
@@ -126,4 +127,21 @@ TEST(an_interrupter_is_a_callback_and_may_let_the_wait_go_on, ON_ALL)
     EXPECT_OK(berth_context_wait(rig->context));
     EXPECT(berth_thread_set_interrupter(NULL) == open_and_go_on);
     EXPECT_VALUE(x, 2);
+}
+
+static unsigned times_asked;
+
+static bool count_and_give_up(void)
+{
+    times_asked++;
+    return true;
+}
+
+TEST(destroying_a_context_does_not_ask_the_interrupter, ON_NONE)
+{
+    ADD(rig, 1, BERTH_DEPS(berth_write(new_array(rig, "x"))), .cost.seconds = 5 * SLOW);
+    berth_thread_set_interrupter(count_and_give_up);
+    EXPECT_OK(rig_stop(rig));
+    EXPECT(berth_thread_set_interrupter(NULL) == count_and_give_up);
+    EXPECT_EQ(times_asked, 0);
 }

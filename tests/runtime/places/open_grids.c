@@ -142,3 +142,21 @@ TEST(a_later_member_that_cannot_be_opened_fails_the_rest, ON_ANY)
     EXPECT_ERROR(berth_data_wait(field.data), BERTH_ERROR_TASK, "member 1", "stuck");
     EXPECT_STATUS(berth_context_wait(rig->context), BERTH_ERROR_TASK);
 }
+
+/* The dispatchers are kept busy, so that they get to the unopened members at once. */
+TEST(a_member_that_ends_early_does_not_hide_the_failure_of_the_rest, ON_THREADED)
+{
+    berth_exec grid = row_of(rig, 3);
+    for (uint64_t round = 0; round < scaled(100); round++) {
+        berth_data *x = wrap_array(rig, MEMORY_MANAGED, 0).data;
+        berth_task *member;
+        EXPECT_OK(BERTH_BEGIN(rig->context, &member, .on = grid,
+                              BERTH_DEPS(berth_at(berth_update(x), berth_place_managed()))));
+        for (int other = 0; other < 8; other++)
+            EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &idle_kind));
+        EXPECT_OK(berth_task_end(member, BERTH_OK));
+        EXPECT_STATUS(berth_data_wait(x), BERTH_ERROR_TASK);
+        berth_data_destroy(x);
+        EXPECT_STATUS(berth_context_wait(rig->context), BERTH_ERROR_TASK);
+    }
+}
