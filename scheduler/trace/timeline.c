@@ -38,34 +38,33 @@ void timeline_begin(struct timeline_file *file, const struct scheduler *schedule
 {
     const char *mark = scheduler->runs_twins ? " (simulated)" : "";
     file->scheduler = scheduler;
-    journal_print(
-        file->journal,
-        "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"driver\":\"%s\"},\"traceEvents\":[\n"
-        "{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_name\",\"args\":{\"name\":\"host\"}}",
-        scheduler->machine->driver_name, process_of(ON_HOST));
+    spool_print(file->spool,
+                "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"driver\":\"%s\"},\"traceEvents\":[\n"
+                "{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_name\",\"args\":{\"name\":\"host\"}}",
+                scheduler->machine->driver_name, process_of(ON_HOST));
     EACH_BIT(device, scheduler->devices)
-        journal_print(file->journal,
-                      ",\n{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_name\","
-                      "\"args\":{\"name\":\"device %d%s\"}}",
-                      process_of((int)device), (int)device, mark);
+        spool_print(file->spool,
+                    ",\n{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_name\","
+                    "\"args\":{\"name\":\"device %d%s\"}}",
+                    process_of((int)device), (int)device, mark);
 }
 
-static void print_track_name(struct journal *journal, struct track track)
+static void print_track_name(struct spool *spool, struct track track)
 {
     if (track.sort == TRACK_LINK) {
         bool staged = track.index == LANE_MOVER && track.device != ON_HOST;
-        journal_print(journal, "%s to ", place_label(track.from));
-        journal_print(journal, "%s%s", place_label(track.to), staged ? ", staged" : "");
+        spool_print(spool, "%s to ", place_label(track.from));
+        spool_print(spool, "%s%s", place_label(track.to), staged ? ", staged" : "");
     } else if (track.sort == TRACK_EVICTIONS) {
-        journal_print(journal, "evictions");
+        spool_print(spool, "evictions");
     } else if (track.sort == TRACK_STREAM && track.index == LANE_URGENT) {
-        journal_print(journal, "urgent stream");
+        spool_print(spool, "urgent stream");
     } else {
         static const char *const nouns[] = {[TRACK_STREAM] = "stream",
                                             [TRACK_WORKER] = "worker",
                                             [TRACK_FILES] = "files",
                                             [TRACK_CALLERS] = "caller"};
-        journal_print(journal, "%s %u", nouns[track.sort], track.index);
+        spool_print(spool, "%s %u", nouns[track.sort], track.index);
     }
 }
 
@@ -91,13 +90,13 @@ static struct row *row_of(struct timeline_file *file, struct track track)
     if (!row || row->thread)
         return row;
     row->thread = number_thread(file, track);
-    journal_print(file->journal,
-                  ",\n{\"ph\":\"M\",\"pid\":%u,\"tid\":%u,\"name\":\"thread_name\","
-                  "\"args\":{\"name\":\"",
-                  process_of(track.device), row->thread);
-    print_track_name(file->journal, track);
-    journal_print(file->journal, "\"}}");
-    journal_end_record(file->journal);
+    spool_print(file->spool,
+                ",\n{\"ph\":\"M\",\"pid\":%u,\"tid\":%u,\"name\":\"thread_name\","
+                "\"args\":{\"name\":\"",
+                process_of(track.device), row->thread);
+    print_track_name(file->spool, track);
+    spool_print(file->spool, "\"}}");
+    spool_end_record(file->spool);
     return row;
 }
 
@@ -109,34 +108,34 @@ static struct row *row_free_at(struct timeline_file *file, struct track track, u
     return row;
 }
 
-static void open_event(struct journal *journal, char phase, struct slice at)
+static void open_event(struct spool *spool, char phase, struct slice at)
 {
-    journal_print(journal, ",\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,\"ts\":" MICROSECONDS, phase,
-                  at.process, at.thread, IN_MICROSECONDS(at.begin));
+    spool_print(spool, ",\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,\"ts\":" MICROSECONDS, phase,
+                at.process, at.thread, IN_MICROSECONDS(at.begin));
 }
 
-static void close_event(struct journal *journal, const char *rest)
+static void close_event(struct spool *spool, const char *rest)
 {
-    journal_print(journal, "%s", rest);
-    journal_end_record(journal);
+    spool_print(spool, "%s", rest);
+    spool_end_record(spool);
 }
 
-static void print_name(struct journal *journal, const char *key, const char *name)
+static void print_name(struct spool *spool, const char *key, const char *name)
 {
-    journal_print(journal, ",\"%s\":\"%s\"", key, quote(name, FOR_JSON).text);
+    spool_print(spool, ",\"%s\":\"%s\"", key, quote(name, FOR_JSON).text);
 }
 
-static void describe_copy(struct journal *journal, const struct activity *activity)
+static void describe_copy(struct spool *spool, const struct activity *activity)
 {
     const struct freight *freight = activity->freight;
-    journal_print(journal, ",\"cat\":\"copy\",\"args\":{\"why\":\"%s\",\"bytes\":%" PRIu64,
-                  activity->name, freight->bytes);
-    print_name(journal, "datum", freight->datum);
+    spool_print(spool, ",\"cat\":\"copy\",\"args\":{\"why\":\"%s\",\"bytes\":%" PRIu64,
+                activity->name, freight->bytes);
+    print_name(spool, "datum", freight->datum);
     if (*freight->task)
-        print_name(journal, "for", freight->task);
+        print_name(spool, "for", freight->task);
 }
 
-static void describe_launch(struct journal *journal, const struct launch *launch)
+static void describe_launch(struct spool *spool, const struct launch *launch)
 {
     uint64_t copies = 0;
     uint64_t bytes = 0;
@@ -144,33 +143,33 @@ static void describe_launch(struct journal *journal, const struct launch *launch
         copies += link->copies;
         bytes += link->bytes;
     }
-    journal_print(journal,
-                  ",\"turns\":%" PRIu64 ",\"tasks\":%" PRIu64 ",\"copies\":%" PRIu64
-                  ",\"bytes\":%" PRIu64,
-                  launch->turns, launch->turns * launch->segment->callers_tasks,
-                  launch->turns * copies, launch->turns * bytes);
+    spool_print(spool,
+                ",\"turns\":%" PRIu64 ",\"tasks\":%" PRIu64 ",\"copies\":%" PRIu64
+                ",\"bytes\":%" PRIu64,
+                launch->turns, launch->turns * launch->segment->callers_tasks,
+                launch->turns * copies, launch->turns * bytes);
 }
 
-static void describe_task(struct journal *journal, const struct activity *activity,
+static void describe_task(struct spool *spool, const struct activity *activity,
                           const berth_task *task)
 {
-    journal_print(journal, ",\"cat\":\"%s\",\"args\":{\"node\":%" PRIu64, task_category(task),
-                  activity->node);
+    spool_print(spool, ",\"cat\":\"%s\",\"args\":{\"node\":%" PRIu64, task_category(task),
+                activity->node);
     if (task_launch(task))
-        describe_launch(journal, task_launch(task));
+        describe_launch(spool, task_launch(task));
     else if (task_subject(task))
-        print_name(journal, "datum", datum_name(task_subject(task)));
+        print_name(spool, "datum", datum_name(task_subject(task)));
     if (task->failure)
-        print_name(journal, "error", task->failure->message);
+        print_name(spool, "error", task->failure->message);
 }
 
 /* An arrow's end belongs to whichever slice is around it. */
 static void draw_arrow_end(struct timeline_file *file, char phase, struct slice slice)
 {
     slice.begin += (slice.end - slice.begin) / 2;
-    open_event(file->journal, phase, slice);
-    journal_print(file->journal, ",\"id\":%" PRIu64, file->arrows);
-    close_event(file->journal, ",\"cat\":\"order\",\"name\":\"follows\",\"bp\":\"e\"}");
+    open_event(file->spool, phase, slice);
+    spool_print(file->spool, ",\"id\":%" PRIu64, file->arrows);
+    close_event(file->spool, ",\"cat\":\"order\",\"name\":\"follows\",\"bp\":\"e\"}");
 }
 
 static void draw_arrow(struct timeline_file *file, struct slice from, struct follower to)
@@ -211,14 +210,14 @@ void timeline_slice(struct timeline_file *file, struct activity *activity, const
 
     activity->slice =
         (struct slice){process_of(activity->track.device), row->thread, begin, row->free_from};
-    open_event(file->journal, 'X', activity->slice);
-    journal_print(file->journal, ",\"dur\":" MICROSECONDS, IN_MICROSECONDS(length));
-    print_name(file->journal, "name", activity->name);
+    open_event(file->spool, 'X', activity->slice);
+    spool_print(file->spool, ",\"dur\":" MICROSECONDS, IN_MICROSECONDS(length));
+    print_name(file->spool, "name", activity->name);
     if (task)
-        describe_task(file->journal, activity, task);
+        describe_task(file->spool, activity, task);
     else
-        describe_copy(file->journal, activity);
-    close_event(file->journal, "}}");
+        describe_copy(file->spool, activity);
+    close_event(file->spool, "}}");
     draw_arrows(file, activity);
 }
 
@@ -230,12 +229,12 @@ static struct slice instant(int device, uint32_t thread, double time)
 void timeline_eviction(struct timeline_file *file, double time, int device, const berth_data *data)
 {
     struct row *row = row_of(file, (struct track){TRACK_EVICTIONS, .device = (int8_t)device});
-    open_event(file->journal, 'i', instant(device, row ? row->thread : 0, time));
-    journal_print(file->journal,
-                  ",\"cat\":\"eviction\",\"name\":\"evict\",\"args\":{\"bytes\":%" PRIu64,
-                  data->bytes);
-    print_name(file->journal, "datum", datum_name(data));
-    close_event(file->journal, "}}");
+    open_event(file->spool, 'i', instant(device, row ? row->thread : 0, time));
+    spool_print(file->spool,
+                ",\"cat\":\"eviction\",\"name\":\"evict\",\"args\":{\"bytes\":%" PRIu64,
+                data->bytes);
+    print_name(file->spool, "datum", datum_name(data));
+    close_event(file->spool, "}}");
 }
 
 void timeline_memory(struct timeline_file *file, double time)
@@ -246,29 +245,29 @@ void timeline_memory(struct timeline_file *file, double time)
         if (usage.in_use == file->shown[id].in_use && usage.cached == file->shown[id].cached)
             continue;
         file->shown[id] = usage;
-        open_event(file->journal, 'C',
+        open_event(file->spool, 'C',
                    instant(is_host_memory(id) ? ON_HOST : memory_device(id), 0, time));
-        journal_print(file->journal,
-                      ",\"name\":\"%s bytes\",\"args\":{\"in use\":%" PRIu64 ",\"cached\":%" PRIu64,
-                      place_label(id), usage.in_use, usage.cached);
-        close_event(file->journal, "}}");
+        spool_print(file->spool,
+                    ",\"name\":\"%s bytes\",\"args\":{\"in use\":%" PRIu64 ",\"cached\":%" PRIu64,
+                    place_label(id), usage.in_use, usage.cached);
+        close_event(file->spool, "}}");
     }
 }
 
 void timeline_admit_gaps(struct timeline_file *file, double time, uint64_t count)
 {
-    open_event(file->journal, 'i', instant(ON_HOST, 0, time));
-    journal_print(file->journal,
-                  ",\"s\":\"g\",\"cat\":\"gaps\",\"name\":\"records were left out\","
-                  "\"args\":{\"count\":%" PRIu64 "}}",
-                  count);
+    open_event(file->spool, 'i', instant(ON_HOST, 0, time));
+    spool_print(file->spool,
+                ",\"s\":\"g\",\"cat\":\"gaps\",\"name\":\"records were left out\","
+                "\"args\":{\"count\":%" PRIu64 "}}",
+                count);
 }
 
 berth_status timeline_close(struct timeline_file *file)
 {
     if (!file)
         return BERTH_OK;
-    berth_status status = journal_close(file->journal);
+    berth_status status = spool_close(file->spool);
     map_destroy(&file->rows, free);
     free(file);
     return status;

@@ -5,13 +5,13 @@
 #define BERTH_SCHEDULER_TRACE_TIMELINE_H
 
 #include "scheduler/trace/activity.h"
-#include "support/journal.h"
 #include "support/map.h"
+#include "support/spool.h"
 
 #define TIMELINE_ENDING "\n]}\n"
 
 struct timeline_file {
-    struct journal *journal;
+    struct spool *spool;
     const struct scheduler *scheduler;
     struct map rows;                 /* by track */
     uint32_t links[MAX_DEVICES + 2]; /* that each process shows */
@@ -21,7 +21,7 @@ struct timeline_file {
     } shown[MEMORY_COMPOSITE];
 };
 
-/* For one that is zeroed but for its journal. */
+/* For one that is zeroed but for its spool. */
 void timeline_begin(struct timeline_file *file, const struct scheduler *scheduler);
 
 /* Draws an activity that is over, and its arrows to and from others that are. `task` is null for a

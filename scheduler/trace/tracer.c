@@ -43,17 +43,17 @@ static bool is_systems_name(const char *path)
 
 /* The second context writes "run.json" as "run.2.json". */
 static berth_status open_numbered(const char *path, unsigned number, const char *ending,
-                                  struct journal **journal)
+                                  struct spool **spool)
 {
     if (number < 2 || is_systems_name(path))
-        return journal_open(path, ending, journal);
+        return spool_open(path, ending, spool);
     const char *suffix = strrchr(basename(path), '.');
     if (!suffix || suffix == basename(path))
         suffix = strchr(path, '\0');
     char numbered[2 * PATH_MAX];
     (void)snprintf(numbered, sizeof numbered, "%.*s.%u%s", (int)(suffix - path), path, number,
                    suffix);
-    return journal_open(numbered, ending, journal);
+    return spool_open(numbered, ending, spool);
 }
 
 static berth_status blame(const char *setting, berth_status status)
@@ -73,10 +73,10 @@ static berth_status open_files(struct tracer *tracer, const struct trace_options
             return NO_HEAP("a trace");
         TRY(blame("BERTH_TRACE",
                   open_numbered(wishes->timeline, options->timeline ? 0 : wishes->number,
-                                TIMELINE_ENDING, &tracer->timeline->journal)));
+                                TIMELINE_ENDING, &tracer->timeline->spool)));
     }
     if (tracer->dot && tracer->timeline &&
-        journals_share_a_file(tracer->dot, tracer->timeline->journal))
+        spools_share_a_file(tracer->dot, tracer->timeline->spool))
         return FAIL(BERTH_ERROR_INVALID, "BERTH_TRACE and BERTH_DOT both name \"%.300s\"",
                     wishes->dot);
     return BERTH_OK;
@@ -115,9 +115,9 @@ berth_status trace_open(struct scheduler *scheduler, const struct trace_options 
 void trace_flush(struct tracer *tracer)
 {
     if (tracer->timeline)
-        journal_flush(tracer->timeline->journal);
+        spool_flush(tracer->timeline->spool);
     if (tracer->dot)
-        journal_flush(tracer->dot);
+        spool_flush(tracer->dot);
 }
 
 static void admit_gaps(struct tracer *tracer)
@@ -148,7 +148,7 @@ berth_status trace_close(struct scheduler *scheduler)
         timers_destroy(&tracer->timers[device], scheduler->machine->driver);
     free(tracer->timers);
 
-    berth_status of_dot = blame("BERTH_DOT", journal_close(tracer->dot));
+    berth_status of_dot = blame("BERTH_DOT", spool_close(tracer->dot));
     berth_status of_timeline = blame("BERTH_TRACE", timeline_close(tracer->timeline));
     free(tracer);
     scheduler->tracer = NULL;

@@ -18,7 +18,7 @@ struct tracer {
     struct scheduler *scheduler;
     double origin; /* by the machine's clock */
     struct timeline_file *timeline;
-    struct journal *dot;
+    struct spool *dot;
     struct summary *summary;
     struct timers *timers; /* by device, if any output needs times */
     bool nvtx;

@@ -90,15 +90,14 @@ toolkit_headers() {
 
 # Prints the folder of headers of NVIDIA's Python package, which is fetched the first time.
 packaged_headers() {
-    local package=$deps/cuda-headers
-    if [[ ! -d $package ]]; then
+    local package=$deps/cuda-headers requirements=$root/tools/lib/cuda-headers.txt
+    if ! cmp --silent "$requirements" "$package/installed.txt"; then
         need python3-pip
-        say "fetching CUDA's headers (nvidia-cuda-runtime and nvidia-nvtx, 2 MB) from PyPI into $package"
-        # Under another name at first, so that an interrupted fetch is not taken for a whole one.
-        rm -rf "$package.part"
-        quietly python3 -m pip install --no-deps --only-binary :all: --target "$package.part" \
-            --requirement "$root/tools/lib/cuda-headers.txt" || die "could not fetch CUDA's headers"
-        mv "$package.part" "$package"
+        say "fetching CUDA's headers (NVIDIA's packages, 2 MB) from PyPI into $package"
+        rm -rf "$package"
+        quietly python3 -m pip install --no-deps --only-binary :all: --target "$package" \
+            --requirement "$requirements" || die "could not fetch CUDA's headers"
+        cp "$requirements" "$package/installed.txt"
     fi
     echo "$package/nvidia/cu13/include"
 }

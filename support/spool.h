@@ -1,29 +1,29 @@
 /* A text file that is written record by record, through a buffer of a fixed size. It has an ending,
  * such as a closing bracket, that later records overwrite. So the file is well formed at all times,
  * even after a write fails, unless it is a pipe, which gets the ending last. */
-#ifndef BERTH_SUPPORT_JOURNAL_H
-#define BERTH_SUPPORT_JOURNAL_H
+#ifndef BERTH_SUPPORT_SPOOL_H
+#define BERTH_SUPPORT_SPOOL_H
 
 #include <berth/base.h>
 
-struct journal;
+struct spool;
 
 /* Creates the file if need be, but leaves what it holds until the first flush. `ending` is not
  * copied. */
-berth_status journal_open(const char *path, const char *ending, struct journal **journal);
+berth_status spool_open(const char *path, const char *ending, struct spool **spool);
 
-bool journals_share_a_file(const struct journal *a, const struct journal *b);
+bool spools_share_a_file(const struct spool *a, const struct spool *b);
 
 /* Adds to the present record, which may have up to 8 KiB. */
-void journal_print(struct journal *journal, const char *format, ...)
+void spool_print(struct spool *spool, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-void journal_end_record(struct journal *journal);
+void spool_end_record(struct spool *spool);
 
 /* Between records. */
-void journal_flush(struct journal *journal);
+void spool_flush(struct spool *spool);
 
-/* Frees the journal, and returns the first error of any write. Null is ignored. */
-berth_status journal_close(struct journal *journal);
+/* Frees the spool, and returns the first error of any write. Null is ignored. */
+berth_status spool_close(struct spool *spool);
 
 #endif
