@@ -44,9 +44,10 @@ static const struct {
                               false},
     [SETTING_DOMAINS] = {"BERTH_DOMAINS", "1", "the locality domains of each device, from 1 to 16",
                          1, 16, false},
-    [SETTING_DEVICE_BUDGET] = {"BERTH_DEVICE_BUDGET", "0",
-                               "the most bytes per device, such as 1073741824, 1GiB or 512M", 0,
-                               UINT64_MAX, true},
+    [SETTING_DEVICE_BUDGET] =
+        {"BERTH_DEVICE_BUDGET", "0",
+         "the most bytes per device, such as 1073741824, 1GiB or 512M, or 0 for all", 0, UINT64_MAX,
+         true},
     [SETTING_PIN_CAP] = {"BERTH_PIN_CAP", "8GiB",
                          "the most bytes to register, such as 1073741824, 1GiB or 512M", 0,
                          UINT64_MAX, true},
