@@ -1,7 +1,8 @@
 """Runs a PyTorch model layer by layer, in less device memory than its weights take.
 
-The result is checked against plain PyTorch. On a GPU it is timed beside a hand-written
-double-buffered prefetch, and beside plain `.to()`; all of them read the same pinned weights.
+The result is checked against plain PyTorch. It is timed beside plain `.to()`, and beside a
+hand-written double-buffered prefetch: once with only its two buffers, and once with the rest of the
+budget full of layers that stay. All of them read the same weights, which on a GPU are pinned.
 """
 
 import argparse
@@ -72,27 +73,37 @@ def by_berth(ctx: berth.Context, model: Offloaded, inputs: Tensor, deferred: boo
     return forward
 
 
-def by_double_buffer(model: Offloaded, inputs: Tensor) -> Forward:
-    copier = torch.cuda.Stream()
-    buffers = [torch.empty_like(model.weights[0], device="cuda") for _ in range(2)]
-    filled, used = ([torch.cuda.Event() for _ in buffers] for _ in range(2))
+def by_double_buffer(model: Offloaded, inputs: Tensor, staying: int) -> Forward:
+    """The layers that stay are spread evenly from the first on, so that copies overlap them."""
+    gpu, count = torch.get_device_module(inputs.device), len(model.weights)
+    stays = [turn * count // staying for turn in range(staying)]
+    resident = {number: model.weights[number].to(inputs.device) for number in stays}
+    streamed = [weights for number, weights in enumerate(model.weights) if number not in resident]
+    copier = gpu.Stream()
+    buffers = [torch.empty_like(model.weights[0], device=inputs.device) for _ in range(2)]
+    filled, used = ([gpu.Event() for _ in buffers] for _ in range(2))
 
-    def fetch(number: int) -> None:
-        with torch.cuda.stream(copier):
-            used[number % 2].wait()
-            buffers[number % 2].copy_(model.weights[number], non_blocking=True)
-            filled[number % 2].record()
+    def fetch(turn: int) -> None:
+        if turn < len(streamed):
+            with gpu.stream(copier):
+                used[turn % 2].wait()
+                buffers[turn % 2].copy_(streamed[turn], non_blocking=True)
+                filled[turn % 2].record()
 
     def forward() -> Tensor:
         fetch(0)
-        hidden = inputs.clone()
-        for number in range(len(model.weights)):
-            if number + 1 < len(model.weights):
-                fetch(number + 1)
-            filled[number % 2].wait()
-            model.advance(buffers[number % 2], hidden)
-            used[number % 2].record()
-        torch.cuda.synchronize()
+        fetch(1)
+        hidden, turn = inputs.clone(), 0
+        for number in range(count):
+            if number in resident:
+                model.advance(resident[number], hidden)
+                continue
+            filled[turn % 2].wait()
+            model.advance(buffers[turn % 2], hidden)
+            used[turn % 2].record()
+            fetch(turn + 2)
+            turn += 1
+        gpu.synchronize()
         return hidden
 
     return forward
@@ -102,8 +113,8 @@ def by_plain_to(model: Offloaded, inputs: Tensor) -> Forward:
     def forward() -> Tensor:
         hidden = inputs.clone()
         for weights in model.weights:
-            model.advance(weights.to("cuda"), hidden)
-        torch.cuda.synchronize()
+            model.advance(weights.to(inputs.device), hidden)
+        torch.get_device_module(inputs.device).synchronize()
         return hidden
 
     return forward
@@ -145,8 +156,10 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
         expected = expected + layer(expected)
     model = Offloaded(layers, width, pinned=on_gpu)
     del layers, layer
-    weight_bytes = sum(weights.nbytes for weights in model.weights)
+    layer_bytes = model.weights[0].nbytes
+    weight_bytes = options.layers * layer_bytes
     budget = max(1, int(weight_bytes * options.budget))
+    staying = min(options.layers, max(0, budget // layer_bytes - 2))
 
     with ExitStack() as stack:
         # A chain needs one stream, and PyTorch keeps a cache and a workspace for each.
@@ -159,10 +172,12 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
             name: by_berth(ctx, model, inputs, deferred=name == "berth_callables")
             for name, ctx in contexts.items()
         }
-        if on_gpu:
-            contenders["double_buffer"] = by_double_buffer(model, inputs)
-            contenders["plain_to"] = by_plain_to(model, inputs)
+        by_hand = {"double_buffer": 0, "same_budget": staying}
+        contenders |= {name: by_double_buffer(model, inputs, n) for name, n in by_hand.items()}
+        contenders["plain_to"] = by_plain_to(model, inputs)
         results = race(contenders, expected, options.repeats)
+        for name, kept in (by_hand | {"plain_to": 0}).items():
+            results[name]["bytes_up"] = weight_bytes - kept * layer_bytes if on_gpu else 0
         for name, ctx in contexts.items():
             before = ctx.counters()["bytes_up"]
             contenders[name]()
@@ -177,10 +192,10 @@ def show(report: dict[str, Any]) -> None:
     weights, budget = report["weight_bytes"] / 2**20, report["budget"] / 2**20
     print(f"{weights:.1f} MiB of weights, a budget of {budget:.1f} MiB, {report['tokens']} tokens")
     if report["driver"] != "cuda":
-        simulated = ", and the copies are simulated" * (report["driver"] == "sim")
+        simulated = ", and Berth's copies are simulated" * (report["driver"] == "sim")
         print(f"There is no GPU: the times are this CPU's{simulated}.")
     for name, result in report["results"].items():
-        uploaded = result.get("bytes_up", report["weight_bytes"]) / 2**20
+        uploaded = result["bytes_up"] / 2**20
         print(
             f"{name:16} {1e3 * result['seconds']:9.2f} ms a pass {uploaded:9.1f} MiB uploaded, "
             f"off by at most {result['largest_difference']:g}"

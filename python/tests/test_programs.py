@@ -20,9 +20,9 @@ def test_the_example_matches_plain_pytorch_in_a_quarter_of_the_room(request, tor
     assert done.returncode == 0, done.stderr
     report = json.loads(done.stdout)
     assert 4 * report["budget"] == report["weight_bytes"]
+    assert [result["largest_difference"] for result in report["results"].values()] == [0] * 5
     for name in ("berth_callables", "berth_blocks"):
         result = report["results"][name]
-        assert result["largest_difference"] == 0
         assert result["peak_device_bytes"] <= report["budget"]
         assert (result["bytes_up"] > 0) == (driver != "none")
 
