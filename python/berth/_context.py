@@ -13,7 +13,7 @@ from typing import Any, Self, SupportsIndex
 
 from berth import _core, _dlpack, _dtypes
 from berth._data import Data
-from berth._errors import Culprits, DeadlockError
+from berth._errors import Culprits, DeadlockError, InvalidError
 from berth._group import Group
 from berth._machine import Machine, default_machine, positive
 from berth._recording import Recording
@@ -82,8 +82,10 @@ class Context(_core.Context):
         self, shape: SupportsIndex | Sequence[SupportsIndex], dtype: Any, *, name: str | None = None
     ) -> Data:
         """A datum with no home, which is allocated where it is first written."""
-        extents = shape if isinstance(shape, Sequence) else [shape]
-        layout = _dlpack.row_major(tuple(map(operator.index, extents)))
+        extents = tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
+        if any(extent < 0 for extent in extents):
+            raise ValueError(f"the shape {extents} has a negative extent")
+        layout = _dlpack.row_major(extents)
         code = _dtypes.code_of(dtype)
         return self._adopt(Data(self, layout.form(code), name), layout, code)
 
@@ -124,7 +126,8 @@ class Context(_core.Context):
             return
         failures = [self._finish()]
         try:
-            while self._pending:  # callables may have submitted more
+            # Callables may have submitted more.
+            while self._pending and not _is_refusal(failures[-1]):
                 failures.append(self._finish())
             failures.append(self._close())
         except RuntimeError as refusal:
@@ -149,6 +152,8 @@ class Context(_core.Context):
                 raised.add_note(f"as the context was closed, a task had failed: {failure!r}")
 
     def __del__(self) -> None:
+        if sys.is_finalizing():
+            return  # it could not be closed at exit, which has been reported
         try:
             self.close()
         except DeadlockError:
@@ -162,7 +167,9 @@ class Context(_core.Context):
     def _finish(self) -> BaseException | None:
         before = self._tickets
         failure = self._wait()
-        self._forget_skipped(before)
+        # In a stream capture the wait is refused, and the callables are yet to be called.
+        if not _is_refusal(failure):
+            self._forget_skipped(before)
         self._culprits.note_wait()
         return failure
 
@@ -181,6 +188,11 @@ class Context(_core.Context):
         return self._culprits.add(exception).encode(errors="backslashreplace")
 
 
+def _is_refusal(failure: BaseException | None) -> bool:
+    """One that a task raised has a note of that task."""
+    return isinstance(failure, InvalidError) and not hasattr(failure, "__notes__")
+
+
 @atexit.register
 def _close_all() -> None:
     """Berth's threads must be out of Python before that goes."""
@@ -188,6 +200,7 @@ def _close_all() -> None:
     try:
         for context in list(_contexts):
             context._cancelled |= interrupted
+            context._closer = threading.get_ident()  # or a daemon thread could submit for ever
             try:
                 context.close()
             except Exception as failure:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from types import EllipsisType
 from typing import TYPE_CHECKING, Literal
 
 from berth import _core, _dtypes
@@ -14,7 +15,7 @@ from berth._places import Place
 if TYPE_CHECKING:
     from berth._context import Context
 
-Box = slice | tuple[slice, ...]
+Box = slice | EllipsisType | tuple[slice | EllipsisType, ...]
 Reach = int | Sequence[int]
 
 _READ, _WRITE, _UPDATE, _COMMUTE, _REDUCE = 1, 2, 3, 7, 11
@@ -121,12 +122,15 @@ class Data(_core.Data):
         )
 
     def _box(self, box: Box) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        slices = box if isinstance(box, tuple) else (box,)
+        parts = box if isinstance(box, tuple) else (box,)
+        slices = [part for part in parts if isinstance(part, slice) and part.step in (None, 1)]
+        gaps = [at for at, part in enumerate(parts) if part is ...]
+        if len(gaps) > 1 or len(slices) + len(gaps) < len(parts):
+            raise TypeError(f"a box is made of slices with no step, not {box!r}")
         if len(slices) > len(self.shape):
             raise IndexError(f"a box of {len(slices)} axes does not fit the shape {self.shape}")
-        if not all(isinstance(part, slice) and part.step in (None, 1) for part in slices):
-            raise TypeError(f"a box is made of slices with no step, not {box!r}")
-        slices += (slice(None),) * (len(self.shape) - len(slices))
+        gap = gaps[0] if gaps else len(slices)
+        slices[gap:gap] = [slice(None)] * (len(self.shape) - len(slices))
         spans = [range(extent)[part] for extent, part in zip(self.shape, slices, strict=True)]
         reorder = self._layout.in_berths_order
         return reorder([span.start for span in spans]), reorder([len(span) for span in spans])
@@ -141,5 +145,8 @@ class Data(_core.Data):
         halo = reach if isinstance(reach, Sequence) else [reach] * len(self.shape)
         if len(halo) != len(self.shape):
             raise ValueError(f"the reach {reach} does not fit the shape {self.shape}")
+        axes = range(-len(self.shape), len(self.shape))
+        if not (isinstance(periodic, Collection) and all(axis in axes for axis in periodic)):
+            raise ValueError(f"`periodic` lists axes of the shape {self.shape}, unlike {periodic}")
         wrapping = {self._layout.axes[axis] for axis in periodic}
         return self._layout.in_berths_order(halo), sum(1 << axis for axis in wrapping)

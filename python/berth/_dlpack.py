@@ -96,7 +96,11 @@ def _is_torch(array: object) -> bool:
 
 
 def _its_device_current(array: object, cuda_device: int) -> AbstractContextManager[object]:
-    """PyTorch lends nothing from another device than the current one."""
+    """PyTorch lends nothing from another device than the current one, and CuPy would have Berth
+    follow that device's stream."""
+    if "cupy" in sys.modules and isinstance(array, sys.modules["cupy"].ndarray):
+        device: AbstractContextManager[object] = sys.modules["cupy"].cuda.Device(cuda_device)
+        return device
     if not _is_torch(array):
         return nullcontext()
     from berth import _torch

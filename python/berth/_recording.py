@@ -19,6 +19,7 @@ class Recording(_core.Recording):
     def __init__(self, context: Context) -> None:
         self._context = context
         self._needs: list[object] = []
+        self._jobs: list[object] = []  # what a launch needs, with those of recordings within it
         self._complete = False
 
     def __enter__(self) -> Self:
@@ -29,29 +30,26 @@ class Recording(_core.Recording):
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         del self._context._recordings[threading.get_ident()]
         self._end()
+        self._jobs += [need for need in self._needs if isinstance(need, _core.Job)]
+        self._jobs += [need._jobs for need in self._needs if isinstance(need, Recording)]
         self._complete = kind is None
 
     def launch(self) -> None:
         """Submits what was recorded."""
         self._prepare()
-        self._launch()
+        self._launch(self._jobs)
 
     def repeat(self, times: int, *, while_: Data | None = None) -> None:
         """Launches it so many times, but stops before a turn if `while_` holds zero. That is a
         datum of one 4-byte element."""
         self._prepare()
         if while_ is None:
-            self._repeat(times)
+            self._repeat(self._jobs, times)
         else:
             self._context._note_recorded(while_)
-            self._repeat(times, while_)
+            self._repeat(self._jobs, times, while_)
 
     def _prepare(self) -> None:
         if not self._complete:
             raise ValueError("the recording is not complete: its `with` block must end well first")
         self._context._note_recorded(self)
-
-    def __del__(self) -> None:
-        # Launches that were made still run.
-        if not self._context.closed:
-            self._context._retain([need for need in self._needs if isinstance(need, _core.Job)])

@@ -98,7 +98,11 @@ class Task(_core.Task):
         deps = self._arrays()
         if any(self._location(dep)[0] != CPU for dep in deps):
             raise BufferError("NumPy cannot use a device's arrays; run the task `on=berth.host`")
-        return tuple(numpy.from_dlpack(View(self, dep)) for dep in deps)
+        try:
+            return tuple(numpy.from_dlpack(View(self, dep)) for dep in deps)
+        except (RuntimeError, BufferError) as error:
+            error.add_note("for a type that NumPy lacks, such as bfloat16, use `task.torch()`")
+            raise
 
     def torch(self) -> tuple[Tensor, ...]:
         """On a GPU, it also makes the task's device and stream PyTorch's until the task ends."""

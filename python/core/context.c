@@ -16,8 +16,18 @@ bool context_try_enter(struct context *context)
     return open;
 }
 
+static bool is_shut_out(const struct context *context)
+{
+    return context && context->closer && context->closer != PyThread_get_thread_ident() &&
+           !in_python_callback();
+}
+
 bool context_enter(struct context *context)
 {
+    if (is_shut_out(context)) {
+        PyErr_SetString(PyExc_ValueError, "the context is being closed, since Python is exiting");
+        return false;
+    }
     if (context_try_enter(context))
         return true;
     PyErr_SetString(PyExc_ValueError,
@@ -181,13 +191,13 @@ static PyMethodDef methods[] = {
     METHOD("_after", after, METH_O),
     METHOD("_fence", fence, METH_O),
     METHOD("_trim", trim, METH_NOARGS),
-    METHOD("_retain", context_retain, METH_O),
     METHOD("_recording", recording, METH_NOARGS),
     {0},
 };
 
 static PyMemberDef members[] = {
     {"_cancelled", T_BOOL, offsetof(struct context, cancelled), 0, NULL},
+    {"_closer", T_ULONG, offsetof(struct context, closer), 0, NULL},
     {"_pending", T_OBJECT_EX, offsetof(struct context, pending), READONLY, NULL},
     {"_tickets", T_ULONGLONG, offsetof(struct context, tickets), READONLY, NULL},
     {"_recordings", T_OBJECT_EX, offsetof(struct context, recordings), READONLY, NULL},

@@ -3,15 +3,17 @@
 
 #include "python/core/machine.h"
 
-/* The GIL guards all of it. Its data, groups and recordings hold references to it. */
+/* The GIL guards all of it. Its data, groups and recordings hold references to it. The collector is
+ * not shown its dicts, so nothing that a pending task needs is ever taken for garbage. */
 struct context {
     PyObject base;
     berth_context *handle; /* null once it is closed, when theirs are gone too */
     struct machine *machine;
     unsigned generation;
-    bool simulated, has_devices;
-    char cancelled; /* callables that have not started are to fail */
-    size_t users;   /* calls under way, and open blocks; it cannot be closed under them */
+    bool simulated;
+    char cancelled;       /* callables that have not started are to fail */
+    size_t users;         /* calls under way, and open blocks; it cannot be closed under them */
+    unsigned long closer; /* at exit, the only thread that may use it, but for callbacks */
 
     PyObject *names;   /* a dict that keeps the names of tasks, which Berth does not copy */
     PyObject *pending; /* a dict, by ticket, of what submitted tasks may still need */

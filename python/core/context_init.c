@@ -57,10 +57,9 @@ static berth_status start(struct context *self, berth_context_desc desc,
     if (status != BERTH_OK)
         return status;
     self->simulated = strcmp(info.driver, "sim") == 0;
-    self->has_devices = info.devices > 0;
 
     struct resources resources = {0};
-    status = add_all(&resources, desc.machine, given, self->has_devices);
+    status = add_all(&resources, desc.machine, given, info.devices > 0);
     desc.resources = resources.each;
     desc.resource_count = resources.count;
     if (status == BERTH_OK)

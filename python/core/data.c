@@ -96,8 +96,14 @@ static PyObject *destroy_now(struct data *self, PyObject *Py_UNUSED(unused))
     return Py_NewRef(Py_None);
 }
 
+static int traverse(struct data *self, visitproc visit, void *arg)
+{
+    return object_traverse(self, self->context, visit, arg);
+}
+
 static void destroy(struct data *self)
 {
+    PyObject_GC_UnTrack(self);
     give_up(self);
     Py_XDECREF(self->readers_form);
     Py_XDECREF((PyObject *)self->context);
@@ -179,5 +185,6 @@ static PyMethodDef methods[] = {
     {0},
 };
 
-struct python_class data_class = CLASS("Data", struct data, Py_TPFLAGS_BASETYPE, {Py_tp_init, init},
-                                       {Py_tp_dealloc, destroy}, {Py_tp_methods, methods});
+struct python_class data_class =
+    CLASS("Data", struct data, Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC, {Py_tp_init, init},
+          {Py_tp_traverse, traverse}, {Py_tp_dealloc, destroy}, {Py_tp_methods, methods});

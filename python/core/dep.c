@@ -40,12 +40,18 @@ static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(
     return (PyObject *)self;
 }
 
+static int traverse(struct dep *self, visitproc visit, void *arg)
+{
+    return object_traverse(self, self->data, visit, arg);
+}
+
 static void destroy(struct dep *self)
 {
+    PyObject_GC_UnTrack(self);
     Py_DECREF(&self->data->base);
     Py_DECREF(self->place);
     object_free(self);
 }
 
-struct python_class dep_class =
-    CLASS("Dep", struct dep, 0, {Py_tp_new, create}, {Py_tp_dealloc, destroy});
+struct python_class dep_class = CLASS("Dep", struct dep, Py_TPFLAGS_HAVE_GC, {Py_tp_new, create},
+                                      {Py_tp_traverse, traverse}, {Py_tp_dealloc, destroy});

@@ -12,8 +12,14 @@ static int init(struct group *self, PyObject *args, PyObject *Py_UNUSED(keywords
     return context_leave(context, status) ? 0 : -1;
 }
 
+static int traverse(struct group *self, visitproc visit, void *arg)
+{
+    return object_traverse(self, self->context, visit, arg);
+}
+
 static void destroy(struct group *self)
 {
+    PyObject_GC_UnTrack(self);
     if (context_try_enter(self->context)) {
         berth_group_destroy(self->handle);
         self->context->users--;
@@ -53,5 +59,5 @@ static PyMethodDef methods[] = {
 };
 
 struct python_class group_class =
-    CLASS("Group", struct group, Py_TPFLAGS_BASETYPE, {Py_tp_init, init}, {Py_tp_dealloc, destroy},
-          {Py_tp_methods, methods});
+    CLASS("Group", struct group, Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC, {Py_tp_init, init},
+          {Py_tp_traverse, traverse}, {Py_tp_dealloc, destroy}, {Py_tp_methods, methods});

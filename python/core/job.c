@@ -12,6 +12,19 @@ struct job {
     int64_t runs_left;
 };
 
+/* Calling a generator function or an `async def` runs none of its code. Takes the reference. */
+static bool check_has_run(PyObject *result)
+{
+    PyTypeObject *type = Py_TYPE(result);
+    bool suspended = PyType_GetSlot(type, Py_am_send) || PyType_GetSlot(type, Py_am_anext);
+    if (suspended)
+        PyErr_Format(PyExc_TypeError,
+                     "a task's callable must do its work when it is called, but this returned %R",
+                     result);
+    Py_DECREF(result);
+    return !suspended;
+}
+
 /* Returns the exception that it raised, or null. */
 static PyObject *call(const struct job *job, berth_task *handle)
 {
@@ -20,8 +33,7 @@ static PyObject *call(const struct job *job, berth_task *handle)
         return callback_catch();
     task->handle = handle;
     PyObject *result = PyObject_CallFunctionObjArgs(job->callable, task, NULL);
-    PyObject *exception = result ? NULL : callback_catch();
-    Py_XDECREF(result);
+    PyObject *exception = result && check_has_run(result) ? NULL : callback_catch();
     if (!task_close(task)) {
         Py_XDECREF(exception);
         exception = callback_catch();
@@ -80,6 +92,7 @@ static bool keep(struct job *job, const struct request *request)
     PyObject *needs = context_recording(job->context);
     if (!needs)
         return job->runs_left == 0 || (job->ticket = context_retain(job->context, &job->base));
+    PyObject_GC_Track(job);
     if (PyList_Append(needs, &job->base) == 0)
         return PyList_Append(needs, request->deps) == 0;
     /* A leak is better than a launch that finds it gone. */
@@ -90,8 +103,12 @@ static bool keep(struct job *job, const struct request *request)
 static bool submit(struct request *request, PyObject *callable)
 {
     struct job *job = object_new(job_class.type);
-    if (!job || !(job->forms = request_enter(request))) {
-        Py_XDECREF((PyObject *)job);
+    if (!job)
+        return false;
+    /* Only a recorded one can be garbage, so the collector is spared the rest. */
+    PyObject_GC_UnTrack(job);
+    if (!(job->forms = request_enter(request))) {
+        Py_DECREF(&job->base);
         return false;
     }
     job->context = (struct context *)Py_NewRef(&request->context->base);
@@ -123,8 +140,16 @@ PyObject *job_submit(struct context *context, PyObject *args, PyObject *keywords
     return good ? Py_NewRef(Py_None) : NULL;
 }
 
+static int traverse(struct job *self, visitproc visit, void *arg)
+{
+    Py_VISIT(self->callable);
+    Py_VISIT(self->group);
+    return object_traverse(self, self->context, visit, arg);
+}
+
 static void destroy(struct job *self)
 {
+    PyObject_GC_UnTrack(self);
     Py_XDECREF(self->callable);
     Py_XDECREF(self->forms);
     Py_XDECREF(self->group);
@@ -136,5 +161,6 @@ static void destroy(struct job *self)
 static PyMemberDef members[] = {{"group", T_OBJECT, offsetof(struct job, group), READONLY, NULL},
                                 {0}};
 
-struct python_class job_class = CLASS("Job", struct job, Py_TPFLAGS_DISALLOW_INSTANTIATION,
-                                      {Py_tp_dealloc, destroy}, {Py_tp_members, members});
+struct python_class job_class =
+    CLASS("Job", struct job, Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_HAVE_GC,
+          {Py_tp_traverse, traverse}, {Py_tp_dealloc, destroy}, {Py_tp_members, members});

@@ -7,6 +7,13 @@ void object_free(void *object)
     Py_DECREF(type);
 }
 
+int object_traverse(void *object, void *referent, visitproc visit, void *arg)
+{
+    Py_VISIT(Py_TYPE(object));
+    Py_VISIT(referent);
+    return 0;
+}
+
 bool check_new(const void *field)
 {
     if (field)

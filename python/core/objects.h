@@ -53,6 +53,9 @@ static inline void *object_new(PyTypeObject *type)
 /* The last step of a deallocator. */
 void object_free(void *object);
 
+/* Shows the collector an object's type and one of its references. */
+int object_traverse(void *object, void *referent, visitproc visit, void *arg);
+
 /* For an initialiser: raises unless the field, which it is about to set, is still null. */
 bool check_new(const void *field);
 

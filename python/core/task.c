@@ -54,8 +54,14 @@ berth_status task_fail(berth_task *task, PyObject *words)
     return status;
 }
 
+static int traverse(struct task *self, visitproc visit, void *arg)
+{
+    return object_traverse(self, self->context, visit, arg);
+}
+
 static void destroy(struct task *self)
 {
+    PyObject_GC_UnTrack(self);
     Py_XDECREF(self->exits);
     Py_XDECREF(self->forms);
     Py_XDECREF((PyObject *)self->context);
@@ -84,25 +90,15 @@ static struct form *form_at(const struct task *self, Py_ssize_t dep)
     return NULL;
 }
 
-/* Simulated memory is the host's. Otherwise a device's task reaches all that it is given from that
- * device; but one on the host may have asked for a device's memory. */
-static bool locate(const struct task *self, Py_ssize_t dep, struct dl_device *where)
+/* Simulated memory is the host's. Otherwise a task reaches all that it is given from where it runs.
+ */
+static bool locate(const struct task *self, struct dl_device *where)
 {
     *where = (struct dl_device){DL_CPU, 0};
-    if (self->context->simulated || !self->context->has_devices)
+    int device = berth_task_device(self->handle);
+    if (self->context->simulated || device < 0)
         return true;
     berth_machine *machine = self->context->machine->handle;
-    int device = berth_task_device(self->handle);
-    if (device < 0) {
-        berth_pointer_info found;
-        const void *address = berth_task_data(self->handle, (size_t)dep);
-        if (!succeeded(berth_pointer_query(machine, address, &found), NULL))
-            return false;
-        if (found.kind != BERTH_POINTER_DEVICE)
-            return true;
-        if (!succeeded(berth_place_ordinal(found.place, &device), NULL))
-            return false;
-    }
     berth_device_info info;
     if (!succeeded(berth_device_query(machine, device, &info), NULL))
         return false;
@@ -114,7 +110,7 @@ static PyObject *location(struct task *self, PyObject *args)
 {
     Py_ssize_t dep;
     struct dl_device where;
-    if (!PyArg_ParseTuple(args, "n", &dep) || !form_at(self, dep) || !locate(self, dep, &where))
+    if (!PyArg_ParseTuple(args, "n", &dep) || !form_at(self, dep) || !locate(self, &where))
         return NULL;
     return Py_BuildValue("ii", where.type, where.id);
 }
@@ -127,7 +123,7 @@ static PyObject *capsule(struct task *self, PyObject *args)
     struct form *form;
     struct export_request request = {.task = self->handle};
     if (!PyArg_ParseTuple(args, "np", &dep, &versioned) || !(form = form_at(self, dep)) ||
-        !locate(self, dep, &request.device))
+        !locate(self, &request.device))
         return NULL;
     request.dep = (size_t)dep;
     request.versioned = versioned;
@@ -231,5 +227,6 @@ static PyMemberDef members[] = {
 static PyGetSetDef properties[] = {GETTER("device", get_device), GETTER("stream", get_stream), {0}};
 
 struct python_class task_class =
-    CLASS("Task", struct task, Py_TPFLAGS_BASETYPE, {Py_tp_dealloc, destroy},
-          {Py_tp_methods, methods}, {Py_tp_members, members}, {Py_tp_getset, properties});
+    CLASS("Task", struct task, Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC, {Py_tp_traverse, traverse},
+          {Py_tp_dealloc, destroy}, {Py_tp_methods, methods}, {Py_tp_members, members},
+          {Py_tp_getset, properties});

@@ -1,5 +1,6 @@
 """Things live as long as they are needed and no longer, up to the interpreter's exit."""
 
+import gc
 import sys
 import threading
 import weakref
@@ -87,6 +88,23 @@ def test_a_context_that_is_dropped_is_closed(machine):
     alive = weakref.ref(ctx)
     del ctx, task
     assert alive() is None and xs[0] == 1
+
+
+def test_a_context_that_only_its_tasks_exception_refers_to_is_closed(machine):
+    def fail():
+        ctx, array = berth.Context(machine), np.zeros(2)
+        x, group = ctx.wrap(array), ctx.group()
+        dep = x.update()
+        with ctx.record() as step:
+            ctx.submit(lambda task: {}[ctx], dep, group=group)
+        step.launch()
+        with pytest.raises(KeyError):
+            ctx.wait()
+        return weakref.ref(array)
+
+    array = fail()
+    gc.collect()
+    assert array() is None
 
 
 def test_a_context_may_be_dropped_by_its_own_worker():

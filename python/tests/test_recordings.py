@@ -1,5 +1,6 @@
 """A launch has the result of making the recorded submissions again."""
 
+import gc
 import weakref
 
 import numpy as np
@@ -52,6 +53,31 @@ def test_launches_keep_their_callables_after_the_recordings_have_gone(ctx, no_co
         assert alive() is not None
     ctx.wait()
     assert value_of(x)[0] == 2 and alive() is None
+
+
+def test_an_object_that_records_its_own_method_is_collected_after_its_launches(ctx):
+    class Solver:
+        def __init__(self, x):
+            with ctx.record() as self.step:
+                ctx.submit(self.advance, x.update())
+
+        def advance(self, task):
+            task.numpy()[0][...] += 1
+
+    x = ctx.wrap(np.zeros(1))
+    solver = Solver(x)
+    alive = weakref.ref(solver)
+    solver.step.launch()
+    ctx.wait()
+    with held_by_another_thread(ctx, x.update()):
+        solver.step.launch()
+        solver.step.launch()
+        del solver
+        gc.collect()
+        assert alive() is not None and len(ctx._pending) == 1
+    ctx.wait()
+    gc.collect()
+    assert value_of(x)[0] == 3 and alive() is None
 
 
 def test_a_replayed_exception_is_raised(ctx):

@@ -1,5 +1,9 @@
 """Stream order, by the simulator's clock: what waits for a stream that is busy ends late."""
 
+import sys
+from contextlib import contextmanager
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from helpers import nothing
@@ -71,6 +75,28 @@ def test_a_lender_on_a_device_is_given_a_stream_that_later_tasks_follow(ctx, oth
 
     ctx.wrap(Busy(np.zeros(2), (2, 0)))
     assert seconds_for_a_task(ctx) == BUSY
+
+
+def test_cupy_lends_with_the_arrays_device_current(sim, monkeypatch):
+    current = [0]
+
+    @contextmanager
+    def device(ordinal):
+        current.append(ordinal)
+        yield
+        current.pop()
+
+    class Array(Lender):
+        def __dlpack__(self, **options):
+            self.lent_on = current[-1]
+            return super().__dlpack__(**options)
+
+    stand_in = SimpleNamespace(ndarray=Array, cuda=SimpleNamespace(Device=device))
+    monkeypatch.setitem(sys.modules, "cupy", stand_in)
+    array = Array(np.zeros(2), (2, 3))
+    with berth.Context(sim) as ctx:
+        ctx.wrap(array)
+    assert (array.lent_on, current) == (3, [0])
 
 
 def test_a_lender_of_pinned_memory_is_given_no_stream(ctx):
