@@ -102,7 +102,7 @@ def lists_the_settings() -> None:
     assert {"BERTH_SIM_MACHINE", "BERTH_DEVICE_SPLIT"} <= settings.keys(), settings
     seen = rows(driver="none", window="64")
     for name, setting in settings.items():
-        assert f"{name} {setting['value']} {setting['help']}" in seen, seen
+        assert " ".join(filter(None, [name, setting["value"], setting["help"]])) in seen, seen
 
 
 def reports_errors_and_usage() -> None:
