@@ -75,7 +75,9 @@ def test_a_wait_that_is_refused_keeps_the_callables(cpu, monkeypatch):
 def test_a_daemon_thread_that_keeps_submitting_does_not_hold_up_the_exit():
     done = run_python(
         code="""
-        import threading, time, berth
+        import atexit, threading, time
+        atexit.register(lambda: feeder.join())  # after Berth's own handler
+        import berth
         ctx, busy = berth.Context(berth.Machine("none"), window=8), threading.Event()
         def feed():
             try:
@@ -83,7 +85,8 @@ def test_a_daemon_thread_that_keeps_submitting_does_not_hold_up_the_exit():
                     ctx.submit(lambda task: (busy.set(), time.sleep(0.01)))
             except ValueError as error:
                 print(error, flush=True)
-        threading.Thread(target=feed, daemon=True).start()
+        feeder = threading.Thread(target=feed, daemon=True)
+        feeder.start()
         busy.wait()
         """
     )
