@@ -15,7 +15,7 @@ void enclave_close(struct gpu *gpu, struct enclave *enclave)
     struct driver *driver = gpu->device->driver;
     for (unsigned lane = 0; lane < ORDINARY_LANES; lane++)
         if (enclave->venues[lane].stream)
-            CU(driver, StreamDestroy)(enclave->venues[lane].stream);
+            site_return_stream(gpu->device, enclave->venues[lane].stream);
     if (enclave->handover)
         CU(driver, EventDestroy)(enclave->handover);
     free(enclave);
@@ -26,7 +26,7 @@ static berth_status furnish(struct gpu *gpu, struct enclave *enclave)
     struct driver *driver = gpu->device->driver;
     for (unsigned lane = 0; lane < gpu->scheduler->compute_lanes; lane++) {
         enclave->venues[lane].enclave = enclave;
-        TRY(site_create_stream(gpu->device, enclave->site, &enclave->venues[lane].stream));
+        TRY(site_borrow_stream(gpu->device, enclave->site, &enclave->venues[lane].stream));
     }
     if (!enclave->site->foreign)
         return BERTH_OK;

@@ -32,7 +32,7 @@ static berth_status create_streams(struct gpu *gpu)
         if (!stream->awaited && !(stream->awaited = heap_allocate(all_streams * sizeof(uint64_t))))
             return NO_HEAP("a stream");
         if (!stream->venue.stream)
-            TRY((lane == LANE_URGENT ? site_create_urgent_stream : site_create_stream)(
+            TRY((lane == LANE_URGENT ? site_borrow_urgent_stream : site_borrow_stream)(
                 gpu->device, NULL, &stream->venue.stream));
     }
     gpu->staging.stream = gpu->streams[LANE_MOVER].venue.stream;
@@ -72,7 +72,7 @@ static berth_status create_loan(struct device *device, const struct site *site, 
     if (!made)
         return NO_HEAP("a stream");
     made->site = site;
-    berth_status status = site_create_stream(device, site, &made->venue.stream);
+    berth_status status = site_borrow_stream(device, site, &made->venue.stream);
     if (status == BERTH_OK)
         *loan = made;
     else
@@ -133,7 +133,7 @@ void gpu_close(struct gpu *gpu)
             if (marker->event)
                 CU(driver, EventDestroy)(marker->event);
         if (stream->venue.stream)
-            CU(driver, StreamDestroy)(stream->venue.stream);
+            site_return_stream(gpu->device, stream->venue.stream);
         free(stream->awaited);
     }
     LIST_EACH(marker, &gpu->spare_markers, struct marker, link)
@@ -142,7 +142,7 @@ void gpu_close(struct gpu *gpu)
     for (struct link *link = gpu->spare_loans.first, *next; link; link = next) {
         struct loan *loan = CONTAINER(link, struct loan, link);
         next = link->next;
-        CU(driver, StreamDestroy)(loan->venue.stream);
+        site_return_stream(gpu->device, loan->venue.stream);
         free(loan);
     }
     for (struct enclave *enclave; (enclave = QUEUE_POP(&gpu->enclaves, struct enclave, node));)

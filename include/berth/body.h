@@ -32,7 +32,8 @@ BERTH_API const void *berth_task_args(const berth_task *task);
 BERTH_API void *berth_task_scratch(const berth_task *task);
 
 /* Where the task runs. On the host the device is -1 and the stream is null. Where GPUs are split,
- * CUDA knows the device by the number that berth_device_query gives. */
+ * CUDA knows the device by the number that berth_device_query gives. A stream of Berth's stays
+ * valid as long as the machine, unless it is in a CUDA context of the caller's. */
 BERTH_API int berth_task_device(const berth_task *task);
 BERTH_API berth_stream berth_task_stream(const berth_task *task);
 

@@ -23,7 +23,7 @@ berth_status sites_split_gpus(berth_machine *machine);
 /* Makes the green context of a device that is a part of a GPU, as it starts. */
 berth_status site_start_part(struct device *device);
 
-/* Before the devices stop. Streams from site_create_stream must be gone. */
+/* Before the devices stop. Borrowed streams must have been returned. */
 void sites_close(berth_machine *machine);
 
 /* Null for a domain that is the whole device. Checks the device and the domain. */
@@ -41,14 +41,19 @@ berth_status site_of_context(berth_machine *machine, CUcontext context, struct d
 /* Memory in a site's foreign context. The machine owns the resource. */
 berth_resource *site_resource(const struct site *site);
 
-/* A non-blocking stream, for the caller to destroy. Starts the device, and needs nothing current.
- * Kernels in a green stream keep to its SMs while the primary context is current. */
-berth_status site_create_stream(struct device *device, const struct site *site, CUstream *stream);
+/* A non-blocking stream, for the caller alone until it is returned. Starts the device, and needs
+ * nothing current. Kernels in a green stream keep to its SMs while the primary context is current.
+ */
+berth_status site_borrow_stream(struct device *device, const struct site *site, CUstream *stream);
 
 /* The same, at the highest priority: its kernels get the SMs that come free before other streams'
  * do. That interrupts no running block, and does not hurry a copy. */
-berth_status site_create_urgent_stream(struct device *device, const struct site *site,
+berth_status site_borrow_urgent_stream(struct device *device, const struct site *site,
                                        CUstream *stream);
+
+/* It must be idle. The machine keeps it, unless it is in a context of the caller's: libraries such
+ * as PyTorch remember the streams that they have run in, and use them later. */
+void site_return_stream(struct device *device, CUstream stream);
 
 /* The n-th of the streams that the machine keeps there, made at first use. A context of the
  * caller's may end before the machine, so it is given those of its device instead. */

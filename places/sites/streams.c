@@ -5,10 +5,16 @@
 
 #include <stdlib.h>
 
+enum {
+    LOAN = -1,
+    URGENT_LOAN = -2
+};
+
 struct kept_stream {
     struct kept_stream *next;
     const struct site *site;
-    uint32_t nth;
+    int64_t role; /* a sort of loan, or else its number among those that are shared */
+    bool lent;
     CUstream stream;
 };
 
@@ -41,57 +47,75 @@ static berth_status create_locked(struct device *device, const struct site *site
     return BERTH_OK;
 }
 
-static berth_status create(struct device *device, const struct site *site, bool urgent,
+/* Finds a stream like the wanted one that is not lent, or else makes it. */
+static berth_status find_or_keep(struct device *device, struct kept_stream wanted,
+                                 struct kept_stream **found)
+{
+    struct kept_stream **place = &device->machine->sites->kept[device->ordinal];
+    for (; (*found = *place); place = &(*place)->next)
+        if ((*place)->site == wanted.site && (*place)->role == wanted.role && !(*place)->lent)
+            return BERTH_OK;
+    struct kept_stream *made = heap_allocate(sizeof *made);
+    if (!made)
+        return NO_HEAP("a stream");
+    berth_status status =
+        create_locked(device, wanted.site, wanted.role == URGENT_LOAN, &wanted.stream);
+    if (status != BERTH_OK) {
+        free(made);
+        return status;
+    }
+    *made = wanted;
+    *found = *place = made;
+    return BERTH_OK;
+}
+
+static berth_status obtain(struct device *device, const struct site *site, int64_t role,
                            CUstream *stream)
 {
     TRY(device_start(device));
+    struct kept_stream *kept;
     lock_take(&device->machine->sites->lock);
-    berth_status status = create_locked(device, site, urgent, stream);
+    berth_status status =
+        find_or_keep(device, (struct kept_stream){.site = site, .role = role}, &kept);
+    if (status == BERTH_OK) {
+        kept->lent = role < 0;
+        *stream = kept->stream;
+    }
     lock_drop(&device->machine->sites->lock);
     return status;
 }
 
-berth_status site_create_stream(struct device *device, const struct site *site, CUstream *stream)
+berth_status site_borrow_stream(struct device *device, const struct site *site, CUstream *stream)
 {
-    return create(device, site, false, stream);
+    return obtain(device, site, LOAN, stream);
 }
 
-berth_status site_create_urgent_stream(struct device *device, const struct site *site,
+berth_status site_borrow_urgent_stream(struct device *device, const struct site *site,
                                        CUstream *stream)
 {
-    return create(device, site, true, stream);
+    return obtain(device, site, URGENT_LOAN, stream);
 }
 
-static berth_status keep_locked(struct device *device, const struct site *site, uint32_t nth,
-                                CUstream *stream)
+void site_return_stream(struct device *device, CUstream stream)
 {
-    struct kept_stream **list = &device->machine->sites->kept[device->ordinal];
-    for (const struct kept_stream *each = *list; each; each = each->next)
-        if (each->site == site && each->nth == nth) {
-            *stream = each->stream;
-            return BERTH_OK;
-        }
-    struct kept_stream *kept = heap_allocate(sizeof *kept);
-    if (!kept)
-        return NO_HEAP("a stream");
-    berth_status status = create_locked(device, site, false, stream);
-    if (status != BERTH_OK) {
+    lock_take(&device->machine->sites->lock);
+    struct kept_stream **place = &device->machine->sites->kept[device->ordinal];
+    while ((*place)->stream != stream)
+        place = &(*place)->next;
+    struct kept_stream *kept = *place;
+    kept->lent = false;
+    if (kept->site && kept->site->foreign) {
+        *place = kept->next;
+        CU(device->driver, StreamDestroy)(stream);
         free(kept);
-        return status;
     }
-    *kept = (struct kept_stream){*list, site, nth, *stream};
-    *list = kept;
-    return BERTH_OK;
+    lock_drop(&device->machine->sites->lock);
 }
 
 berth_status site_kept_stream(struct device *device, const struct site *site, uint32_t nth,
                               CUstream *stream)
 {
-    TRY(device_start(device));
-    lock_take(&device->machine->sites->lock);
-    berth_status status = keep_locked(device, site && site->green ? site : NULL, nth, stream);
-    lock_drop(&device->machine->sites->lock);
-    return status;
+    return obtain(device, site && site->green ? site : NULL, nth, stream);
 }
 
 void kept_streams_destroy(struct device *device, struct kept_stream *list)
@@ -100,7 +124,8 @@ void kept_streams_destroy(struct device *device, struct kept_stream *list)
     while (list) {
         struct kept_stream *first = list;
         list = first->next;
-        if (context_enter_insisting(driver, device->context) == BERTH_OK) {
+        /* One that was never returned is a leak, for the simulator to report. */
+        if (!first->lent && context_enter_insisting(driver, device->context) == BERTH_OK) {
             stream_drain(driver, first->stream);
             CU(driver, StreamDestroy)(first->stream);
             context_leave(driver);

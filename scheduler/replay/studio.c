@@ -25,7 +25,7 @@ berth_status studio_open_venue(struct studio *studio, struct device *device, uns
         set->event = event;
     }
     CUstream *stream = &set->venues[lane].stream;
-    return *stream ? BERTH_OK : site_create_stream(device, NULL, stream);
+    return *stream ? BERTH_OK : site_borrow_stream(device, NULL, stream);
 }
 
 static void strike(struct gpu *gpu, struct set *set)
@@ -35,7 +35,7 @@ static void strike(struct gpu *gpu, struct set *set)
     for (struct venue *venue = set->venues; venue < set->venues + ORDINARY_LANES; venue++) {
         gpu_quiesce_venue(gpu, venue, usable);
         if (venue->stream)
-            CU(driver, StreamDestroy)(venue->stream);
+            site_return_stream(gpu->device, venue->stream);
     }
     CU(driver, EventDestroy)(set->event);
     if (usable)

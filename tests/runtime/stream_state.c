@@ -111,6 +111,24 @@ TEST(state_is_made_once_per_stream_and_destroyed_before_it, ON_GPUS)
     expect_states_at_most(rig, berth_exec_device(rig->devices - 1), STREAMS);
 }
 
+static berth_stream stream_of_an_open_task(struct rig *rig)
+{
+    berth_task *task;
+    EXPECT_OK(BERTH_BEGIN(rig->context, &task, .on = berth_exec_device(0)));
+    berth_stream stream = berth_task_stream(task);
+    EXPECT_OK(berth_task_end(task, BERTH_OK));
+    return stream;
+}
+
+TEST(a_tasks_stream_outlives_its_context_and_serves_the_next, ON_EVERY_GPU)
+{
+    berth_stream stream = stream_of_an_open_task(rig);
+    EXPECT_OK(rig_stop(rig));
+    EXPECT_OK(berth_stream_wait(rig->machine, stream));
+    RIG_START(rig, 0);
+    EXPECT(stream_of_an_open_task(rig) == stream);
+}
+
 TEST(state_is_made_once_per_worker, ON_ALL)
 {
     expect_states_at_most(rig, berth_exec_host(), WORKERS);

@@ -179,15 +179,15 @@ Test(timing_only, a_sites_urgent_stream_overtakes_its_plain_one)
     begin(BERTH_ON, 2);
     struct device *device = machine->devices;
     CUstream streams[2];
-    OK(site_create_stream(device, NULL, &streams[0]));
-    OK(site_create_urgent_stream(device, NULL, &streams[1]));
+    OK(site_borrow_stream(device, NULL, &streams[0]));
+    OK(site_borrow_urgent_stream(device, NULL, &streams[1]));
     OK(device_enter(device));
     for (int i = 0; i < 2; i++)
         HOOK(machine->driver, launch_twin)(streams[i], &(struct twin){.seconds = device->share});
     for (int i = 1; i >= 0; i--) {
         cr_assert_eq(CU(machine->driver, StreamSynchronize)(streams[i]), CUDA_SUCCESS);
         cr_assert_float_eq(berth_machine_now(machine), 2 - i, 1e-3);
-        cr_assert_eq(CU(machine->driver, StreamDestroy)(streams[i]), CUDA_SUCCESS);
+        site_return_stream(device, streams[i]);
     }
     device_leave(device);
 }

@@ -89,7 +89,7 @@ static void widen(struct work *work, const struct mix_args *args)
         if (!(before[0] | before[1] | after[0] | after[1]))
             continue;
         struct view *view = &work->views[dep];
-        if (work->job.modes[dep] == BERTH_UPDATE) {
+        if (work->job.modes[dep] == BERTH_UPDATE && dep + 1 < WORK_VIEWS) {
             work->views[dep + 1] = *view++;
             work->job.modes[dep + 1] = BERTH_READ;
         }
