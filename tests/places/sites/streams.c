@@ -22,14 +22,14 @@ TEST(urgent_streams_keep_to_their_site, ON_H100X1 | ON_CUDA | ON_SPLIT)
     struct device *device = &rig->machine->devices[rig->devices - 1];
     const struct site *green = green_exec(rig, device->ordinal, 8, 0).detail, *found;
     CUstream whole, narrow;
-    EXPECT_OK(site_create_urgent_stream(device, NULL, &whole));
-    EXPECT_OK(site_create_urgent_stream(device, green, &narrow));
+    EXPECT_OK(site_borrow_urgent_stream(device, NULL, &whole));
+    EXPECT_OK(site_borrow_urgent_stream(device, green, &narrow));
     EXPECT_OK(site_of_stream(rig->machine, whole, &found));
     EXPECT(rig->split > 1 ? found && found != green : !found);
     EXPECT_OK(site_of_stream(rig->machine, narrow, &found));
     EXPECT(found == green);
-    EXPECT_EQ(CU(rig->driver, StreamDestroy)(whole), CUDA_SUCCESS);
-    EXPECT_EQ(CU(rig->driver, StreamDestroy)(narrow), CUDA_SUCCESS);
+    site_return_stream(device, whole);
+    site_return_stream(device, narrow);
 }
 
 TEST(a_green_stream_serves_for_allocation_fills_and_copies, ON_PCIEX4 | ON_CUDA | ON_SPLIT)
@@ -128,10 +128,10 @@ static void use_foreign_context(berth_machine *machine, CUcontext context, int o
 
     CUstream stream;
     CUcontext streams_context;
-    EXPECT_OK(site_create_stream(device, site, &stream));
+    EXPECT_OK(site_borrow_stream(device, site, &stream));
     EXPECT_EQ(CU(machine->driver, StreamGetCtx)(stream, &streams_context), CUDA_SUCCESS);
     EXPECT(streams_context == context);
-    EXPECT_EQ(CU(machine->driver, StreamDestroy)(stream), CUDA_SUCCESS);
+    site_return_stream(device, stream);
 
     /* Nothing that the machine keeps may be in the context, which ends first. */
     EXPECT_OK(site_kept_stream(device, site, 0, &stream));
