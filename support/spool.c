@@ -74,6 +74,24 @@ void spool_print(struct spool *spool, const char *format, ...)
     spool->used += min_u64((uint64_t)length, room - 1);
 }
 
+void spool_text(struct spool *spool, const char *text)
+{
+    size_t length = strnlen(text, BUFFER_BYTES - 1 - spool->used);
+    memcpy(spool->buffer + spool->used, text, length);
+    spool->used += length;
+}
+
+void spool_number(struct spool *spool, const char *label, uint64_t number)
+{
+    char digits[24] = "";
+    char *first = digits + sizeof digits - 1;
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    spool_text(spool, label);
+    spool_text(spool, first);
+}
+
 /* Returns an errno, or zero. */
 static int write_all(const struct spool *spool, const char *bytes, size_t count)
 {
@@ -124,7 +142,7 @@ static int put_buffer(struct spool *spool)
         return put(spool, spool->buffer, spool->used);
     if (!spool->written && ftruncate(spool->descriptor, 0) != 0)
         return errno;
-    spool_print(spool, "%s", spool->ending);
+    spool_text(spool, spool->ending);
     int error = put(spool, spool->buffer, spool->used);
     if (error)
         take_back_failed_write(spool);

@@ -18,6 +18,11 @@ bool spools_share_a_file(const struct spool *a, const struct spool *b);
 void spool_print(struct spool *spool, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* The same, several times quicker. A number comes after its label, as in spool_number(s, "n=", 3).
+ */
+void spool_text(struct spool *spool, const char *text);
+void spool_number(struct spool *spool, const char *label, uint64_t number);
+
 void spool_end_record(struct spool *spool);
 
 /* Between records. */

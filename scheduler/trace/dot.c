@@ -26,20 +26,21 @@ void dot_node(struct spool *spool, uint64_t node, const berth_task *task, int de
                 quote(name, FOR_DOT).text);
     if (subject)
         spool_print(spool, "\\n%s", quote(datum_name(subject), FOR_DOT).text);
-    spool_print(spool, "\"");
+    spool_text(spool, "\"");
     if (device >= 0)
         spool_print(spool, ", fillcolor=%d, tooltip=\"device %d\"", 1 + device % DEVICE_COLOURS,
                     device);
     else if (device == ON_HOST)
-        spool_print(spool, ", fillcolor=12, tooltip=\"host\"");
-    spool_print(spool, "%s];\n", task_is_counted(task) ? "" : ", shape=ellipse");
+        spool_text(spool, ", fillcolor=12, tooltip=\"host\"");
+    spool_text(spool, task_is_counted(task) ? "];\n" : ", shape=ellipse];\n");
     spool_end_record(spool);
 }
 
 void dot_edge(struct spool *spool, uint64_t from, uint64_t to, bool carries_value)
 {
-    spool_print(spool, "%" PRIu64 " -> %" PRIu64 "%s;\n", from, to,
-                carries_value ? "" : " [style=dashed]");
+    spool_number(spool, "", from);
+    spool_number(spool, " -> ", to);
+    spool_text(spool, carries_value ? ";\n" : " [style=dashed];\n");
     spool_end_record(spool);
 }
 

@@ -9,10 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The format counts microseconds. Printing them as a double would depend on the locale. */
-#define MICROSECONDS "%" PRIu64 ".%03u"
-#define IN_MICROSECONDS(nanoseconds) (nanoseconds) / 1000, (unsigned)((nanoseconds) % 1000)
-
 enum {
     MOST_ROWS = 64,
     SHORTEST_SLICE = 2, /* in nanoseconds, so that it has a middle */
@@ -108,21 +104,35 @@ static struct row *row_free_at(struct timeline_file *file, struct track track, u
     return row;
 }
 
+/* The format counts microseconds. Printing them as a double would depend on the locale. */
+static void print_time(struct spool *spool, const char *label, uint64_t nanoseconds)
+{
+    uint64_t fraction = nanoseconds % 1000;
+    spool_number(spool, label, nanoseconds / 1000);
+    spool_number(spool, fraction < 10 ? ".00" : fraction < 100 ? ".0" : ".", fraction);
+}
+
 static void open_event(struct spool *spool, char phase, struct slice at)
 {
-    spool_print(spool, ",\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,\"ts\":" MICROSECONDS, phase,
-                at.process, at.thread, IN_MICROSECONDS(at.begin));
+    spool_text(spool, ",\n{\"ph\":\"");
+    spool_text(spool, (const char[]){phase, '\0'});
+    spool_number(spool, "\",\"pid\":", at.process);
+    spool_number(spool, ",\"tid\":", at.thread);
+    print_time(spool, ",\"ts\":", at.begin);
 }
 
 static void close_event(struct spool *spool, const char *rest)
 {
-    spool_print(spool, "%s", rest);
+    spool_text(spool, rest);
     spool_end_record(spool);
 }
 
 static void print_name(struct spool *spool, const char *key, const char *name)
 {
-    spool_print(spool, ",\"%s\":\"%s\"", key, quote(name, FOR_JSON).text);
+    const struct quoted quoted = quote(name, FOR_JSON);
+    const char *const parts[] = {",\"", key, "\":\"", quoted.text, "\""};
+    for (size_t index = 0; index < sizeof parts / sizeof *parts; index++)
+        spool_text(spool, parts[index]);
 }
 
 static void describe_copy(struct spool *spool, const struct activity *activity)
@@ -153,8 +163,8 @@ static void describe_launch(struct spool *spool, const struct launch *launch)
 static void describe_task(struct spool *spool, const struct activity *activity,
                           const berth_task *task)
 {
-    spool_print(spool, ",\"cat\":\"%s\",\"args\":{\"node\":%" PRIu64, task_category(task),
-                activity->node);
+    print_name(spool, "cat", task_category(task));
+    spool_number(spool, ",\"args\":{\"node\":", activity->node);
     if (task_launch(task))
         describe_launch(spool, task_launch(task));
     else if (task_subject(task))
@@ -168,7 +178,7 @@ static void draw_arrow_end(struct timeline_file *file, char phase, struct slice 
 {
     slice.begin += (slice.end - slice.begin) / 2;
     open_event(file->spool, phase, slice);
-    spool_print(file->spool, ",\"id\":%" PRIu64, file->arrows);
+    spool_number(file->spool, ",\"id\":", file->arrows);
     close_event(file->spool, ",\"cat\":\"order\",\"name\":\"follows\",\"bp\":\"e\"}");
 }
 
@@ -211,7 +221,7 @@ void timeline_slice(struct timeline_file *file, struct activity *activity, const
     activity->slice =
         (struct slice){process_of(activity->track.device), row->thread, begin, row->free_from};
     open_event(file->spool, 'X', activity->slice);
-    spool_print(file->spool, ",\"dur\":" MICROSECONDS, IN_MICROSECONDS(length));
+    print_time(file->spool, ",\"dur\":", length);
     print_name(file->spool, "name", activity->name);
     if (task)
         describe_task(file->spool, activity, task);
