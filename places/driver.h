@@ -275,6 +275,15 @@ static inline CUresult stream_drain(struct driver *driver, CUstream stream)
     return result == CUDA_SUCCESS ? result : CU(driver, StreamSynchronize)(stream);
 }
 
+/* Records an event that keeps the time, which it makes first if that is null. */
+static inline bool timed_event_record(struct driver *driver, CUevent *event, CUstream stream)
+{
+    CUevent made = NULL;
+    if (!*event && CU(driver, EventCreate)(&made, CU_EVENT_DEFAULT) == CUDA_SUCCESS)
+        *event = made;
+    return *event && CU(driver, EventRecord)(*event, stream) == CUDA_SUCCESS;
+}
+
 /* Loads libcuda. BERTH_ERROR_NO_DEVICE, with the reason, if no GPU answers. */
 berth_status cuda_driver_open(struct driver **driver);
 

@@ -10,4 +10,7 @@ berth_status kernel_load(berth_machine *machine, _Atomic(CUlibrary) *library, co
 
 void kernel_unload(berth_machine *machine, CUlibrary library);
 
+/* Enqueues a kernel that does nothing. The stream's device is current. */
+berth_status kernel_launch_idler(berth_machine *machine, CUstream stream);
+
 #endif

@@ -118,6 +118,7 @@ static berth_status machine_close(berth_machine *machine)
     nccl_close(machine);
     folds_unload(machine);
     kernel_unload(machine, machine->gate);
+    kernel_unload(machine, machine->idler);
     sites_close(machine);
     for (int ordinal = 0; ordinal < machine->device_count; ordinal++)
         device_stop(&machine->devices[ordinal]);

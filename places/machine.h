@@ -32,6 +32,7 @@ struct berth_machine {
     struct nccl *nccl;             /* null until it is asked for */
     _Atomic(struct folds *) folds; /* likewise */
     _Atomic(CUlibrary) gate;       /* and the kernel of loops */
+    _Atomic(CUlibrary) idler;      /* and one that does nothing */
 
     struct lock mapped_lock;
     struct interval *mapped; /* raw allocations at composite places */

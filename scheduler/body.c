@@ -23,19 +23,15 @@ void *task_communicator(const berth_task *task)
 static struct failure *failure_on(const berth_task *task, int device, berth_status status)
 {
     const char *where = device == ON_HOST ? "the host" : memory_name(device_memory(device));
-    const char *output = NULL;
-    EACH_ACCESS(access, task)
-        if (!output && access_writes(access))
-            output = datum_name(access->data);
-
+    const berth_data *output = task_first_output(task);
     if (task_member(task))
         set_message("member %u of its grid: %s", task_member(task)->index, berth_last_error());
     if (task->lease)
         set_message("acquiring datum \"%s\": %s", datum_name(task->accesses->data),
                     berth_last_error());
     else if (output)
-        set_message("task \"%s\", which writes \"%s\", failed on %s: %s", task->name, output, where,
-                    berth_last_error());
+        set_message("task \"%s\", which writes \"%s\", failed on %s: %s", task->name,
+                    datum_name(output), where, berth_last_error());
     else
         set_message("task \"%s\" failed on %s: %s", task->name, where, berth_last_error());
     return failure_place(failure_new(status, 0), task->job.serial, task->job.step);

@@ -139,16 +139,12 @@ static struct failure *launch_members(struct scheduler *scheduler, struct op *co
 }
 
 /* NCCL enqueues nothing until the group ends, so a trace has to bracket it all. */
-static void mark_members(struct op *const *ops, uint32_t count,
-                         void (*mark)(struct activity *activity, CUstream stream))
+static void mark_members(struct op *const *ops, uint32_t count, activity_edge *edge)
 {
-    for (struct op *const *op = ops; op < ops + count; op++) {
-        struct device *device = (*op)->stream->gpu->device;
-        if (!(*op)->activity || device_enter_insisting(device) != BERTH_OK)
-            continue;
-        mark((*op)->activity, stream_handle((*op)->stream));
-        device_leave(device);
-    }
+    for (struct op *const *op = ops; op < ops + count; op++)
+        if ((*op)->activity)
+            activity_mark_on((*op)->stream->gpu->device, edge, (*op)->activity,
+                             stream_handle((*op)->stream));
 }
 
 /* Returns the failure that all the members share, or null. */

@@ -16,7 +16,7 @@ static void dispatcher_rest(struct gpu *gpu, double idle_seconds)
 {
     struct role *dispatcher = &gpu->dispatcher;
     bool polling = dispatch_is_polling(gpu);
-    bool spinning = idle_seconds < SPIN_SECONDS;
+    bool spinning = idle_seconds < SPIN_SECONDS || (polling && gpu->scheduler->spinning_waiters);
     dispatcher->asleep = !spinning;
     scheduler_unlock(gpu->scheduler);
     if (spinning)

@@ -98,9 +98,9 @@ static berth_status execute(struct gpu *gpu, struct op *op)
 
 static berth_status execute_traced(struct gpu *gpu, struct op *op)
 {
-    activity_begin(op->activity, stream_handle(op->stream));
+    activity_mark_begin(op->activity, stream_handle(op->stream));
     berth_status status = execute(gpu, op);
-    activity_end(op->activity, stream_handle(op->stream));
+    activity_mark_end(op->activity, stream_handle(op->stream));
     return status;
 }
 

@@ -149,20 +149,14 @@ berth_status opening_grant(struct scheduler *scheduler, berth_task *task)
     return BERTH_OK;
 }
 
-static void mark(struct scheduler *scheduler, const berth_task *task,
-                 void (*edge)(struct activity *activity, CUstream stream))
+static void mark(struct scheduler *scheduler, const berth_task *task, activity_edge *edge)
 {
     struct activity *activity = task->extras->opening->activity;
     if (!activity)
         return;
     struct device *device = task->device == ON_HOST ? NULL : scheduler->gpus[task->device].device;
     scheduler_unlock(scheduler);
-    if (!device) {
-        edge(activity, NULL);
-    } else if (device_enter_insisting(device) == BERTH_OK) {
-        edge(activity, task->venue->stream);
-        device_leave(device);
-    }
+    activity_mark_on(device, edge, activity, device ? task->venue->stream : NULL);
     scheduler_lock(scheduler);
 }
 

@@ -61,12 +61,7 @@ struct lap *stopwatch_choose(struct gpu *gpu, const struct op *launch)
 
 void stopwatch_click(struct gpu *gpu, struct lap *lap, unsigned edge, CUstream stream)
 {
-    struct driver *driver = gpu->device->driver;
-    CUevent *event = &lap->events[edge];
-    CUevent made = NULL;
-    if (!*event && CU(driver, EventCreate)(&made, CU_EVENT_DEFAULT) == CUDA_SUCCESS)
-        *event = made;
-    if (!*event || CU(driver, EventRecord)(*event, stream) != CUDA_SUCCESS)
+    if (!timed_event_record(gpu->device->driver, &lap->events[edge], stream))
         gpu->stopwatch.ruined = true;
 }
 

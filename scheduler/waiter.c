@@ -10,6 +10,8 @@
 
 #include <math.h>
 
+/* A wait that sleeps ends about 0.15 ms late. So it spins for long if only GPUs have work. */
+static const double SPIN_SECONDS_FOR_GPUS_ALONE = 5e-3;
 static const double SPIN_SECONDS_WITH_GPU = 200e-6;
 static const double SPIN_SECONDS = 20e-6;
 static const double HELPING_POLL_SECONDS = 1e-6;
@@ -51,9 +53,21 @@ static void spin(struct scheduler *scheduler, struct waiter *waiter, double seco
     seconds = help_dispatch(scheduler, seconds);
     if (seconds == 0)
         return;
+    scheduler->spinning_waiters++;
     scheduler_unlock(scheduler);
-    bell_spin(&waiter->bell, seconds);
+    bell_spin(&waiter->bell, fmin(seconds, SPIN_SECONDS_WITH_GPU));
     scheduler_lock(scheduler);
+    scheduler->spinning_waiters--;
+}
+
+static double seconds_to_spin(const struct scheduler *scheduler)
+{
+    if (!scheduler->devices)
+        return SPIN_SECONDS;
+    unsigned spinners =
+        (unsigned)__builtin_popcountll(scheduler->devices) + scheduler->spinning_waiters + 1;
+    bool has_cores = !scheduler->workers.awake && spinners < (unsigned)scheduler->machine->cores;
+    return has_cores ? SPIN_SECONDS_FOR_GPUS_ALONE : SPIN_SECONDS_WITH_GPU;
 }
 
 /* A job that has let go of its waiter is about to finish it, and a kept instance needs its keeper.
@@ -115,9 +129,7 @@ static berth_status wait_in_real_time(struct scheduler *scheduler, struct waiter
 {
     /* Help may take any time, and a submitter that is a whole window ahead is in no hurry. */
     bool helps = !isfinite(waiter->deadline);
-    double spin_until = clock_seconds();
-    if (helps && waiter->kind != WAIT_ROOM)
-        spin_until += scheduler->devices ? SPIN_SECONDS_WITH_GPU : SPIN_SECONDS;
+    double since = helps && waiter->kind != WAIT_ROOM ? clock_seconds() : -INFINITY;
     for (;;) {
         /* A deadlock shows only among tasks that have been admitted. */
         if (scheduler->openings.first)
@@ -127,7 +139,7 @@ static berth_status wait_in_real_time(struct scheduler *scheduler, struct waiter
         if (is_over(scheduler, waiter))
             return BERTH_OK;
         TRY(deadlock_check(scheduler, waiter));
-        double spin_left = spin_until - clock_seconds();
+        double spin_left = since + seconds_to_spin(scheduler) - clock_seconds();
         if (spin_left > 0)
             spin(scheduler, waiter, spin_left);
         else

@@ -99,6 +99,7 @@ bool measure_cg(const agenda *wanted, report *out)
     report_count(out, "n", self.problem->matrix.n);
     report_count(out, "iterations", self.iterations);
     report_number(out, "residual", self.residual, 2, "(relative)");
+    report_count(out, "graphs_built", counters.graphs_built);
     report_count(out, "graph_launches", counters.graph_launches);
     bool sound = report_times(out, "first_run", self.first, (target){0});
     sound &= report_times(out, "later_runs", self.later,

@@ -207,10 +207,8 @@ static CUresult update_dependencies(CUstream handle, CUgraphNode *dependencies,
         node_at(sim, frontier, --frontier->count)->excused = capture->id;
     if (!sim_frontier_add(sim, frontier, nodes))
         return sim_invalidate(capture, CUDA_ERROR_OUT_OF_MEMORY);
-    for (size_t i = 0; i < frontier->count; i++) {
-        node_at(sim, frontier, i)->owed_to = capture->id;
+    for (size_t i = 0; i < frontier->count; i++)
         node_at(sim, frontier, i)->excused = 0;
-    }
     return CUDA_SUCCESS;
 }
 

@@ -22,7 +22,7 @@ struct graph_node {
     uint32_t index;
     uint32_t step;    /* where it ends in the executable that was last made */
     uint64_t mark;    /* for whoever is walking the graph */
-    uint64_t owed_to; /* the capture that it must be joined into, or zero */
+    uint64_t owed_to; /* the capture that made it, and so must join it; or zero */
     uint64_t excused; /* the capture whose dependencies it was taken out of, or zero */
     uint32_t count;
     struct graph_node *dependencies[];

@@ -156,7 +156,8 @@ def test_pytorchs_allocator_serves_a_budget(gpu, torch):
     arrays = [np.full(COUNT, number, "float32") for number in range(8)]
     resources = [berth.torch_resource(0, gpu)]
     with berth.Context(gpu, devices=[0], budget=8 * MIB, resources=resources) as ctx:
-        for x in [ctx.wrap(array) for array in arrays] * 2:
+        data = [ctx.wrap(array) for array in arrays]  # held, or they would make room by going
+        for x in data * 2:
             ctx.submit(lambda task: task.torch()[0].add_(1), x.update())
         ctx.wait()
         held = torch.cuda.memory_allocated() - before

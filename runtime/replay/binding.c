@@ -1,5 +1,6 @@
 #include "runtime/replay/binding.h"
 
+#include "places/kernel.h"
 #include "places/sites/site.h"
 #include "runtime/replay/guest_graph.h"
 
@@ -17,7 +18,6 @@ struct binding {
 struct capture_state {
     CUstreamCaptureStatus status;
     cuuint64_t id;
-    CUgraph graph;
 };
 
 #define CALL(binding, name, ...)                                                      \
@@ -28,8 +28,8 @@ static berth_status inspect(const struct binding *binding, CUstream stream,
                             struct capture_state *state)
 {
     *state = (struct capture_state){0};
-    return CALL(binding, StreamGetCaptureInfo, stream, &state->status, &state->id, &state->graph,
-                NULL, NULL, NULL);
+    return CALL(binding, StreamGetCaptureInfo, stream, &state->status, &state->id, NULL, NULL, NULL,
+                NULL);
 }
 
 static berth_status order(const struct binding *binding, CUstream first, CUstream then)
@@ -67,11 +67,8 @@ static berth_status post_sentinel(struct binding *binding)
     berth_status status = fork_free_sentinel(binding);
     lock_drop(&choosing);
     TRY(status);
-
-    CUgraphNode loose;
-    TRY(CALL(binding, GraphAddEmptyNode, &loose, state.graph, NULL, 0));
-    return CALL(binding, StreamUpdateCaptureDependencies, binding->sentinel, &loose, NULL, 1,
-                CU_STREAM_ADD_CAPTURE_DEPENDENCIES);
+    /* CUDA lets a fork go unjoined if nothing was captured in it, whatever nodes it was given. */
+    return kernel_launch_idler(binding->device->machine, binding->sentinel);
 }
 
 static berth_status with_device(berth_status (*act)(berth_recording *), berth_recording *recording)

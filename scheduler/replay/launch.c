@@ -87,7 +87,7 @@ enum readiness {
 
 static bool refit_quickly(struct scheduler *scheduler, struct segment *segment)
 {
-    uint32_t count = refit_count(segment);
+    uint32_t count = refit_count(scheduler, segment);
     if (count > MOST_QUICK_CHANGES || !lock_try(&segment->studio->lock))
         return false;
     scheduler_unlock(scheduler);

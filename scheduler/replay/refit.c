@@ -32,10 +32,11 @@ static bool is_stale(const struct segment *segment, const struct move *move)
            (task_wants_status_word(task) && has_moved(segment, segment->first_arena));
 }
 
-uint32_t refit_count(const struct segment *segment)
+uint32_t refit_count(const struct scheduler *scheduler, const struct segment *segment)
 {
     const struct graph *graph = segment->graph;
-    if (!graph || graph->ruined || segment->looped)
+    /* CUDA refuses to change a node that was captured in a green context. */
+    if (!graph || graph->ruined || segment->looped || scheduler->machine->device_split > 1)
         return NO_INDEX;
     uint32_t count = 0;
     for (uint32_t index = 0; index < graph->part_count; index++) {

@@ -9,7 +9,7 @@
 bool graph_fits(const struct segment *segment);
 
 /* How many steps would have to be changed, or NO_INDEX if it must be built again. */
-uint32_t refit_count(const struct segment *segment);
+uint32_t refit_count(const struct scheduler *scheduler, const struct segment *segment);
 
 /* For a segment that has such a count. If this fails, the graph is ruined. Call it with the
  * studio's lock, and without the scheduler's. */

@@ -66,7 +66,7 @@ static void *make_attempt(void *argument)
     CUstreamCaptureMode mode = captures_disregard(device->driver);
     berth_status status = device_enter(device);
     if (status == BERTH_OK) {
-        uint32_t count = refit_count(segment);
+        uint32_t count = refit_count(attempt->scheduler, segment);
         if (count != NO_INDEX && refit(attempt->scheduler, segment) == BERTH_OK)
             attempt->refitted = count;
         else

@@ -101,6 +101,17 @@ void activity_mark_end(struct activity *activity, CUstream stream)
         activity->end = tracer_now(tracer);
 }
 
+void activity_mark_on(struct device *device, activity_edge *edge, struct activity *activity,
+                      CUstream stream)
+{
+    if (!device) {
+        edge(activity, NULL);
+    } else if (device_enter_insisting(device) == BERTH_OK) {
+        edge(activity, stream);
+        device_leave(device);
+    }
+}
+
 const char *task_category(const berth_task *task)
 {
     if (task_launch(task))

@@ -8,19 +8,11 @@
 /* A float that counts milliseconds is good to 30 ns this far. */
 static const float FARTHEST_FROM_ANCHOR = 500;
 
-static bool record(struct driver *driver, CUevent *event, CUstream stream)
-{
-    CUevent made = NULL;
-    if (!*event && CU(driver, EventCreate)(&made, CU_EVENT_DEFAULT) == CUDA_SUCCESS)
-        *event = made;
-    return *event && CU(driver, EventRecord)(*event, stream) == CUDA_SUCCESS;
-}
-
 void timers_anchor(struct timers *timers, const struct tracer *tracer, CUstream stream)
 {
     struct driver *driver = tracer->scheduler->machine->driver;
     CUstreamCaptureMode mode = captures_disregard(driver);
-    bool anchored = record(driver, &timers->anchor, stream) &&
+    bool anchored = timed_event_record(driver, &timers->anchor, stream) &&
                     CU(driver, EventSynchronize)(timers->anchor) == CUDA_SUCCESS;
     timers->anchored_at = anchored ? tracer_now(tracer) : NAN;
     captures_regard(driver, mode);
@@ -46,7 +38,7 @@ void timers_expect(struct timers *timers, const struct stream *stream, struct ac
 
 void timer_click(struct timer *timer, enum edge edge, CUstream stream)
 {
-    timer->recorded[edge] = record(timer->driver, &timer->events[edge], stream);
+    timer->recorded[edge] = timed_event_record(timer->driver, &timer->events[edge], stream);
 }
 
 static bool elapsed(struct driver *driver, CUevent from, CUevent to, float *milliseconds)

@@ -45,6 +45,11 @@ void trace_copy_issued(struct activity *activity);
 void activity_mark_begin(struct activity *activity, CUstream stream);
 void activity_mark_end(struct activity *activity, CUstream stream);
 
+/* Calls one of those two with the device, if there is one, made current. */
+typedef void activity_edge(struct activity *activity, CUstream stream);
+void activity_mark_on(struct device *device, activity_edge *edge, struct activity *activity,
+                      CUstream stream);
+
 static inline void activity_begin(struct activity *activity, CUstream stream)
 {
     if (activity)

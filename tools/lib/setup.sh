@@ -135,7 +135,13 @@ run_tests() {
 
 # python_for PACKAGE ARGUMENT...: a python3 that has that package of tools/lib, and what it requires.
 python_for() {
-    local venv=$deps/$1 requirements=$root/tools/lib/$1/requirements.txt
+    make_venv "$deps/$1" "$root/tools/lib/$1/requirements.txt"
+    PYTHONPATH=$root/tools/lib "$deps/$1/bin/python3" "${@:2}"
+}
+
+# make_venv FOLDER REQUIREMENTS, unless it has those already
+make_venv() {
+    local venv=$1 requirements=$2
     if ! cmp --silent "$requirements" "$venv/installed.txt"; then
         need python3-venv
         say "installing $(cut -d= -f1 "$requirements" | xargs) from PyPI into $venv"
@@ -143,5 +149,4 @@ python_for() {
         quietly "$venv/bin/pip" install --requirement "$requirements" || die "could not install that"
         cp "$requirements" "$venv/installed.txt"
     fi
-    PYTHONPATH=$root/tools/lib "$venv/bin/python3" "${@:2}"
 }

@@ -80,6 +80,19 @@ Test(captures, explicit_nodes_and_children_mix_with_captured_ones)
     expect_silence();
 }
 
+Test(captures, a_fork_that_captured_nothing_need_not_rejoin)
+{
+    CUgraph graph = new_graph();
+    CUgraphNode loose;
+    capture_into(graph, a);
+    order(a, b);
+    MUST(GraphAddEmptyNode, &loose, graph, NULL, 0);
+    depend_on(b, &loose, 1);
+    cr_assert_eq(end_capture(a), graph);
+    MUST(GraphDestroy, graph);
+    expect_silence();
+}
+
 Test(captures, forks_must_rejoin_and_may_not_merge_or_look_outside)
 {
     begin_capture(a);

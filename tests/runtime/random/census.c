@@ -171,6 +171,7 @@ static bool allows_trait(const struct rig *rig, enum trait trait)
         return rig_is_simulated(rig);
     case TRAIT_STARVED_TASK:
         return rig_is_stepped(rig);
+    case TRAIT_GRAPH_UPDATED:
     case TRAIT_COUNTED_ON_DEVICE:
     case TRAIT_WHILE_ON_DEVICE:
         return rig->split == 1;

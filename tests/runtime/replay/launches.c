@@ -102,8 +102,9 @@ TEST(new_arguments_are_for_later_launches_only, ON_EVERY_MACHINE)
     }
     EXPECT_EQ(value_of(y), 1 + 11 + 111 + 1111);
     berth_counters counters = settled_counters(rig);
-    EXPECT_EQ(counters.graphs_built, with_graphs(rig, 1));
-    EXPECT_EQ(counters.graph_updates, with_graphs(rig, 3));
+    bool must_rebuild = rig->backend & ON_SPLIT; /* and then the last launch goes without */
+    EXPECT_EQ(counters.graphs_built, with_graphs(rig, must_rebuild ? 3 : 1));
+    EXPECT_EQ(counters.graph_updates, with_graphs(rig, must_rebuild ? 0 : 3));
 }
 
 TEST(cpu_tasks_and_bodies_that_opt_out_run_between_graphs, ON_EVERY_MACHINE)
