@@ -42,6 +42,14 @@ static void load_all_or_none(PFN_cuGetProcAddress_v12000 look_up, const struct s
         *driver = with_them;
 }
 
+static int version_of(void *library)
+{
+    PFN_cuDriverGetVersion_v2020 get_version;
+    *(void **)&get_version = dlsym(library, "cuDriverGetVersion");
+    int version = 0;
+    return get_version && get_version(&version) == CUDA_SUCCESS ? version : 0;
+}
+
 static berth_status fill_table(void *library, struct driver *driver)
 {
     static const char too_old[] = "the CUDA driver is older than 12.2";
@@ -55,7 +63,8 @@ static berth_status fill_table(void *library, struct driver *driver)
         return FAIL(BERTH_ERROR_NO_DEVICE, "libcuda.so.1 lacks %s: it is a stub, or %s", missing,
                     too_old);
     load_all_or_none(look_up, green, driver);
-    load_all_or_none(look_up, graphs, driver);
+    if (version_of(library) >= 12040) /* which has the calls that a loop's gate makes */
+        load_all_or_none(look_up, graphs, driver);
     return BERTH_OK;
 }
 

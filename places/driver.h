@@ -100,7 +100,7 @@
     X(GreenCtxStreamCreate, 12050)      \
     X(StreamGetGreenCtx, 12040)
 
-/* Those that a driver older than 12.3 lacks, likewise. */
+/* Likewise for a driver older than 12.4. */
 #define GRAPH_FUNCTIONS(X)                    \
     X(StreamBeginCapture, 10010)              \
     X(StreamBeginCaptureToGraph, 12030)       \
@@ -113,11 +113,14 @@
     X(GraphAddMemcpyNode, 10000)              \
     X(GraphAddEmptyNode, 10000)               \
     X(GraphAddChildGraphNode, 10000)          \
+    X(GraphChildGraphNodeGetGraph, 10000)     \
     X(GraphAddNode, 12030)                    \
     X(GraphConditionalHandleCreate, 12030)    \
     X(GraphGetNodes, 10000)                   \
     X(GraphNodeGetType, 10000)                \
     X(GraphKernelNodeGetParams, 12000)        \
+    X(GraphKernelNodeGetAttribute, 11000)     \
+    X(GraphKernelNodeSetAttribute, 11000)     \
     X(GraphInstantiateWithFlags, 11040)       \
     X(GraphExecKernelNodeSetParams, 12000)    \
     X(GraphExecDestroy, 10000)                \
@@ -152,8 +155,10 @@ struct driver_hooks {
     void (*twin_touches)(CUstream stream, const struct footprint *bytes, bool writes,
                          uint64_t team);
     CUresult (*launch_twin)(CUstream stream, const struct twin *twin);
-    /* For a twin in a graph, as it runs: what cudaGraphSetConditional is to a kernel. */
+    /* For a twin in a graph, as it runs: what cudaGraphSetConditional and
+     * cudaGraphKernelNodeSetEnabled are to a kernel. */
     void (*set_conditional)(CUgraphConditionalHandle handle, unsigned value);
+    void (*set_node_enabled)(CUgraphDeviceNode node, bool enabled);
 
     /* Declares bytes that host code touches from now until `host_done` for the same owner. */
     void (*host_touches)(const void *owner, const char *name, const struct footprint *bytes,

@@ -85,6 +85,7 @@ void sim_install_children(struct driver *driver);
 void sim_install_executables(struct driver *driver);
 void sim_install_launches(struct driver *driver);
 void sim_install_loops(struct driver *driver);
+void sim_install_switches(struct driver *driver);
 void sim_install_user_objects(struct driver *driver);
 
 void sim_report_leaked_graphs(struct sim *sim);

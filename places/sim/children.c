@@ -9,7 +9,7 @@ static CUresult check_child(const struct sim_graph *child, const struct sim_grap
 {
     for (uint32_t i = 0; i < child->count; i++) {
         const struct graph_node *node = child->nodes[i];
-        if (node->job->block || node->condition)
+        if (node->job->block || node->condition || node->has_switch)
             return CUDA_ERROR_NOT_SUPPORTED;
         if (!sim_graph_admits(graph, node->job))
             return CUDA_ERROR_INVALID_VALUE;
@@ -80,7 +80,19 @@ static CUresult add_child(CUgraphNode *node, CUgraph handle, const CUgraphNode *
     return result;
 }
 
+static CUresult get_child(CUgraphNode handle, CUgraph *child)
+{
+    ENTER(CALL_PLAIN, COST_CALL);
+    struct graph_node *node;
+    CU_TRY(sim_find_node(sim, "cuGraphChildGraphNodeGetGraph", handle, &node));
+    if (node->job->type != CU_GRAPH_NODE_TYPE_GRAPH)
+        return CUDA_ERROR_INVALID_VALUE;
+    *child = node->body->handle;
+    return CUDA_SUCCESS;
+}
+
 void sim_install_children(struct driver *driver)
 {
     driver->GraphAddChildGraphNode = add_child;
+    driver->GraphChildGraphNodeGetGraph = get_child;
 }

@@ -23,6 +23,7 @@ struct sim_step {
     uint32_t successor_count, predecessor_count;
     uint32_t awaited;              /* predecessors that have yet to finish */
     const struct sim_loop *steers; /* the last whose condition it was allowed to set */
+    bool has_switch, switched_off;
 };
 
 /* The job of each step. A launch keeps the cast that it was made with. */

@@ -27,7 +27,7 @@ static CUresult measure(struct layout *layout, const struct sim_graph *graph)
     for (uint32_t i = 0; i < graph->count; i++) {
         const struct graph_node *node = graph->nodes[i];
         layout->most_edges += node->count;
-        layout->executable->exclusive |= node->condition || node->job->block;
+        layout->executable->exclusive |= node->condition || node->job->block || node->has_switch;
         if (!node->body)
             continue;
         layout->most_steps++;
@@ -42,6 +42,7 @@ static uint32_t add_step(struct sim_executable *executable, struct graph_node *n
 {
     node->step = executable->count++;
     executable->steps[node->step].node = node->handle;
+    executable->steps[node->step].has_switch = node->has_switch;
     executable->cast->jobs[node->step] = sim_job_retain(node->job);
     return node->step;
 }

@@ -20,6 +20,7 @@ struct graph_node {
     struct sim_graph *body;            /* of a loop or a child node */
     const struct condition *condition; /* of a loop */
     uint32_t index;
+    bool has_switch;
     uint32_t step;    /* where it ends in the executable that was last made */
     uint64_t mark;    /* for whoever is walking the graph */
     uint64_t owed_to; /* the capture that made it, and so must join it; or zero */

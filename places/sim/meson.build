@@ -41,6 +41,7 @@ sources += files(
   'sim.c',
   'step_checks.c',
   'streams.c',
+  'switches.c',
   'timeline.c',
   'user_objects.c',
   'watches.c',

@@ -17,14 +17,14 @@
 #define COST_POOL_CALL 0.5e-6
 #define COST_GRAPH_LAUNCH 5e-6
 #define COST_NODE 1e-6 /* to add or change one */
-#define COST_INSTANTIATING_A_NODE 2e-6
+#define COST_INSTANTIATING_A_NODE 6e-6
 #define COST_PINNING_A_BYTE (0.65 / (1 << 30))
 
 /* From a call's return until the device has its work, and from one piece of work to the next. */
 #define ARRIVAL_LATENCY 5.2e-6
 #define START_LATENCY 1.1e-6
 /* Between the starts of a graph's nodes on one device. */
-#define NODE_INTERVAL 0.25e-6
+#define NODE_INTERVAL 0.19e-6
 
 #define SIM_SHORTEST_KERNEL 1e-9 /* of those that were measured */
 #define SIM_LONGEST_KERNEL 1e6

@@ -106,6 +106,8 @@ static void issue(struct sim *sim, struct crew *crew, struct runner *runner)
     runner->stream.priority =
         executable->has_priorities ? job->site.priority : executable->running->priority;
     runner->operation = job->operation;
+    if (executable->steps[runner->step].switched_off)
+        runner->operation = (struct operation){.kind = OPERATION_EMPTY};
     double arrival = fmax(sim->device_time, crew->next_issue);
     crew->next_issue = arrival + NODE_INTERVAL;
     sim_hand_to_runner(sim, &runner->stream, &runner->operation, arrival);

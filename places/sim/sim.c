@@ -83,6 +83,7 @@ static void fill_table(struct driver *driver)
     sim_install_executables(driver);
     sim_install_launches(driver);
     sim_install_loops(driver);
+    sim_install_switches(driver);
     sim_install_user_objects(driver);
     driver->close = close_sim;
 }

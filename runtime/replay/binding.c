@@ -100,7 +100,7 @@ berth_status binding_open(berth_context *context, struct gpu *gpu, berth_stream 
 {
     if (!context->scheduler.has_graphs)
         return FAIL(BERTH_ERROR_UNSUPPORTED,
-                    "the stream is being captured, which takes a CUDA driver of 12.3 or later");
+                    "the stream is being captured, which takes a CUDA driver of 12.4 or later");
     berth_recording *recording;
     TRY(berth_recording_begin(context, &recording));
     berth_status status = BERTH_OK;

@@ -40,8 +40,8 @@ void graph_destroy(struct driver *driver, struct graph *graph)
         failure_drop(part->stand_in ? part->stand_in->body_failure : NULL);
         free(part->stand_in);
     }
-    free(graph->gates[0]);
-    free(graph->gates[1]);
+    for (struct node *gate; (gate = queue_pop(&graph->gates));)
+        free(gate);
     free(graph);
 }
 

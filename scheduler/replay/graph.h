@@ -26,8 +26,14 @@ struct graph {
     bool uses_state;
     bool ruined;                /* by a change that failed part of the way */
     struct queue old_stand_ins; /* which only launches so far may use */
-    berth_task *gates[2];       /* of a loop: before it, and at the end of each turn */
     char **addresses;
+
+    /* Of a loop. */
+    struct queue gates;
+    bool tried_switches;
+    uint32_t switch_count;
+    CUgraphDeviceNode switches[MOST_SWITCHES];
+
     uint32_t part_count;
     struct part parts[];
 };

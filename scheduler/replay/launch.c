@@ -145,6 +145,8 @@ static berth_status gather_needs(struct scheduler *scheduler, berth_task *task)
 {
     const struct launch *launch = task_launch(task);
     const struct segment *segment = launch->segment;
+    if (segment->looped) /* the host fills in its report */
+        TRY(stamp_check_on_host(scheduler, launch->report->inherited));
     TRY(prepare_task(scheduler, task));
     VECTOR_EACH(filled, &segment->margins) {
         struct replica *replica;
@@ -267,14 +269,18 @@ static void collect_outcomes(void *argument)
 static CUresult prime_report(struct driver *driver, const struct launch *launch, CUdeviceptr report,
                              CUstream stream)
 {
-    uint64_t turns = launch->most_turns;
+    const struct graph *graph = launch->graph;
+    uint64_t bytes = segment_report_bytes(launch->segment);
     if (!launch->segment->looped)
-        return CU(driver, MemsetD8Async)(report, 0, segment_report_bytes(launch->segment), stream);
-    CUresult result = CU(driver, MemsetD32Async)(report, (uint32_t)turns, 1, stream);
-    if (result != CUDA_SUCCESS)
-        return result;
-    return CU(driver, MemsetD32Async)(report + sizeof(uint32_t), (uint32_t)(turns >> 32), 1,
-                                      stream);
+        return CU(driver, MemsetD8Async)(report, 0, bytes, stream);
+    struct report *first = (struct report *)launch->report->address;
+    first->turns_left = launch->most_turns;
+    memcpy(report_switches(first), graph->switches, sizeof graph->switches);
+    CUresult result = CU(driver, MemcpyAsync)(report, as_device_pointer(first), bytes, stream);
+    /* CUDA asks this of a graph that changes itself. */
+    if (result == CUDA_SUCCESS && graph->switch_count)
+        result = CU(driver, GraphUpload)(graph->executable, stream);
+    return result;
 }
 
 static CUresult enqueue(struct driver *driver, struct launch *launch, CUstream stream)

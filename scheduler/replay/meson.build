@@ -1,6 +1,7 @@
 sources += files(
   'automatic.c',
   'flow.c',
+  'gate.c',
   'graph.c',
   'landing.c',
   'launch.c',

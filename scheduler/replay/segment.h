@@ -20,7 +20,8 @@ struct scheduler;
 
 enum {
     MOST_SEGMENT_STEPS = 16384,
-    MOST_CELLS_IN_DATUM = 256
+    MOST_CELLS_IN_DATUM = 256,
+    MOST_SWITCHES = 56 /* kernels that the gates of a loop can switch off */
 };
 
 /* What a launch sends to the host when it is over. */
@@ -31,6 +32,12 @@ struct report {
         int value, padding[3]; /* libraries may assume that `info` is aligned */
     } words[];
 };
+
+/* A loop has no status words. In their place, its launch brings the switches for its gates. */
+static inline CUgraphDeviceNode *report_switches(struct report *report)
+{
+    return (CUgraphDeviceNode *)(report + 1);
+}
 
 /* Its task is a JOB_COMPUTE or a JOB_DISCARD. A loop's first may be the JOB_PREFETCH that reads its
  * condition. */
@@ -124,8 +131,9 @@ struct segment {
 
     /* These belong to the workshop while it is `busy`, and else to the launch whose turn it is. */
     struct graph *graph;
-    char **addresses; /* of the lodgings, as they are now */
-    bool changed;     /* some step is */
+    char **addresses;    /* of the lodgings, as they are now */
+    bool changed;        /* some step is */
+    bool has_short_laps; /* of one turn, since a loop with longer ones could not be built */
 
     /* Guarded by the scheduler's lock. */
     bool busy;
@@ -169,7 +177,9 @@ static inline bool step_computes(const struct step *step)
 
 static inline uint64_t segment_report_bytes(const struct segment *segment)
 {
-    if (!segment->word_count && !segment->looped)
+    if (segment->looped)
+        return sizeof(struct report) + MOST_SWITCHES * sizeof(CUgraphDeviceNode);
+    if (!segment->word_count)
         return 0;
     return sizeof(struct report) + segment->word_count * sizeof((struct report *)0)->words[0];
 }

@@ -42,6 +42,8 @@ struct attempt {
     struct graph *graph;
     struct failure *failure;
     uint32_t culprit;
+    /* Another thread's cudaDeviceSynchronize breaks a capture too, and a loop can be simpler. */
+    bool may_fare_better;
 };
 
 static berth_status build(struct attempt *attempt)
@@ -51,10 +53,13 @@ static berth_status build(struct attempt *attempt)
     if (!graph)
         return NO_HEAP("a graph");
     berth_status status = graph_build(graph, scheduler, attempt->segment, &attempt->culprit);
-    if (status == BERTH_OK)
+    if (status == BERTH_OK) {
         attempt->graph = graph;
-    else
-        graph_destroy(scheduler->machine->driver, graph);
+        return BERTH_OK;
+    }
+    attempt->may_fare_better = graph->tried_switches || attempt->culprit != NO_INDEX;
+    attempt->segment->has_short_laps |= graph->tried_switches;
+    graph_destroy(scheduler->machine->driver, graph);
     return status;
 }
 
@@ -135,8 +140,7 @@ static void fulfil(struct scheduler *scheduler, berth_task *launch)
     scheduler_unlock(scheduler);
     lock_take(&segment->studio->lock);
     struct attempt attempt = attempt_graph(scheduler, segment);
-    /* Another thread's cudaDeviceSynchronize breaks a capture too, so a body gets another try. */
-    if (attempt.failure && attempt.culprit != NO_INDEX) {
+    if (attempt.may_fare_better) {
         failure_drop(attempt.failure);
         attempt = attempt_graph(scheduler, segment);
     }

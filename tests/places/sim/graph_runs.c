@@ -60,7 +60,7 @@ Test(graph_runs, nodes_cost_less_than_launches)
             occupy(a, 0);
         }
         CUgraphExec executable = finish(a);
-        cr_assert_float_eq(time_of(executable), chained ? 1.1e-3 : 0.25e-3, 15e-6);
+        cr_assert_float_eq(time_of(executable), chained ? 1.1e-3 : 0.19e-3, 15e-6);
         double start = now();
         MUST(GraphLaunch, executable, a);
         cr_assert_float_eq(now() - start, 5e-6, 1e-9);

@@ -26,6 +26,23 @@ TEST(a_loop_of_n_turns_is_one_launch, ON_ALL)
     EXPECT_EQ(counters.graphs_built, with_graphs(rig, 1));
 }
 
+TEST(a_loop_stops_at_every_point_of_a_lap_and_goes_on_from_there, ON_ALL)
+{
+    for (uint32_t tasks = 1; tasks <= 60; tasks += tasks < 10 ? 4 : 17) {
+        berth_data *x = words_of(rig, 0);
+        berth_recording *recording = begin(rig);
+        for (uint32_t task = 0; task < tasks; task++)
+            ADD(rig, 1, .on = rig_first_exec(rig), BERTH_DEPS(berth_update(x)));
+        end(recording);
+        uint32_t expected = 0;
+        for (uint32_t turns = 0; turns <= 17; turns++) {
+            EXPECT_OK(berth_recording_repeat(recording, turns));
+            expected += turns * tasks;
+            EXPECT_EQ(value_of(x), expected);
+        }
+    }
+}
+
 static void count_down(struct rig *rig, berth_exec on)
 {
     berth_data *x = words_of(rig, 0);
