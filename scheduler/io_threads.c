@@ -37,10 +37,12 @@ static void *io_main(void *argument)
         if (job) {
             if (io->ready.count)
                 bell_ring(&io->mail);
+            io->busy++;
             if (job->type == JOB_RELEASE)
                 chore_run(scheduler, job);
             else
                 run(scheduler, task_of(job));
+            io->busy--;
             continue;
         }
         scheduler_unlock(scheduler);

@@ -13,6 +13,7 @@ enum {
 
 struct io_threads {
     struct job_queue ready;
+    unsigned busy;
     struct bell mail; /* one idle thread listens for the rest */
     struct lock listening;
     struct lock starting;

@@ -103,7 +103,7 @@ struct scheduler {
 
     struct list held_streams;
     struct list waiters;
-    unsigned spinning_waiters;
+    int spinning_waiters;
     struct list openings; /* granted and not yet ended */
     struct list groups;
     struct failure *unreported;

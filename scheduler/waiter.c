@@ -33,13 +33,17 @@ static bool is_over(struct scheduler *scheduler, const struct waiter *waiter)
     }
 }
 
+static bool has_work(const struct gpu *gpu)
+{
+    return gpu->ready.count || gpu->dispatcher.outbox.first || dispatch_is_polling(gpu);
+}
+
 /* Stands in for dispatchers that are still waking up. Returns how long to spin before the next. */
 static double help_dispatch(struct scheduler *scheduler, double seconds)
 {
     EACH_BIT(device, scheduler->devices) {
         struct gpu *gpu = &scheduler->gpus[device];
-        if (!gpu->dispatcher.asleep ||
-            !(gpu->ready.count || gpu->dispatcher.outbox.first || dispatch_is_polling(gpu)))
+        if (!gpu->dispatcher.asleep || !has_work(gpu))
             continue;
         gpu->helped = true;
         seconds = dispatch_step(gpu) ? 0 : fmin(seconds, HELPING_POLL_SECONDS);
@@ -60,14 +64,25 @@ static void spin(struct scheduler *scheduler, struct waiter *waiter, double seco
     scheduler->spinning_waiters--;
 }
 
+static bool only_gpus_work(const struct scheduler *scheduler)
+{
+    bool some_do = false;
+    EACH_BIT(device, scheduler->devices) {
+        if (scheduler->gpus[device].mover.taken)
+            return false;
+        some_do |= has_work(&scheduler->gpus[device]);
+    }
+    return some_do && !scheduler->workers.awake && !scheduler->io.busy;
+}
+
 static double seconds_to_spin(const struct scheduler *scheduler)
 {
     if (!scheduler->devices)
         return SPIN_SECONDS;
-    unsigned spinners =
-        (unsigned)__builtin_popcountll(scheduler->devices) + scheduler->spinning_waiters + 1;
-    bool has_cores = !scheduler->workers.awake && spinners < (unsigned)scheduler->machine->cores;
-    return has_cores ? SPIN_SECONDS_FOR_GPUS_ALONE : SPIN_SECONDS_WITH_GPU;
+    int spinners = __builtin_popcountll(scheduler->devices) + scheduler->spinning_waiters + 1;
+    return spinners < scheduler->machine->cores && only_gpus_work(scheduler)
+               ? SPIN_SECONDS_FOR_GPUS_ALONE
+               : SPIN_SECONDS_WITH_GPU;
 }
 
 /* A job that has let go of its waiter is about to finish it, and a kept instance needs its keeper.

@@ -56,6 +56,9 @@ static const char gate_ptx[] =
     "st.param.b64 [node], target;\n"
     "st.param.b32 [setting], value;\n"
     "call (error), cudaGraphKernelNodeSetEnabled, (node, setting);\n"
+    "ld.param.u32 first, [error];\n"
+    "setp.ne.u32 done, first, 0;\n"
+    "@done trap;\n" /* or turns would be taken too often, or too rarely */
     "}\n"
     "add.u64 at, at, 8;\n"
     "sub.u32 count, count, 1;\n"

@@ -58,7 +58,10 @@ static berth_status build(struct attempt *attempt)
         return BERTH_OK;
     }
     attempt->may_fare_better = graph->tried_switches || attempt->culprit != NO_INDEX;
-    attempt->segment->has_short_laps |= graph->tried_switches;
+    if (graph->tried_switches && status != BERTH_ERROR_OUT_OF_MEMORY) {
+        LOG(BERTH_LOG_INFO, "a loop falls back to one turn a lap: %s", berth_last_error());
+        attempt->segment->has_short_laps = true;
+    }
     graph_destroy(scheduler->machine->driver, graph);
     return status;
 }

@@ -1,4 +1,5 @@
 /* Many threads that record, launch, wait and destroy in one context. */
+#include "places/machine.h"
 #include "support/random.h"
 #include "tests/fixtures/heap_spy.h"
 #include "tests/runtime/replay/stage.h"
@@ -140,6 +141,13 @@ TEST(threads_make_launch_and_destroy_recordings_at_once, ON_REAL_THREADS | ON_H1
     run_crew(rig, THREADS, use_recordings);
     EXPECT_AT_LEAST(settled_counters(rig).graph_launches, with_graphs(rig, 1));
     EXPECT_EQ(rig_counters(rig).graph_tasks, 0);
+}
+
+TEST(threads_that_have_cores_to_spare_spin_in_their_waits, ON_THREADED)
+{
+    rig->machine->cores = rig->devices + 2 * THREADS;
+    run_crew(rig, THREADS, use_recordings);
+    EXPECT_AT_LEAST(settled_counters(rig).graph_launches, 1);
 }
 
 TEST(threads_launch_recordings_with_little_memory_and_a_small_window, ON_THREADED | ON_CUDA)
