@@ -78,8 +78,6 @@ static berth_status check_fit(const berth_data *to, int device, memory_id memory
 static berth_status choose_memory(const berth_data *to, const berth_task_desc *desc,
                                   memory_id *memory)
 {
-    if (desc->reserved)
-        return FAIL(BERTH_ERROR_INVALID, "a `reserved` field is not zero");
     if (desc->group && desc->group->context != to->context)
         return FAIL(BERTH_ERROR_INVALID, "its group belongs to another context");
     switch (desc->on.kind) {

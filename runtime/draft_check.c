@@ -60,8 +60,6 @@ static bool is_amount(double value)
 static berth_status check_fields(const struct draft *draft)
 {
     const berth_task_desc *desc = draft->desc;
-    if (desc->reserved)
-        return FAIL(BERTH_ERROR_INVALID, "a `reserved` field is not zero");
     if (draft->kind->status_word != BERTH_DEFAULT)
         TRY(switch_check(draft->kind->status_word, "status_word"));
     if (draft->kind->collective != BERTH_DEFAULT)

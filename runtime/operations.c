@@ -15,10 +15,11 @@ berth_status operation_describe(const berth_operation_desc *desc, size_t desc_si
     if (full.on.kind == BERTH_EXEC_GRID)
         return FAIL(BERTH_ERROR_INVALID,
                     "a copy, a fill or file I/O is one task, so it cannot be `on` a grid");
+    if (full.reserved)
+        return FAIL(BERTH_ERROR_INVALID, "a `reserved` field is not zero");
     task->on = full.on;
     task->group = full.group;
     task->priority = full.priority;
-    task->reserved = full.reserved;
     return BERTH_OK;
 }
 

@@ -53,6 +53,8 @@ const char *berth_status_name(berth_status status)
         [BERTH_ERROR_CHECK] = "simulator check failed",
         [BERTH_ERROR_IO] = "I/O error",
         [BERTH_ERROR_INTERRUPTED] = "interrupted",
+        [BERTH_ERROR_DIVERGED] = "ranks diverged",
+        [BERTH_ERROR_NETWORK] = "network error",
     };
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
 }

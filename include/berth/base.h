@@ -46,7 +46,9 @@ typedef enum berth_status {
     BERTH_ERROR_DEVICE_FAULT = 11, /* sticky: the context can only be torn down */
     BERTH_ERROR_CHECK = 12,        /* the simulator found a race, a misuse or a leak */
     BERTH_ERROR_IO = 13,           /* a file could not be opened, read or written */
-    BERTH_ERROR_INTERRUPTED = 14   /* the thread's interrupter gave up the wait */
+    BERTH_ERROR_INTERRUPTED = 14,  /* the thread's interrupter gave up the wait */
+    BERTH_ERROR_DIVERGED = 15,     /* sticky: the ranks made different calls */
+    BERTH_ERROR_NETWORK = 16       /* sticky: a rank could not send or receive */
 } berth_status;
 
 /* A switch in a descriptor. */

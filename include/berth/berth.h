@@ -26,6 +26,7 @@
 #include <berth/place_algebra.h>
 #include <berth/place_memory.h>
 #include <berth/pointer.h>
+#include <berth/ranks.h>
 #include <berth/reduction.h>
 #include <berth/registration.h>
 #include <berth/replay.h>

@@ -39,6 +39,9 @@ typedef struct berth_context_desc {
      * task that was waited for. */
     const char *trace BERTH_ZERO;
     const char *dot BERTH_ZERO;
+    /* BERTH_COPY_BUDGET: the most bytes of other ranks' data that a rank keeps (berth/ranks.h); by
+     * default 8 GiB. Beyond it, the least recently used go. It must be the same on every rank. */
+    uint64_t copy_budget BERTH_ZERO;
 } berth_context_desc;
 
 /* Totals since the context was created, but for the figures marked "now". */
@@ -68,6 +71,9 @@ typedef struct berth_counters {
     uint64_t graphs_built;
     uint64_t graph_updates; /* tasks whose arguments or addresses were changed in a built graph */
     uint64_t graph_tasks;   /* now, held by built graphs */
+    uint64_t tasks_foreign; /* that were left to other ranks, and are not among those submitted */
+    uint64_t bytes_sent;    /* of data, to other ranks */
+    uint64_t bytes_received;
 } berth_counters;
 
 BERTH_API berth_status berth_context_create_sized(const berth_context_desc *desc, size_t desc_size,

@@ -56,6 +56,10 @@ typedef struct berth_data_desc {
      * are copied or mean anything. It is the whole extent at first, and after a BERTH_WRITE that
      * sets none. Such data take no boxes. */
     berth_switch has_length BERTH_ZERO;
+    /* The rank that has the value (berth/ranks.h). Others need give no `memory`. If they do, it
+     * takes their copies and its first contents are ignored; if it is read-only, all of it is. */
+    int32_t owner BERTH_ZERO;
+    uint32_t reserved BERTH_ZERO; /* zero */
 } berth_data_desc;
 
 BERTH_API berth_status berth_data_define_sized(berth_context *context, const berth_data_desc *desc,

@@ -86,7 +86,7 @@ typedef struct berth_task_desc {
     /* Among tasks that are ready, higher goes first. One above zero also passes to the tasks that
      * this one waits for, and asks for a stream of high priority. */
     int32_t priority BERTH_ZERO;
-    uint32_t reserved BERTH_ZERO; /* zero */
+    uint32_t rank_plus_one BERTH_ZERO; /* as BERTH_ON_RANK sets it (berth/ranks.h) */
     /* On a grid: how data at places that are not composite are shared out. Copied. */
     const berth_partition *partition BERTH_ZERO;
 } berth_task_desc;
@@ -205,8 +205,8 @@ BERTH_API berth_status berth_task_next(berth_task **task);
  * BERTH_ARGS takes one lvalue, often a struct. BERTH_BEGIN(context, &task, ...) is alike.
  *
  * C++ wants the order kind, kernel, on, BERTH_ARGS, BERTH_DEPS, scratch_bytes, cost, group,
- * priority, partition. There, what BERTH_DEPS makes lasts for one statement only: a descriptor with
- * a name needs `.deps` and `.dep_count` set from an array with a name. */
+ * priority, BERTH_ON_RANK, partition. There, what BERTH_DEPS makes lasts for one statement only: a
+ * descriptor with a name needs `.deps` and `.dep_count` set from an array with a name. */
 #ifdef __cplusplus
 extern "C++" template <typename T> inline const void *berth_args_of(const T *value)
 {

@@ -198,7 +198,7 @@ Test(arguments, malformed_tasks_are_refused)
     EXPECT_INVALID(BERTH_SUBMIT(rig.context, .kind = NULL), "body");
     EXPECT_INVALID(BERTH_SUBMIT(rig.context, .kind = &odd_switch), "status_word");
     EXPECT_INVALID(BERTH_SUBMIT(rig.context, .kind = &odd_collective), "collective");
-    EXPECT_INVALID(SUBMIT_IDLE(.reserved = 1), "reserved");
+    EXPECT_INVALID(SUBMIT_IDLE(BERTH_ON_RANK(1)), "no rank 1");
     EXPECT_INVALID(SUBMIT_IDLE(.dep_count = 1), "deps");
     EXPECT_INVALID(SUBMIT_IDLE(.args_size = 8), "args");
     EXPECT_INVALID(SUBMIT_IDLE(.kernel = &(berth_kernel){0}), "function");

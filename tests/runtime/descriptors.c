@@ -112,7 +112,7 @@ Test(descriptors, an_older_programs_task_has_smaller_structs_and_strides)
                             .deps = (const berth_dep *)deps,
                             .dep_count = COUNT_OF(deps),
                             .scratch_bytes = UINT64_MAX,
-                            .reserved = 9};
+                            .rank_plus_one = 9};
     berth_task_sizes sizes = {offsetof(berth_task_desc, scratch_bytes),
                               offsetof(berth_kind, status_word), sizeof(berth_kernel),
                               sizeof *deps};
