@@ -40,6 +40,9 @@ if cc.get_id() == 'gcc' and get_option('b_sanitize') == 'none'
   as_plain_code = ['-flinker-output=nolto-rel']
 endif
 
+# Whatever a parent project asks: the objects must hold plain code, and static names may repeat.
+plain_objects = ['b_lto=false', 'unity=off']
+
 core = static_library(
   'berth-core',
   sources,
@@ -48,23 +51,16 @@ core = static_library(
   c_args: ['-Wconversion', whole_program],
   gnu_symbol_visibility: 'hidden',
   pic: true,
-  # Whatever a parent project asks: the objects must hold plain code, and static names may repeat.
-  override_options: ['b_lto=false', 'unity=off'],
+  override_options: plain_objects,
 )
 
 # Visibility means nothing in an archive. So its objects are linked into one, whose hidden symbols
 # can then be made local, where they cannot clash with a program's.
-prelinked = custom_target(
-  input: core,
-  output: 'berth-prelinked.o',
-  command: [cc.cmd_array(), whole_program, as_plain_code]
-  + ['-r', '-nostdlib', '-o', '@OUTPUT@', '-Wl,--whole-archive', '@INPUT@'],
-)
-localized = custom_target(
-  input: prelinked,
-  output: 'berth.o',
-  command: [find_program('objcopy'), '--localize-hidden', '@INPUT@', '@OUTPUT@'],
-)
+prelink = [cc.cmd_array(), whole_program, as_plain_code]
+prelink += ['-r', '-nostdlib', '-o', '@OUTPUT@', '-Wl,--whole-archive', '@INPUT@']
+localize = [find_program('objcopy'), '--localize-hidden', '@INPUT@', '@OUTPUT@']
+prelinked = custom_target(input: core, output: 'berth-prelinked.o', command: prelink)
+localized = custom_target(input: prelinked, output: 'berth.o', command: localize)
 static = static_library(
   'berth',
   localized,
@@ -107,6 +103,7 @@ shared = shared_library(
   install: wants_shared,
 )
 
+subdir('mpi')
 subdir('packaging')
 if meson.is_subproject()
   subdir_done()
@@ -120,6 +117,7 @@ with_programs = get_option('programs') or criterion_dep.found()
 summary(
   {
     'CUDA headers': cuda_header_dir,
+    'MPI': mpi.found(),
     'Examples, benchmarks': with_programs,
     'Tests': criterion_dep.found(),
   },
