@@ -1,4 +1,4 @@
-random_programs = [
+random_parts = [
   'random/actions.c',
   'random/census.c',
   'random/contents.c',
@@ -15,19 +15,24 @@ random_programs = [
   'random/model.c',
   'random/narrate.c',
   'random/operation_steps.c',
-  'random/programs.c',
   'random/record_steps.c',
   'random/rehearsal.c',
   'random/repeat_steps.c',
   'random/rules.c',
   'random/script.c',
+  'random/setup.c',
   'random/spots.c',
+  'random/steps.c',
   'random/tally.c',
   'random/task_steps.c',
   'random/trouble.c',
   'random/view_steps.c',
   'random/wait_steps.c',
 ]
+random_dep = declare_dependency(
+  link_with: static_library('random', random_parts, dependencies: fixtures_dep),
+  dependencies: [fixtures_dep, heap_spy_dep],
+)
 contracts = [
   'deadlocks.c',
   'entanglements.c',
@@ -57,8 +62,8 @@ endforeach
 tap_programs += {
   'random-programs': executable(
     'random-programs',
-    random_programs,
-    dependencies: [runner_dep, heap_spy_dep],
+    'random/programs.c',
+    dependencies: [random_dep, runner_dep],
   ),
   'allocation': executable(
     'allocation',
@@ -83,3 +88,4 @@ subdir('lookahead')
 subdir('reductions')
 subdir('replay')
 subdir('pledges')
+subdir('ranks')

@@ -15,7 +15,7 @@ static void enlarge(struct program *program, struct datum *datum)
 }
 
 /* Lays the datum out in new memory, often with padding before, between and after its rows. */
-static void draw_home(struct program *program, struct datum *datum)
+void draw_home(struct program *program, struct datum *datum)
 {
     uint32_t words = datum->last_word + 1;
     bool padded = one_in(program, 2);
@@ -59,14 +59,8 @@ static void count_release(void *datum)
     ((struct datum *)datum)->releases++;
 }
 
-static void define_array(struct program *program, struct datum *datum, bool may_wrap)
+berth_data_desc describe_datum(struct program *program, struct datum *datum)
 {
-    if (may_wrap && !one_in(program, 3))
-        draw_home(program, datum);
-    if (datum->memory.kind != MEMORY_PAGEABLE && !program->famine.is_on && one_in(program, 4))
-        start_own_update(program, datum);
-    narrate_datum(program, datum);
-
     berth_data_desc desc = {.name = datum->name,
                             .shape = datum_packed_shape(datum),
                             .memory = datum->home.base,
@@ -77,8 +71,20 @@ static void define_array(struct program *program, struct datum *datum, bool may_
                             .user = datum};
     for (unsigned axis = 0; axis < datum->rank; axis++)
         desc.shape.stride[axis] = datum->home.stride[axis] / (datum->last_word + 1);
-    EXPECT_OK(INSIST(program, berth_data_define(program->rig->context, &desc, &datum->handle)));
     datum->has_release = true;
+    return desc;
+}
+
+static void define_array(struct program *program, struct datum *datum, bool may_wrap)
+{
+    if (may_wrap && !one_in(program, 3))
+        draw_home(program, datum);
+    if (datum->memory.kind != MEMORY_PAGEABLE && !program->famine.is_on && one_in(program, 4))
+        start_own_update(program, datum);
+    narrate_datum(program, datum);
+
+    berth_data_desc desc = describe_datum(program, datum);
+    EXPECT_OK(INSIST(program, berth_data_define(program->rig->context, &desc, &datum->handle)));
 }
 
 struct datum *new_datum(struct program *program)

@@ -268,6 +268,11 @@ struct program {
     taints context_trouble;
 };
 
+/* setup.c: before the first step */
+void program_begin(struct program *program, struct rig *rig, struct census *census, uint64_t seed);
+berth_context_desc draw_context(struct program *program);
+void start_context(struct program *program, berth_context_desc desc);
+
 /* draw.c: random choices */
 uint32_t draw(struct program *program, uint32_t bound);
 bool one_in(struct program *program, uint32_t odds);
@@ -421,6 +426,8 @@ void take_one_of(struct program *program, const struct choice *choices, size_t c
 void take_a_step(struct program *program);
 
 struct datum *new_datum(struct program *program);
+void draw_home(struct program *program, struct datum *datum);
+berth_data_desc describe_datum(struct program *program, struct datum *datum);
 struct datum *define_like(struct program *program, const struct datum *pattern, bool may_wrap);
 void destroy_datum(struct program *program, struct datum *datum);
 void note_given_up(struct program *program, struct datum *datum);

@@ -73,6 +73,8 @@ enum prospect {
 };
 
 /* task_steps.c */
+bool complete_task(struct program *program, const struct crew *crew, struct action action,
+                   struct task *task);
 const berth_task_desc *task_describe(const struct program *program, struct task *task);
 
 /* entries.c: one submission */

@@ -168,15 +168,24 @@ static void note_submitted(struct program *program, const struct crew *crew,
         script_append(program->open, &(struct entry){ENTRY_TASK, .task = *task});
 }
 
+/* Returns false if the model could not say what the task does. */
+bool complete_task(struct program *program, const struct crew *crew, struct action action,
+                   struct task *task)
+{
+    draw_task(program, crew, action, task);
+    if (!has_one_outcome(program, &task->action))
+        return false;
+    bool described = one_in(program, 3) && use_launch_descriptor(program, task);
+    narrate_action(program, described ? "kernel" : "task", crew->exec, &task->action);
+    return true;
+}
+
 void submit_action(struct program *program, const struct crew *crew, struct action action,
                    bool may_block)
 {
     struct task task;
-    draw_task(program, crew, action, &task);
-    if (!has_one_outcome(program, &task.action))
+    if (!complete_task(program, crew, action, &task))
         return;
-    bool described = one_in(program, 3) && use_launch_descriptor(program, &task);
-    narrate_action(program, described ? "kernel" : "task", crew->exec, &task.action);
 
     berth_context *context = program->rig->context;
     berth_status status = RISK(program, may_block ? berth_task_submit(context, &task.desc)
