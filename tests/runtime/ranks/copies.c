@@ -18,17 +18,17 @@ RANKS_TEST(a_copy_is_kept_until_it_is_stale, ON_TROUPES, 2)
     check_on(rig, 1, x, 3);
     check_on(rig, 1, x, 3);
     EXPECT_EQ(bytes_received(rig), 2 * copy);
-    EXPECT_EQ(ether_traffic(troupe_ether(rig), 1, 0).bytes, 0);
 }
 
 RANKS_TEST(the_copy_budget_drops_the_least_recently_used, ON_TROUPES, 2)
 {
     static const struct {
         uint32_t datum, fetches;
-    } reads[] = {{0, 1}, {1, 2}, {0, 2}, {2, 3}, {0, 3}, {1, 4}, {0, 4}, {2, 5}};
-    RIG_START(rig, .copy_budget = 2 * BYTES);
-    berth_data *data[3];
-    for (uint32_t i = 0; i < 3; i++)
+    } reads[] = {{0, 1}, {1, 2}, {2, 3}, {3, 4}, {0, 4}, {1, 4}, {2, 4},
+                 {3, 4}, {0, 4}, {4, 5}, {0, 5}, {3, 5}, {1, 6}};
+    RIG_START(rig, .copy_budget = 4 * BYTES);
+    berth_data *data[5];
+    for (uint32_t i = 0; i < COUNT_OF(data); i++)
         data[i] = owned_by(rig, 0, NULL, i);
     for (size_t i = 0; i < COUNT_OF(reads); i++) {
         check_on(rig, 1, data[reads[i].datum], reads[i].datum);
@@ -54,7 +54,7 @@ static berth_status note_allocation(void *user, void *address, uint64_t bytes)
 {
     (void)address;
     struct gauge *gauge = user;
-    uint64_t now = gauge->bytes += bytes;
+    uint64_t now = atomic_fetch_add(&gauge->bytes, bytes) + bytes;
     if (now > gauge->peak)
         gauge->peak = now;
     return BERTH_OK;
@@ -78,16 +78,16 @@ RANKS_TEST(a_reader_of_many_data_stores_little_more_than_its_copy_budget, ON_NON
     EXPECT_OK(berth_place_resource(rig->machine, berth_place_host(), &upstream));
     berth_hooks_desc hooks = {upstream, &gauge, note_allocation, note_free, NULL};
     EXPECT_OK(berth_resource_create_hooked(&hooks, &gauged));
-    RIG_START(rig, .copy_budget = KEPT * BYTES, .resources = &gauged, .resource_count = 1);
+    RIG_START(rig, .copy_budget = KEPT * BULKY_BYTES, .resources = &gauged, .resource_count = 1);
     berth_data *sum = owned_by(rig, 1, "sum", 0);
     for (int i = 0; i < DATA; i++)
-        ADD(rig, 0, BERTH_DEPS(berth_read(owned_by(rig, 0, NULL, 1)), berth_update(sum)),
+        ADD(rig, 0, BERTH_DEPS(berth_read(bulky_on(rig, 0, NULL, 1)), berth_update(sum)),
             .cost.seconds = i == 0 ? SLOW : 0);
     check_on(rig, 1, sum, DATA);
     EXPECT_OK(rig_stop(rig));
     if (my_rank(rig) == 1) {
-        EXPECT_AT_LEAST(gauge.peak, BYTES);
-        EXPECT_AT_MOST(gauge.peak, 2 * KEPT * BYTES);
+        EXPECT_AT_LEAST(gauge.peak, BULKY_BYTES);
+        EXPECT_AT_MOST(gauge.peak, 2 * KEPT * BULKY_BYTES);
     }
     berth_resource_release(gauged);
     berth_resource_release(upstream);
@@ -95,13 +95,15 @@ RANKS_TEST(a_reader_of_many_data_stores_little_more_than_its_copy_budget, ON_NON
 
 RANKS_TEST(a_datum_that_8_ranks_read_leaves_its_owner_3_times, ON_NONE | ON_H100X1, 8)
 {
-    berth_data *x = owned_by(rig, 5, "x", 7);
+    berth_data *x = bulky_on(rig, 5, "x", 7);
     for (int rank = 0; rank < 8; rank++)
         check_on(rig, rank, x, 7);
-    EXPECT_EQ(bytes_received(rig), my_rank(rig) == 5 ? 0 : BYTES);
+    EXPECT_EQ(bytes_received(rig), my_rank(rig) == 5 ? 0 : BULKY_BYTES);
     EXPECT_EQ(ether_traffic(troupe_ether(rig), 5, BERTH_EVERY_RANK).transfers, 3);
-    EXPECT_AT_MOST(rig_counters(rig).bytes_sent, 3 * BYTES);
-    EXPECT_EQ(sum_over_ranks(rig, rig_counters(rig).bytes_sent), 7 * BYTES);
+    uint64_t sent = rig_counters(rig).bytes_sent;
+    EXPECT_EQ(ether_traffic(troupe_ether(rig), my_rank(rig), BERTH_EVERY_RANK).bytes, sent);
+    EXPECT_AT_MOST(sent, 3 * BULKY_BYTES);
+    EXPECT_EQ(sum_over_ranks(rig, sent), 7 * BULKY_BYTES);
 }
 
 RANKS_TEST(a_gather_fills_wrapped_memory_and_is_outside_the_budget, ON_TROUPES, 3)

@@ -104,9 +104,9 @@ static void diverge(struct rig *rig, enum deviation deviation, int odd_rank, int
         test_note("deviation %d on rank %d, after %d rounds", deviation, odd_rank, rounds);
     RIG_START(rig, .workers = 1, .window = odd_rank == 1 ? 2 : 0);
     struct scene scene = {.rig = rig};
-    scene.x = owned_by(rig, 0, "x", 1);
+    scene.x = bulky_on(rig, 0, "x", 1);
     scene.y = owned_by(rig, 1, "y", 2);
-    scene.spare = owned_by(rig, 2, "spare", 50);
+    scene.spare = bulky_on(rig, 2, "spare", 50);
     for (int i = 0; i < rounds; i++)
         ATTEMPT(SUBMIT_ADD(rig, 0, .kind = &idle_kind, BERTH_ON_RANK(i % 3)));
 

@@ -7,12 +7,23 @@ berth_data *blank_on(struct rig *rig, int owner, const char *name)
     return WRAP_MEMORY(rig, (struct memory){.count = WORDS}, .name = name, .owner = owner).data;
 }
 
+static berth_data *wrap_on(struct rig *rig, int owner, const char *name, uint64_t words,
+                           uint32_t value)
+{
+    struct memory memory = {.count = words};
+    if (my_rank(rig) == owner)
+        memory = filled_memory(rig, MEMORY_PAGEABLE, words, value);
+    return WRAP_MEMORY(rig, memory, .name = name, .owner = owner).data;
+}
+
 berth_data *owned_by(struct rig *rig, int owner, const char *name, uint32_t value)
 {
-    if (my_rank(rig) != owner)
-        return blank_on(rig, owner, name);
-    struct memory memory = filled_memory(rig, MEMORY_PAGEABLE, WORDS, value);
-    return WRAP_MEMORY(rig, memory, .name = name, .owner = owner).data;
+    return wrap_on(rig, owner, name, WORDS, value);
+}
+
+berth_data *bulky_on(struct rig *rig, int owner, const char *name, uint32_t value)
+{
+    return wrap_on(rig, owner, name, WORDS_IN(BULKY_BYTES), value);
 }
 
 struct array wrapped_on_all(struct rig *rig, int owner, enum memory_kind kind, uint32_t value)
@@ -24,7 +35,7 @@ struct array wrapped_on_all(struct rig *rig, int owner, enum memory_kind kind, u
 static berth_status check(berth_task *task)
 {
     const uint32_t *words = berth_task_data(task, 0);
-    for (uint64_t i = 0; i < WORDS; i++)
+    for (uint64_t i = 0; i < berth_task_extent(task, 0, 0); i++)
         EXPECT_EQ(words[i], *(const uint32_t *)berth_task_args(task));
     return BERTH_OK;
 }

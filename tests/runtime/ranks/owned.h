@@ -21,6 +21,10 @@ berth_data *blank_on(struct rig *rig, int owner, const char *name);
 /* Wraps memory on the owner alone. */
 berth_data *owned_by(struct rig *rig, int owner, const char *name, uint32_t value);
 
+/* The same, but too big for a note. */
+#define BULKY_BYTES (UINT64_C(2) * BERTH_MAX_NOTE_BYTES)
+berth_data *bulky_on(struct rig *rig, int owner, const char *name, uint32_t value);
+
 /* Wraps memory on every rank, which holds STALE_VALUE on all but the owner. */
 #define STALE_VALUE 999U
 struct array wrapped_on_all(struct rig *rig, int owner, enum memory_kind kind, uint32_t value);

@@ -15,9 +15,9 @@ static berth_status pass_values_round(struct rig *rig, struct memory memory)
 {
     berth_data *x, *total;
     berth_lease *lease;
-    berth_data_desc desc = {"x", BERTH_SHAPE(uint32_t, WORDS), memory.words, .owner = 1};
+    berth_data_desc desc = {"x", BERTH_SHAPE(uint32_t, memory.count), memory.words, .owner = 1};
     berth_status status = berth_data_define(rig->context, &desc, &x);
-    desc = (berth_data_desc){"total", desc.shape, .owner = 2};
+    desc = (berth_data_desc){"total", BERTH_SHAPE(uint32_t, WORDS), .owner = 2};
     status = status ? status : berth_data_define(rig->context, &desc, &total);
     status = status ? status : berth_data_reduce_by(total, BERTH_REDUCE_SUM, BERTH_UINT32);
     for (int rank = 0; rank < RANKS && !status; rank++)
@@ -36,7 +36,7 @@ static berth_status pass_values_round(struct rig *rig, struct memory memory)
 
 static berth_status run_to_the_end(struct rig *rig)
 {
-    struct memory memory = filled_memory(rig, MEMORY_PAGEABLE, WORDS, 0);
+    struct memory memory = filled_memory(rig, MEMORY_PAGEABLE, WORDS_IN(BULKY_BYTES), 0);
     berth_status status = pass_values_round(rig, memory);
     berth_status last = rig_stop(rig);
     EXPECT(!rig->context);

@@ -9,7 +9,10 @@
 static void fill_with_decoys(struct program *program, const struct datum *datum)
 {
     struct contents contents;
-    struct datum decoy = {.contents = &contents, .memory = datum->memory, .home = datum->home};
+    struct datum decoy = {.contents = &contents,
+                          .memory = datum->memory,
+                          .home = datum->home,
+                          .last_word = datum->last_word};
     memcpy(decoy.extent, datum->extent, sizeof decoy.extent);
     uint64_t random = program->random;
     home_fill(program, &decoy);
@@ -30,6 +33,13 @@ static void adapt_to_a_stranger(struct program *program, struct datum *datum, be
         desc->memory = NULL;
 }
 
+/* Leaves room for it to be rounded up to whole elements. */
+static uint32_t draw_bulk(struct program *program)
+{
+    return BERTH_MAX_NOTE_BYTES +
+           draw(program, MAX_BULKY_BYTES - BERTH_MAX_NOTE_BYTES - MAX_SMALL_BYTES);
+}
+
 /* An array like `pattern`, or of any shape if that is null. Null if there are too many. */
 struct datum *define_owned(struct program *program, const struct datum *pattern)
 {
@@ -38,8 +48,12 @@ struct datum *define_owned(struct program *program, const struct datum *pattern)
     struct datum *datum = new_datum(program);
     struct holding *holding = holding_of(program, datum);
     draw_extents(program, datum, pattern ? pattern->rank : 1 + draw(program, WORK_AXES));
-    if (pattern)
+    if (pattern) {
         memcpy(datum->extent, pattern->extent, sizeof datum->extent);
+        datum->last_word = pattern->last_word;
+    } else if (spread_of(program)->has_bulky_data && !one_in(program, 3)) {
+        datum->last_word = draw_bulk(program) / (uint32_t)datum_bytes(datum);
+    }
     if (!one_in(program, 3))
         draw_home(program, datum);
     holding->owner = draw_rank(program);
@@ -106,7 +120,8 @@ static void work_on_loan(struct program *program, berth_lease *lease, const stru
     const struct datum *datum = action->accesses->datum;
     struct work work = work_of_lease(lease, action->job, datum->extent);
     caller_run(program->rig, device, &work);
-    work.job = (struct job){OPERATION_ADD, .modes = {action->job.modes[0] & BERTH_WRITE}};
+    work.job.digest = NULL;
+    work.job.operand++;
     if (spread_of(program)->rank != holding_of(program, datum)->owner)
         caller_run(program->rig, device, &work);
     EXPECT_OK(berth_lease_release(lease));
@@ -122,6 +137,7 @@ void step_lend_everywhere(struct program *program)
     access.mode = mode == BERTH_COMMUTE ? BERTH_UPDATE : mode;
     int device = draw_device_or_host(program);
     struct action action = {draw_job(program, 1), {access}, 1, .group = NO_GROUP};
+    action.job.approaches[0].last_word = datum->last_word;
     action.job.modes[0] = (uint8_t)access.mode;
     narrate_action(program, "acquire", draw_runner(program, IN_DEVICE, device).exec, &action);
 

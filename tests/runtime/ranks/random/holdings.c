@@ -54,7 +54,9 @@ static void note_crossing(struct program *program, const struct access *access)
     bool is_own = datum->reducer >= REDUCER_OWN;
     feature_if(program, datum->memory.words ? by_memory[datum->memory.kind] : FEATURE_SHAPE_ONLY,
                true);
-    feature_if(program, FEATURE_STRIDED, datum->home.stride[1] > datum->extent[0]);
+    bool is_strided = datum->home.stride[1] > datum->extent[0] * (datum->last_word + 1);
+    feature_if(program, FEATURE_STRIDED, is_strided);
+    feature_if(program, is_strided ? FEATURE_BULKY_AND_STRIDED : FEATURE_BULKY, datum->last_word);
     feature_if(program, FEATURE_WRAPPED_ON_ALL, holding_of(program, datum)->is_wrapped_on_all);
     feature_if(program, FEATURE_READ_ONLY, datum->read_only);
     feature_if(program, FEATURE_BOX, access->box.rank > 0);

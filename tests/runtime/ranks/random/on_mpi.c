@@ -34,7 +34,7 @@ void test_skip(const char *reason)
 static void report_hang(int signal)
 {
     (void)signal;
-    test_fail("Hung"); // NOLINT(bugprone-signal-handler,cert-sig30-c): the process ends either way
+    test_fail("Hung");
 }
 
 static void announce(struct rig *rig, uint64_t seed)
@@ -76,7 +76,7 @@ int main(int argc, char **argv)
     int level;
     struct world world = {.create_context = create_context, .sum = sum};
     setvbuf(stdout, NULL, _IOLBF, 0);
-    signal(SIGALRM, report_hang);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = report_hang}, NULL);
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &world.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &world.ranks);

@@ -68,10 +68,16 @@ static void run_steps(struct spread *spread)
 {
     struct program *program = &spread->program;
     berth_context_desc desc = draw_context(program);
+    uint32_t bulk = spread->has_bulky_data ? MAX_BULKY_BYTES : 0;
+    if (desc.device_budget > 0) {
+        uint32_t more = bulk + draw(program, 2 * bulk + 1);
+        program->task_room += more;
+        desc.device_budget += more;
+    }
     if (one_in(program, 8))
         desc.window = 1;
     if (one_in(program, 3))
-        desc.copy_budget = 1 + draw(program, 3 * MAX_SMALL_BYTES);
+        desc.copy_budget = 1 + draw(program, 3 * (MAX_SMALL_BYTES + bulk));
     narrate(program, "window %" PRIu64 ", copy budget %" PRIu64, desc.window, desc.copy_budget);
     feature_if(program, FEATURE_WINDOW_OF_ONE, desc.window == 1);
     start_context(program, desc);
@@ -106,6 +112,7 @@ static uint64_t run_program(struct rig *rig, uint64_t seed, bool verbose)
     program->has_failures = one_in(program, 3);
     program->has_folds = one_in(program, 2);
     program->runs_ahead = one_in(program, 4);
+    spread->has_bulky_data = one_in(program, 2);
     run_steps(spread);
     uint64_t features = spread->features;
     free(spread);

@@ -5,20 +5,24 @@
 
 #include "tests/runtime/random/script.h"
 
+#include <berth/network.h>
+
 enum {
     LISTS = 2,
-    LONGEST_LIST = 300
+    MAX_BULKY_BYTES = 3 * BERTH_MAX_NOTE_BYTES,
+    LONGEST_LIST = 2 * BERTH_MAX_NOTE_BYTES / sizeof(uint32_t)
 };
 
 /* What a run must have drawn. Each means that it crossed from one rank to another. */
 #define EACH_FEATURE(X)                                                                            \
     X(SHAPE_ONLY)                                                                                  \
-    X(PAGEABLE) X(PINNED) X(MANAGED) X(ON_DEVICE) X(STRIDED) X(WRAPPED_ON_ALL) X(READ_ONLY)        \
-        X(TOKEN) X(LENGTH) X(EMPTY_LIST) X(READ) X(WRITE) X(UPDATE) X(COMMUTE)                     \
-            X(BUILT_IN_REDUCTION) X(CUSTOM_REDUCTION) X(SEVERAL_OWNERS) X(SEVERAL_TOTALS) X(BOX)   \
-                X(NAMED_RANK) X(HOST_TASK) X(DEVICE_TASK) X(GRID_TASK) X(COPY) X(FILL)             \
-                    X(FAILED_BODY) X(STATUS_WORD) X(SPOILED_INPUT) X(RECOVERY) X(DISCARD)          \
-                        X(GATHER_TO_ONE) X(GATHER_TO_ALL) X(READ_LEASE) X(WRITE_LEASE)             \
+    X(PAGEABLE)                                                                                    \
+    X(PINNED) X(MANAGED) X(ON_DEVICE) X(STRIDED) X(WRAPPED_ON_ALL) X(READ_ONLY) X(BULKY)           \
+        X(BULKY_AND_STRIDED) X(TOKEN) X(LENGTH) X(EMPTY_LIST) X(READ) X(WRITE) X(UPDATE)           \
+            X(COMMUTE) X(BUILT_IN_REDUCTION) X(CUSTOM_REDUCTION) X(SEVERAL_OWNERS)                 \
+                X(SEVERAL_TOTALS) X(BOX) X(NAMED_RANK) X(HOST_TASK) X(DEVICE_TASK) X(GRID_TASK)    \
+                    X(COPY) X(FILL) X(FAILED_BODY) X(STATUS_WORD) X(SPOILED_INPUT) X(RECOVERY)     \
+                        X(DISCARD) X(GATHER_TO_ONE) X(GATHER_TO_ALL) X(READ_LEASE) X(WRITE_LEASE)  \
                             X(DATUM_WAIT) X(CONTEXT_WAIT) X(DESTRUCTION) X(UNWRAPPING) X(EVICTION) \
                                 X(DROPPED_COPY) X(WINDOW_OF_ONE) X(COUNTED_BYTES)
 
@@ -46,6 +50,7 @@ struct spread {
     struct program program; /* first, so that it leads here */
     int rank, ranks;
     uint64_t features;
+    bool has_bulky_data; /* too big for a note */
     struct holding holdings[MAX_DATA];
     struct list lists[LISTS];
     uint64_t bytes_due; /* to this rank, if no copy is dropped */

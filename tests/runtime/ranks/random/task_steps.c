@@ -155,7 +155,7 @@ void step_fill_or_copy(struct program *program)
     bool copies = is_whole(from.datum) && one_in(program, 2);
     struct access to = {copies ? define_owned(program, from.datum) : from.datum, BERTH_WRITE,
                         .spot.device = HOST};
-    if (!to.datum || to.datum->read_only)
+    if (!to.datum || to.datum->read_only || (!copies && to.datum->last_word > 0))
         return;
     struct holding *holding = holding_of(program, to.datum);
     feature_if(program, FEATURE_COPY,
