@@ -168,6 +168,7 @@ berth_status berth_data_copy_box_sized(berth_data *to, const berth_box *to_box, 
     berth_task_desc task = {0};
     TRY(operation_describe(desc, desc_size, &task));
     TRY(context_check_usable(to->context));
+    TRY(context_check_alone(to->context, "berth_data_copy_box"));
     struct side destination = {.data = to};
     struct side source = {.data = from};
     berth_status status = read_side(&destination, to_box);
@@ -226,6 +227,7 @@ berth_status berth_data_resize(berth_data **data, berth_shape shape)
 {
     REQUIRE(data);
     REQUIRE(*data);
+    TRY(context_check_alone((*data)->context, __func__));
     berth_status status = resize(*data, shape, data);
     if (status != BERTH_OK)
         return FAIL(status, "resizing datum \"%s\": %s", datum_name(*data), berth_last_error());

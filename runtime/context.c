@@ -1,5 +1,6 @@
 #include "runtime/context.h"
 
+#include "runtime/cluster/calls.h"
 #include "runtime/data.h"
 #include "runtime/replay/binding.h"
 #include "runtime/replay/recording.h"
@@ -11,13 +12,31 @@
 #include "support/heap.h"
 #include "support/settings.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+
+static const berth_node_share WHOLE_NODE = {0, 1};
 
 berth_status check_may_block(const char *function)
 {
     if (in_callback())
         return FAIL(BERTH_ERROR_DEADLOCK, "%s blocks, so a body or a callback may not call it",
                     function);
+    return BERTH_OK;
+}
+
+berth_status context_check_alone(const berth_context *context, const char *function)
+{
+    if (context->cluster)
+        return FAIL(BERTH_ERROR_UNSUPPORTED, "%s is not for a context that spans ranks", function);
+    return BERTH_OK;
+}
+
+berth_status context_check_rank(const berth_context *context, int64_t rank)
+{
+    if (rank < 0 || rank >= berth_context_ranks(context))
+        return FAIL(BERTH_ERROR_INVALID, "there is no rank %" PRId64 ": the context has %d", rank,
+                    berth_context_ranks(context));
     return BERTH_OK;
 }
 
@@ -60,6 +79,18 @@ berth_status context_stream_gpu(berth_context *context, berth_stream stream, boo
     return BERTH_OK;
 }
 
+/* A run of the devices; or with more ranks than devices, one that it shares with its neighbours. */
+static void take_share_of_devices(berth_node_share share, struct scheduler_options *options)
+{
+    uint64_t devices = (uint64_t)options->machine->device_count;
+    uint64_t first = share.index * devices / share.count;
+    uint64_t end = (share.index + 1) * devices / share.count;
+    for (uint64_t device = first; device < max_u64(end, first + 1) && device < devices; device++)
+        options->devices |= BIT(device);
+    for (uint64_t index = 0; index < share.count; index++)
+        options->device_sharers += index * devices / share.count == first;
+}
+
 static berth_status choose_devices(const berth_context_desc *desc,
                                    struct scheduler_options *options)
 {
@@ -73,8 +104,8 @@ static berth_status choose_devices(const berth_context_desc *desc,
             return FAIL(BERTH_ERROR_INVALID, "device %d is listed twice", desc->devices[i]);
         options->devices |= BIT(desc->devices[i]);
     }
-    for (int device = 0; !desc->devices && device < options->machine->device_count; device++)
-        options->devices |= BIT(device);
+    if (!desc->devices)
+        take_share_of_devices(options->network ? options->network->devices : WHOLE_NODE, options);
     return BERTH_OK;
 }
 
@@ -93,14 +124,18 @@ static berth_status choose_resource(berth_resource *resource, struct scheduler_o
     return BERTH_OK;
 }
 
-static berth_status choose_options(const berth_context_desc *desc,
+static berth_status choose_options(const berth_context_desc *desc, const berth_network *network,
                                    struct scheduler_options *options)
 {
     uint64_t workers;
     uint64_t streams;
     *options = (struct scheduler_options){.machine = desc->machine,
+                                          .cores = network ? network->cores : WHOLE_NODE,
+                                          .network = network,
                                           .forget = data_forget,
-                                          .trace = {desc->trace, desc->dot, desc->summary}};
+                                          .trace = {desc->trace, desc->dot, desc->summary,
+                                                    network ? network->rank : 0,
+                                                    network ? network->ranks : 0}};
     TRY(setting_number(SETTING_DEVICE_BUDGET, desc->device_budget, &options->device_budget));
     TRY(setting_number(SETTING_PIN_CAP, desc->pin_cap, &options->pin_cap));
     TRY(setting_number(SETTING_WINDOW, desc->window, &options->window));
@@ -108,7 +143,8 @@ static berth_status choose_options(const berth_context_desc *desc,
     TRY(setting_number(SETTING_STREAMS, desc->streams, &streams));
     TRY(setting_switch(SETTING_AUTO_REPLAY, desc->auto_replay, &options->auto_replay));
     TRY(machine_or_default(&options->machine));
-    options->workers = workers ? (unsigned)workers : (unsigned)options->machine->cores;
+    uint64_t cores = max_u64((unsigned)options->machine->cores / options->cores.count, 1);
+    options->workers = (unsigned)(workers ? workers : cores);
     options->compute_lanes = (unsigned)streams;
     TRY(choose_devices(desc, options));
     if (desc->resource_count && !desc->resources)
@@ -118,18 +154,20 @@ static berth_status choose_options(const berth_context_desc *desc,
     return BERTH_OK;
 }
 
-berth_status berth_context_create_sized(const berth_context_desc *desc, size_t desc_size,
-                                        berth_context **context)
+berth_status context_create(const berth_context_desc *desc, size_t desc_size,
+                            const berth_network *network, berth_context **context)
 {
-    REQUIRE(context);
     berth_context_desc full;
+    uint64_t copy_budget;
     struct scheduler_options options;
     TRY(descriptor_read(&full, sizeof full, desc, desc_size, "berth_context_desc"));
-    TRY(choose_options(&full, &options));
+    TRY(choose_options(&full, network, &options));
+    TRY(setting_number(SETTING_COPY_BUDGET, full.copy_budget, &copy_budget));
 
     berth_context *made = heap_allocate(sizeof *made);
     if (!made)
         return NO_HEAP("a context");
+    made->copy_budget = copy_budget;
     berth_status status = scheduler_start(&made->scheduler, &options);
     if (status != BERTH_OK) {
         (void)scheduler_destroy(&made->scheduler);
@@ -139,6 +177,13 @@ berth_status berth_context_create_sized(const berth_context_desc *desc, size_t d
     options.machine->contexts++;
     *context = made;
     return BERTH_OK;
+}
+
+berth_status berth_context_create_sized(const berth_context_desc *desc, size_t desc_size,
+                                        berth_context **context)
+{
+    REQUIRE(context);
+    return context_create(desc, desc_size, NULL, context);
 }
 
 static berth_status check_nothing_open(struct scheduler *scheduler)
@@ -166,15 +211,21 @@ berth_status berth_context_destroy(berth_context *context)
     berth_machine *machine = context->scheduler.machine;
     CUstreamCaptureMode mode = captures_disregard(machine->driver);
     struct failure *unbound = bindings_close_all(context);
+    berth_status agreed = context->cluster ? cluster_last_wait(context) : BERTH_OK;
+    struct failure *verdict = agreed == BERTH_OK ? NULL : failure_new(agreed, 0);
     /* Bodies and callbacks may still use the data, so they finish first. */
     wait_until_idle(context);
     data_destroy_all(context);
     wait_until_idle(context);
     /* A release callback may still name a recording. */
     recordings_destroy_all(context);
+    if (context->cluster)
+        cluster_part(context);
     struct failure *outcome = wait_take_outcome(context);
     failure_keep_first(&outcome, unbound);
+    failure_keep_first(&outcome, verdict);
     failure_drop(unbound);
+    failure_drop(verdict);
 
     berth_status traced = scheduler_destroy(&context->scheduler);
     data_free_all(context);

@@ -9,6 +9,8 @@
 
 struct berth_context {
     struct scheduler scheduler;
+    struct cluster *cluster; /* null unless it spans ranks */
+    uint64_t copy_budget;
     char gap[CACHE_LINE];
 
     struct lock submission; /* guards the next six, and the sending side of the inbox */
@@ -25,6 +27,10 @@ struct berth_context {
     _Atomic uint64_t tasks_replayed; /* by launches, but for loops on a device */
 };
 
+/* `network` may be null. The context has not joined it, and has no cluster. */
+berth_status context_create(const berth_context_desc *desc, size_t desc_size,
+                            const berth_network *network, berth_context **context);
+
 /* Refuses a blocking call from a body or a callback. */
 berth_status check_may_block(const char *function);
 
@@ -36,6 +42,10 @@ static inline berth_status context_check_usable(berth_context *context)
     return scheduler_check_fault(&context->scheduler);
 }
 
+/* Refuses a function that has no meaning across ranks. */
+berth_status context_check_alone(const berth_context *context, const char *function);
+
+berth_status context_check_rank(const berth_context *context, int64_t rank);
 berth_status context_check_device(const berth_context *context, int device);
 berth_status context_check_devices(const berth_context *context, uint64_t devices);
 berth_status context_check_managed(const berth_context *context);

@@ -1,5 +1,6 @@
 /* What a context has done so far. */
 #include "places/algebra/kinds.h"
+#include "runtime/cluster/calls.h"
 #include "runtime/context.h"
 #include "scheduler/lifecycle.h"
 #include "support/descriptor.h"
@@ -15,6 +16,7 @@ berth_status berth_context_counters_sized(berth_context *context, berth_counters
     berth_counters now = scheduler->counters;
     now.devices_used = (uint64_t)__builtin_popcountll(scheduler->devices_used);
     now.tasks_replayed += context->tasks_replayed;
+    now.tasks_foreign = cluster_tasks_foreign(context);
     EACH_BIT(device, scheduler->devices)
         now.device_bytes += scheduler_device_memory(scheduler, device)->held;
     scheduler_unlock(scheduler);

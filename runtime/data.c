@@ -1,5 +1,6 @@
 #include "runtime/data.h"
 
+#include "runtime/cluster/calls.h"
 #include "runtime/family.h"
 #include "runtime/post.h"
 #include "runtime/reduce.h"
@@ -17,15 +18,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static berth_status check_desc(const berth_data_desc *desc, uint64_t bytes)
+static berth_status check_desc(const berth_context *context, const berth_data_desc *desc,
+                               uint64_t bytes)
 {
+    if (desc->reserved)
+        return FAIL(BERTH_ERROR_INVALID, "a `reserved` field is not zero");
+    TRY(context_check_rank(context, desc->owner));
     TRY(switch_check(desc->read_only, "read_only"));
     TRY(switch_check(desc->write_back, "write_back"));
     TRY(switch_check(desc->pin, "pin"));
     TRY(switch_check(desc->has_length, "has_length"));
     if (desc->has_length == BERTH_ON && desc->shape.rank != 1)
         return FAIL(BERTH_ERROR_INVALID, "only data of one axis can have a length");
-    if (desc->read_only == BERTH_ON && !desc->memory && bytes)
+    if (desc->read_only == BERTH_ON && !desc->memory && bytes &&
+        desc->owner == berth_context_rank(context))
         return FAIL(BERTH_ERROR_INVALID, "it is read-only, but wraps no memory");
     return BERTH_OK;
 }
@@ -122,7 +128,10 @@ static berth_status examine(berth_context *context, berth_data_desc *desc, uint6
 {
     uint64_t span;
     TRY(shape_resolve(&desc->shape, bytes, &span));
-    TRY(check_desc(desc, *bytes));
+    TRY(check_desc(context, desc, *bytes));
+    /* It could not take a copy. */
+    if (desc->read_only == BERTH_ON && desc->owner != berth_context_rank(context))
+        desc->memory = NULL;
     bool wraps = desc->memory && *bytes;
     if (wraps)
         TRY(locate(context, desc->memory, span, home));
@@ -132,16 +141,10 @@ static berth_status examine(berth_context *context, berth_data_desc *desc, uint6
     return desc->pin == BERTH_ON ? io_threads_start(&context->scheduler) : BERTH_OK;
 }
 
-static berth_status define(berth_context *context, berth_data_desc desc, bool token,
-                           berth_data **data)
+/* `desc` has a name. */
+static berth_status define_here(berth_context *context, berth_data_desc desc, bool token,
+                                berth_data **data)
 {
-    REQUIRE(context);
-    REQUIRE(data);
-    TRY(context_check_usable(context));
-    char number[24];
-    (void)snprintf(number, sizeof number, "#%" PRIu64, ++context->data_defined);
-    if (!desc.name)
-        desc.name = number;
     uint64_t bytes = 0;
     memory_id home = MEMORY_PAGEABLE;
     berth_status status = examine(context, &desc, &bytes, &home);
@@ -155,6 +158,8 @@ static berth_status define(berth_context *context, berth_data_desc desc, bool to
     /* With no bytes, a nominal home is where the order of its tasks is kept. */
     if (desc.memory || !made->bytes)
         datum_set_home(made, made->bytes ? desc.memory : NULL, home);
+    if (made->bytes && desc.owner != berth_context_rank(context))
+        made->defined = made->home_replica.valid = false;
     status = claims_add(&context->claims, made);
     if (status != BERTH_OK) {
         free(made);
@@ -165,6 +170,47 @@ static berth_status define(berth_context *context, berth_data_desc desc, bool to
     lock_drop(&context->submission);
     *data = made;
     return BERTH_OK;
+}
+
+/* For one that nothing has used. */
+static void take_back(berth_data *data)
+{
+    berth_context *context = data->context;
+    lock_take(&context->submission);
+    list_remove(&context->data, &data->registered);
+    lock_drop(&context->submission);
+    claims_remove(&context->claims, data);
+    sharing_free(data->sharing);
+    free(data);
+}
+
+static berth_status define(berth_context *context, berth_data_desc desc, bool token,
+                           berth_data **data)
+{
+    REQUIRE(context);
+    REQUIRE(data);
+    TRY(context_check_usable(context));
+    char number[24];
+    (void)snprintf(number, sizeof number, "#%" PRIu64, ++context->data_defined);
+    if (!desc.name)
+        desc.name = number;
+    berth_data *made = NULL;
+    TRY(define_here(context, desc, token, &made));
+    berth_status status = context->cluster ? cluster_share(made, desc.owner) : BERTH_OK;
+    if (status == BERTH_OK)
+        *data = made;
+    else
+        take_back(made);
+    return status;
+}
+
+berth_status data_define_own(berth_context *context, const char *name, berth_shape shape,
+                             berth_data **data)
+{
+    bool token = !shape.element_size;
+    shape.element_size += token;
+    berth_data_desc desc = {name, shape, .owner = berth_context_rank(context)};
+    return define_here(context, desc, token, data);
 }
 
 berth_status berth_data_define_sized(berth_context *context, const berth_data_desc *desc,
@@ -229,6 +275,7 @@ void data_forget(berth_data *data)
     if (!data->is_tile)
         hand_back_home(data);
     free(data->frame);
+    sharing_free(data->sharing);
     if (data->has_callback) {
         callback_depth++;
         datum_callback(data)->release(datum_callback(data)->user);
@@ -271,18 +318,24 @@ void data_release(berth_data *data)
     family_destroy(family);
 }
 
-void berth_data_destroy(berth_data *data)
+void data_destroy_here(berth_data *data)
 {
-    if (!data || data->is_tile || data->context->closing)
-        return;
     berth_context *context = data->context;
-    berth_recording *recording = recording_here(context);
-    if (recording && record_farewell(recording, data))
-        return;
     lock_take(&context->submission);
     data_release(data);
     lock_drop(&context->submission);
     chores_delegate(&context->scheduler);
+}
+
+void berth_data_destroy(berth_data *data)
+{
+    if (!data || data->is_tile || data->context->closing)
+        return;
+    berth_recording *recording = recording_here(data->context);
+    if (data->sharing)
+        cluster_destroy_datum(data);
+    else if (!recording || !record_farewell(recording, data))
+        data_destroy_here(data);
 }
 
 void data_destroy_all(berth_context *context)
@@ -312,6 +365,11 @@ berth_status berth_data_unwrap(berth_data *data)
     if (data->is_tile)
         return FAIL(BERTH_ERROR_INVALID, "datum \"%s\" is a tile: unwrap its parent",
                     datum_name(data));
+    return data->sharing ? cluster_unwrap(data) : data_unwrap_here(data);
+}
+
+berth_status data_unwrap_here(berth_data *data)
+{
     berth_context *context = data->context;
     lock_take(&context->submission);
     struct family *family = data->family;

@@ -7,6 +7,14 @@
 /* A token with the descriptor's name and callback. */
 berth_status data_define_token(berth_context *context, berth_data_desc desc, berth_data **data);
 
+/* Shape-only data of Berth's own, which no other rank knows of. A zeroed shape makes a token. */
+berth_status data_define_own(berth_context *context, const char *name, berth_shape shape,
+                             berth_data **data);
+
+/* This rank's part of the public calls. */
+void data_destroy_here(berth_data *data);
+berth_status data_unwrap_here(berth_data *data);
+
 /* A stale tile for a box of its parent, which is not yet registered. Null if memory has run out. */
 berth_data *data_new_tile(const berth_data *parent, const struct span *box, const char *name);
 

@@ -2,6 +2,7 @@
 #include "runtime/data_requests.h"
 
 #include "places/algebra/kinds.h"
+#include "runtime/cluster/calls.h"
 #include "runtime/data.h"
 #include "runtime/place.h"
 #include "runtime/post.h"
@@ -34,6 +35,11 @@ berth_status berth_data_wait(berth_data *data)
 {
     REQUIRE(data);
     TRY(check_may_wait(data->context, __func__));
+    return data->sharing ? cluster_wait_for_datum(data) : data_wait_here(data);
+}
+
+berth_status data_wait_here(berth_data *data)
+{
     berth_task *task;
     TRY(begin_request(data, JOB_WRITE_BACK, BERTH_READ, NO_MEMORY, &task));
     return post_and_wait(data->context, &task->job, NULL);
@@ -58,7 +64,7 @@ berth_status berth_data_discard(berth_data *data)
     berth_recording *recording = recording_here(data->context);
     if (recording)
         return record_request(recording, LINE_DISCARD, BERTH_TASK(BERTH_DEPS(berth_write(data))));
-    return data_discard(data, false);
+    return data->sharing ? cluster_discard(data) : data_discard(data, false);
 }
 
 static berth_status record_prefetch(berth_recording *recording, berth_data *data, berth_place place)

@@ -42,6 +42,11 @@ struct draft {
  * earlier tasks. But if it sets `grid`, the rest is left to draft_check_member. */
 berth_status draft_check(struct draft *draft, const berth_task_desc *desc, berth_task_sizes sizes);
 
+/* The parts of that which come out the same on every rank. The first needs only `context`, and
+ * sets `sizes`, `desc`, `kind` and `name`. */
+berth_status draft_read(struct draft *draft, const berth_task_desc *desc, berth_task_sizes sizes);
+berth_status draft_check_use(const struct draft *draft, const berth_dep *dep);
+
 /* For the member at a seat, whose own description has been put in `desc`. */
 berth_status draft_check_member(struct draft *draft, const struct seat *seat);
 

@@ -24,9 +24,24 @@ berth_status draft_refuse_dep(size_t index, const berth_data *data, berth_status
                 berth_last_error());
 }
 
-static berth_status read_structs(struct draft *draft, const berth_task_desc *desc)
+static berth_status check_counts(const struct draft *draft)
 {
-    berth_task_sizes sizes = draft->sizes;
+    const berth_task_desc *desc = draft->desc;
+    if (desc->rank_plus_one)
+        TRY(context_check_rank(draft->context, (int64_t)desc->rank_plus_one - 1));
+    if (desc->dep_count && !desc->deps)
+        return FAIL(BERTH_ERROR_INVALID, "`dep_count` is not zero, but `deps` is null");
+    uint64_t most_deps = desc->kernel || draft_is_on_grid(draft) ? MOST_KERNEL_DEPS : MOST_DEPS;
+    if (desc->dep_count > most_deps)
+        return FAIL(BERTH_ERROR_INVALID, "`dep_count` is %" PRIu64 ", but the most is %" PRIu64,
+                    desc->dep_count, most_deps);
+    return BERTH_OK;
+}
+
+berth_status draft_read(struct draft *draft, const berth_task_desc *desc, berth_task_sizes sizes)
+{
+    draft->sizes = sizes;
+    draft->name = "unnamed";
     if (sizes.desc != sizeof *desc) {
         TRY(descriptor_read(&draft->converted_desc, sizeof *desc, desc, sizes.desc,
                             "berth_task_desc"));
@@ -41,10 +56,16 @@ static berth_status read_structs(struct draft *draft, const berth_task_desc *des
     }
     if (draft->kind->name)
         draft->name = draft->kind->name;
+    return check_counts(draft);
+}
+
+static berth_status read_kernel(struct draft *draft)
+{
+    const berth_task_desc *desc = draft->desc;
     draft->kernel.function = NULL;
     if (!desc->kernel)
         return BERTH_OK;
-    TRY(descriptor_read(&draft->kernel, sizeof(berth_kernel), desc->kernel, sizes.kernel,
+    TRY(descriptor_read(&draft->kernel, sizeof(berth_kernel), desc->kernel, draft->sizes.kernel,
                         "berth_kernel"));
     if (!draft->kernel.function)
         return FAIL(BERTH_ERROR_INVALID, "its kernel's `function` is null");
@@ -70,15 +91,9 @@ static berth_status check_fields(const struct draft *draft)
         TRY(switch_check(draft->kind->replayable, "replayable"));
     if (desc->args_size && !desc->args)
         return FAIL(BERTH_ERROR_INVALID, "`args_size` is not zero, but `args` is null");
-    if (desc->dep_count && !desc->deps)
-        return FAIL(BERTH_ERROR_INVALID, "`dep_count` is not zero, but `deps` is null");
     if (desc->args_size > MOST_ARGS_BYTES)
         return FAIL(BERTH_ERROR_INVALID, "`args_size` is %" PRIu64 ", but the most is 1 GiB",
                     desc->args_size);
-    uint64_t most_deps = desc->kernel || draft_is_on_grid(draft) ? MOST_KERNEL_DEPS : MOST_DEPS;
-    if (desc->dep_count > most_deps)
-        return FAIL(BERTH_ERROR_INVALID, "`dep_count` is %" PRIu64 ", but the most is %" PRIu64,
-                    desc->dep_count, most_deps);
     if (desc->scratch_bytes > PTRDIFF_MAX)
         return FAIL(BERTH_ERROR_OUT_OF_MEMORY,
                     "%" PRIu64 " bytes of scratch exceed the address space", desc->scratch_bytes);
@@ -130,16 +145,23 @@ static bool is_mode(berth_mode mode)
            mode == BERTH_REDUCE;
 }
 
-static berth_status check_dep(struct draft *draft, const berth_dep *dep, struct tally *tally)
+berth_status draft_check_use(const struct draft *draft, const berth_dep *dep)
 {
     const berth_data *data = dep->data;
-    memory_id memory;
     if (!is_mode(dep->mode))
         return FAIL(BERTH_ERROR_INVALID, "its mode is %d", (int)dep->mode);
     if (data->context != draft->context)
         return FAIL(BERTH_ERROR_INVALID, "it belongs to another context");
     if (data->read_only && dep->mode != BERTH_READ)
         return FAIL(BERTH_ERROR_INVALID, "it is read-only, and would be written");
+    return BERTH_OK;
+}
+
+static berth_status check_dep(struct draft *draft, const berth_dep *dep, struct tally *tally)
+{
+    const berth_data *data = dep->data;
+    memory_id memory;
+    TRY(draft_check_use(draft, dep));
     if (dep->mode == BERTH_REDUCE)
         TRY(reduce_check(draft, dep));
     if (dep->place.kind == BERTH_PLACE_AFFINE)
@@ -203,9 +225,11 @@ static berth_status check_work(struct draft *draft)
     return BERTH_OK;
 }
 
-static berth_status check_all(struct draft *draft, const berth_task_desc *desc)
+static berth_status check_all(struct draft *draft, const berth_task_desc *desc,
+                              berth_task_sizes sizes)
 {
-    TRY(read_structs(draft, desc));
+    TRY(draft_read(draft, desc, sizes));
+    TRY(read_kernel(draft));
     TRY(check_fields(draft));
     TRY(draft_choose_seat(draft));
     if (draft->grid)
@@ -219,9 +243,7 @@ static berth_status check_all(struct draft *draft, const berth_task_desc *desc)
 berth_status draft_check(struct draft *draft, const berth_task_desc *desc, berth_task_sizes sizes)
 {
     TRY(context_check_usable(draft->context));
-    draft->sizes = sizes;
-    draft->name = "unnamed";
-    berth_status status = check_all(draft, desc);
+    berth_status status = check_all(draft, desc, sizes);
     return status == BERTH_OK ? status : draft_refuse(draft, status);
 }
 

@@ -77,6 +77,7 @@ berth_status berth_file_open(berth_context *context, const char *path, berth_fil
     if (mode < BERTH_FILE_READ || mode > BERTH_FILE_UPDATE)
         return FAIL(BERTH_ERROR_INVALID, "%d is no mode to open %s in", (int)mode, path);
     TRY(context_check_usable(context));
+    TRY(context_check_alone(context, __func__));
     TRY(io_threads_start(&context->scheduler));
     size_t path_size = strlen(path) + 1;
     struct file *made = heap_allocate(sizeof *made + path_size);

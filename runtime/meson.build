@@ -35,4 +35,5 @@ sources += files(
   'wait.c',
   'working_set.c',
 )
+subdir('cluster')
 subdir('replay')

@@ -1,5 +1,6 @@
 #include "runtime/open.h"
 
+#include "runtime/cluster/calls.h"
 #include "runtime/data.h"
 #include "runtime/grid_task.h"
 #include "runtime/post.h"
@@ -144,6 +145,7 @@ berth_status berth_task_begin_sized(berth_context *context, const berth_task_des
     REQUIRE(desc);
     REQUIRE(task);
     TRY(check_may_wait(context, "berth_task_begin"));
+    TRY(context_check_alone(context, "berth_task_begin"));
     struct draft draft = {.context = context, .type = JOB_OPEN};
     TRY(draft_check(&draft, desc, sizes));
     return begin(&draft, task);
@@ -190,6 +192,17 @@ berth_status open_run_on_stream(struct draft *draft)
     return end(task, failure);
 }
 
+static berth_status begin_on_every_rank(const struct draft *draft, berth_task **task)
+{
+    const berth_dep *dep = draft->desc->deps;
+    TRY(cluster_begin_acquire(dep->data, dep->mode));
+    berth_status status = begin(draft, task);
+    berth_status ended = cluster_end_acquire(dep->data, dep->mode);
+    if (status == BERTH_OK && ended != BERTH_OK)
+        return end(*task, NULL);
+    return ended == BERTH_OK ? status : ended;
+}
+
 /* A lease is an open task with one dependency, under another name. */
 static berth_status acquire(berth_dep dep, berth_exec on, berth_lease **lease)
 {
@@ -198,7 +211,7 @@ static berth_status acquire(berth_dep dep, berth_exec on, berth_lease **lease)
     berth_task_desc desc = {.kind = &kind, .on = on, .deps = &dep, .dep_count = 1};
     berth_task *task;
     TRY(draft_check(&draft, &desc, berth_task_sizes_here()));
-    TRY(begin(&draft, &task));
+    TRY(dep.data->sharing ? begin_on_every_rank(&draft, &task) : begin(&draft, &task));
     *lease = (berth_lease *)task;
     return BERTH_OK;
 }

@@ -9,10 +9,14 @@
 
 #include <inttypes.h>
 
+_Thread_local berth_context *post_overfilling;
+
 berth_status post_wait_for_room(berth_context *context, bool may_block)
 {
     struct scheduler *scheduler = &context->scheduler;
     struct inbox *inbox = &scheduler->inbox;
+    if (post_overfilling == context)
+        return BERTH_OK;
     if (may_block && in_callback())
         return FAIL(BERTH_ERROR_DEADLOCK,
                     "the window of %" PRIu64

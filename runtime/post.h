@@ -4,6 +4,9 @@
 
 #include "runtime/context.h"
 
+/* The context, if any, whose window the calling thread takes to have room. */
+extern _Thread_local berth_context *post_overfilling;
+
 berth_status post_wait_for_room(berth_context *context, bool may_block);
 
 /* Returns once the window has room for a task, letting go of the lock while it waits. If it may

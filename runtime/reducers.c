@@ -1,5 +1,6 @@
 /* Giving a datum its reducer. */
 #include "places/fold.h"
+#include "runtime/cluster/calls.h"
 #include "runtime/reduce.h"
 #include "runtime/replay/record.h"
 #include "scheduler/reduction.h"
@@ -124,6 +125,8 @@ berth_status berth_data_set_reducer_sized(berth_data *data, const berth_reducer 
     if (status != BERTH_OK)
         return FAIL(status, "the reducer of datum \"%s\": %s", datum_name(data),
                     berth_last_error());
+    if (data->sharing)
+        TRY(cluster_note_reducer(data, (uint64_t)checked.desc.op << 8 | checked.desc.scalar));
     const berth_recording *recording = recording_here(data->context);
     lock_take(&data->context->submission);
     bool changes = !data->reduction || !are_same(&data->reduction->reducer, &checked);

@@ -1,6 +1,7 @@
 /* Submitting tasks. */
 #include "runtime/submit.h"
 
+#include "runtime/cluster/calls.h"
 #include "runtime/draft.h"
 #include "runtime/grid_task.h"
 #include "runtime/open.h"
@@ -16,8 +17,6 @@ enum manner {
 static berth_status submit(berth_context *context, const berth_task_desc *desc,
                            berth_task_sizes sizes, enum manner manner)
 {
-    REQUIRE(context);
-    REQUIRE(desc);
     bool may_block = manner != TRYING;
     struct draft draft;
     draft.context = context;
@@ -48,16 +47,28 @@ static berth_status submit(berth_context *context, const berth_task_desc *desc,
     return status;
 }
 
+berth_status submit_here(berth_context *context, const berth_task_desc *desc,
+                         berth_task_sizes sizes)
+{
+    return submit(context, desc, sizes, PLAINLY);
+}
+
 berth_status berth_task_submit_sized(berth_context *context, const berth_task_desc *desc,
                                      berth_task_sizes sizes)
 {
-    return submit(context, desc, sizes, PLAINLY);
+    REQUIRE(context);
+    REQUIRE(desc);
+    return context->cluster ? cluster_submit(context, desc, sizes, true)
+                            : submit(context, desc, sizes, PLAINLY);
 }
 
 berth_status berth_task_try_submit_sized(berth_context *context, const berth_task_desc *desc,
                                          berth_task_sizes sizes)
 {
-    return submit(context, desc, sizes, TRYING);
+    REQUIRE(context);
+    REQUIRE(desc);
+    return context->cluster ? cluster_submit(context, desc, sizes, false)
+                            : submit(context, desc, sizes, TRYING);
 }
 
 berth_status submit_io(berth_context *context, const berth_task_desc *desc)

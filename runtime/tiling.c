@@ -196,6 +196,7 @@ berth_status berth_data_split_sized(berth_data *data, const berth_tiling_desc *d
     berth_tiling_desc full;
     TRY(descriptor_read(&full, sizeof full, desc, desc_size, "berth_tiling_desc"));
     TRY(context_check_usable(data->context));
+    TRY(context_check_alone(data->context, "berth_data_split"));
     berth_status status = split(data, &full, tiling);
     if (status != BERTH_OK)
         return FAIL(status, "splitting datum \"%s\": %s", datum_name(data), berth_last_error());

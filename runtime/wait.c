@@ -1,5 +1,6 @@
 #include "runtime/wait.h"
 
+#include "runtime/cluster/calls.h"
 #include "runtime/data.h"
 #include "runtime/post.h"
 #include "runtime/reduce.h"
@@ -66,6 +67,11 @@ berth_status berth_context_wait(berth_context *context)
 {
     REQUIRE(context);
     TRY(check_may_wait(context, __func__));
+    return context->cluster ? cluster_wait(context) : context_wait_here(context);
+}
+
+berth_status context_wait_here(berth_context *context)
+{
     struct scheduler *scheduler = &context->scheduler;
     berth_status posted = post_write_backs(context, false);
 
@@ -128,6 +134,7 @@ berth_status berth_context_after(berth_context *context, berth_stream stream)
     TRY(scheduler_check_fault(&context->scheduler));
     TRY(context_stream_gpu(context, stream, &capturing, &gpu));
     if (capturing) {
+        TRY(context_check_alone(context, "a stream that is being captured"));
         TRY(check_may_block("berth_context_after, on a stream that is being captured,"));
         TRY(wait_for_homes(context));
         return binding_open(context, gpu, stream);

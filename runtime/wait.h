@@ -10,4 +10,7 @@ void wait_until_idle(berth_context *context);
 /* What a wait on the context is to report, or null. It then counts as reported. */
 struct failure *wait_take_outcome(berth_context *context);
 
+/* This rank's part of berth_context_wait. */
+berth_status context_wait_here(berth_context *context);
+
 #endif

@@ -136,6 +136,14 @@ static berth_status discard(struct scheduler *scheduler, berth_task *task)
     return BERTH_OK;
 }
 
+static berth_status fail_as_refused(struct scheduler *scheduler, berth_task *task)
+{
+    scheduler->counters.tasks_submitted++;
+    task_adopt_failure(scheduler, task, failure_place(task->body_failure, task->job.serial, 0));
+    task_conclude(scheduler, task);
+    return BERTH_OK;
+}
+
 static berth_status drain_datum(struct scheduler *scheduler, berth_data *data)
 {
     struct job *job = &data->farewell;
@@ -204,6 +212,8 @@ static berth_status advance(struct scheduler *scheduler, struct job *job)
         return shipment_advance(scheduler, task_of(job));
     case JOB_DISCARD:
         return discard(scheduler, task_of(job));
+    case JOB_REFUSAL:
+        return fail_as_refused(scheduler, task_of(job));
     default:
         return release(scheduler, CONTAINER(job, berth_data, farewell));
     }

@@ -125,6 +125,7 @@ struct berth_data {
     uint8_t upkeep;        /* why its uses take the slow path of runtime/upkeep.h, or zero */
     uint64_t broadcast_to; /* the devices that a broadcast submitted so far has given the value */
     struct reduction *reduction; /* if it has a reducer, or stands in for one that has */
+    struct sharing *sharing;     /* for a caller's datum, if the context spans ranks */
     union {
         struct family *family; /* null unless it has tiles */
         struct tile *tile;

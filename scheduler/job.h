@@ -14,8 +14,10 @@ enum job_type {
     JOB_KEEP,       /* fixes an instance's address */
     JOB_WRITE_BACK, /* ends when a datum's writers have, and its home is current */
     JOB_DISCARD,
-    JOB_COPY,   /* of a box, from one datum to another */
-    JOB_RELEASE /* the only one that is part of a datum, not of a task */
+    JOB_COPY,    /* of a box, from one datum to another */
+    JOB_PARCEL,  /* to or from another rank */
+    JOB_REFUSAL, /* fails in the place of a task that other ranks count on */
+    JOB_RELEASE  /* the only one that is part of a datum, not of a task */
 };
 
 struct job {

@@ -1,6 +1,7 @@
 #include "scheduler/lifecycle.h"
 
 #include "scheduler/coherence.h"
+#include "scheduler/courier/courier.h"
 #include "scheduler/dependencies.h"
 #include "scheduler/future/homeward.h"
 #include "scheduler/merging.h"
@@ -29,6 +30,9 @@ void job_schedule(struct scheduler *scheduler, struct job *job)
     if (may_block(job) && !scheduler->machine->stepped) {
         job_queue_push_ready(&scheduler->io.ready, job);
         bell_ring(&scheduler->io.mail);
+    } else if (job->type == JOB_PARCEL) {
+        job_queue_push_ready(&scheduler->courier->ready, job);
+        courier_call(scheduler->courier);
     } else if (job->type != JOB_COMPUTE || task_collective(task_of(job))) {
         job_queue_push_ready(&scheduler->chores, job);
     } else if (task_of(job)->device == ON_HOST) {

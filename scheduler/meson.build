@@ -62,6 +62,7 @@ sources += files(
   'waiter.c',
   'workers.c',
 )
+subdir('courier')
 subdir('future')
 subdir('replay')
 subdir('trace')

@@ -1,6 +1,7 @@
 #include "scheduler/scheduler.h"
 
 #include "scheduler/chores.h"
+#include "scheduler/courier/courier.h"
 #include "scheduler/device_threads.h"
 #include "scheduler/reduction.h"
 #include "scheduler/trace/trace.h"
@@ -42,8 +43,9 @@ static void init_memories(struct scheduler *scheduler, const struct scheduler_op
         }
         struct device *device = &machine->devices[memory_device(id)];
         memory->resource = chosen ? chosen : &device->resource;
-        memory->budget = min_u64(options->device_budget ? options->device_budget : UINT64_MAX,
-                                 device->total_bytes);
+        memory->budget = options->device_budget
+                             ? min_u64(options->device_budget, device->total_bytes)
+                             : device->total_bytes / max_u64(options->device_sharers, 1);
         scheduler->smallest_budget = min_u64(scheduler->smallest_budget, memory->budget);
     }
 }
@@ -83,7 +85,10 @@ berth_status scheduler_start(struct scheduler *scheduler, const struct scheduler
     agenda_init(&scheduler->agenda, scheduler->smallest_budget);
 
     TRY(trace_open(scheduler, &options->trace));
-    TRY(workers_start(scheduler, options->workers));
+    scheduler->workers.count = options->workers;
+    if (options->network)
+        TRY(courier_start(scheduler, options->network));
+    TRY(workers_start(scheduler, options->cores));
     if (!machine->stepped)
         EACH_BIT(device, scheduler->devices)
             TRY(device_threads_start(&scheduler->gpus[device]));
@@ -154,6 +159,8 @@ berth_status scheduler_destroy(struct scheduler *scheduler)
     io_threads_stop(scheduler);
     EACH_BIT(device, with_movers(scheduler))
         device_threads_stop(&scheduler->gpus[device]);
+    courier_destroy(scheduler->courier);
+    scheduler->courier = NULL;
     EACH_BIT(device, scheduler->devices)
         gpu_quiesce(&scheduler->gpus[device]);
     if (scheduler->fault)

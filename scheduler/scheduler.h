@@ -23,10 +23,13 @@
 #include "scheduler/status_words.h"
 #include "scheduler/workers.h"
 
+#include <berth/network.h>
+
 /* As the context's descriptor gives them. */
 struct trace_options {
     const char *timeline, *dot;
     berth_switch summary;
+    int rank, ranks; /* zero with no network */
 };
 
 struct scheduler_options {
@@ -37,6 +40,9 @@ struct scheduler_options {
     berth_resource *resources[MEMORY_COMPOSITE]; /* by memory; null for the machine's own */
     uint64_t window;
     unsigned workers;
+    berth_node_share cores;       /* that the workers are bound to */
+    unsigned device_sharers;      /* the ranks that each device's default budget is for */
+    const berth_network *network; /* or null */
     unsigned compute_lanes;
     bool auto_replay;
     struct trace_options trace;
@@ -74,6 +80,7 @@ struct scheduler {
     void (*forget)(berth_data *data);
     struct gpu *gpus;                /* by ordinal */
     struct tracer *tracer;           /* null unless something is traced */
+    struct courier *courier;         /* null unless there is a network */
     struct memory *memories;         /* by base, but for composites */
     uint64_t *link_bytes;            /* by pair of those */
     _Atomic(struct failure *) fault; /* set once */
@@ -137,11 +144,11 @@ void scheduler_trim(struct scheduler *scheduler);
 /* The context's devices that can address the memory of all of `targets`. Needs no lock. */
 uint64_t scheduler_devices_reaching(const struct scheduler *scheduler, uint64_t targets);
 
-/* BERTH_ERROR_DEVICE_FAULT after a fault. Needs no lock. */
+/* The fault, if there has been one. Needs no lock. */
 static inline berth_status scheduler_check_fault(struct scheduler *scheduler)
 {
     const struct failure *fault = scheduler->fault;
-    return fault ? FAIL(BERTH_ERROR_DEVICE_FAULT, "%s", fault->message) : BERTH_OK;
+    return fault ? FAIL(fault->status, "%s", fault->message) : BERTH_OK;
 }
 
 static inline void scheduler_lock(struct scheduler *scheduler)

@@ -8,6 +8,8 @@
 #include "scheduler/team.h"
 #include "support/heap.h"
 
+#include <string.h>
+
 berth_status await_doubts(struct scheduler *scheduler, berth_data *data, const struct span *box)
 {
     EACH_REGION_IN(region, data, box)
@@ -171,10 +173,13 @@ void spoil_in_hindsight(struct scheduler *scheduler, berth_task *task)
     spoil_readers(scheduler, task->tick, task->failure);
 }
 
-void spoil_everything(struct scheduler *scheduler)
+void spoil_everything_for(struct scheduler *scheduler, berth_status status)
 {
+    static const char advice[] = "; the context can only be destroyed";
     if (scheduler->fault)
         return;
-    set_message("%s; the context can only be destroyed", berth_last_error());
-    scheduler->fault = failure_new(BERTH_ERROR_DEVICE_FAULT, 0);
+    /* Another rank's has it already. */
+    if (!strstr(berth_last_error(), advice))
+        set_message("%s%s", berth_last_error(), advice);
+    scheduler->fault = failure_new(status, 0);
 }

@@ -38,6 +38,11 @@ void spoil_version(berth_data *data, const struct span *box, uint64_t version,
 void spoil_readers(struct scheduler *scheduler, uint64_t tick, struct failure *failure);
 
 /* Puts an end to the context's work, for the calling thread's message. The first fault stands. */
-void spoil_everything(struct scheduler *scheduler);
+void spoil_everything_for(struct scheduler *scheduler, berth_status status);
+
+static inline void spoil_everything(struct scheduler *scheduler)
+{
+    spoil_everything_for(scheduler, BERTH_ERROR_DEVICE_FAULT);
+}
 
 #endif

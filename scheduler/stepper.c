@@ -2,6 +2,7 @@
 
 #include "scheduler/body.h"
 #include "scheduler/chores.h"
+#include "scheduler/courier/courier.h"
 #include "scheduler/dispatch.h"
 #include "scheduler/issue.h"
 #include "scheduler/trace/trace.h"
@@ -104,6 +105,8 @@ bool stepper_round(struct scheduler *scheduler)
     admit_mail_patiently(scheduler);
     bool progressed = chores_run(scheduler);
     progressed |= workshop_step(scheduler);
+    if (scheduler->courier)
+        progressed |= courier_step(scheduler->courier);
     double next_free = INFINITY;
     for (unsigned turn = 0; turn <= devices; turn++) {
         unsigned actor = (first + turn) % (devices + 1);

@@ -17,6 +17,8 @@ static const double SPIN_SECONDS = 20e-6;
 static const double HELPING_POLL_SECONDS = 1e-6;
 /* For what nobody rings about: a deadlock, a little room, or another thread's virtual time. */
 static const double LOOK_AGAIN_SECONDS = 1e-3;
+static const double LISTENING_SECONDS =
+    20e-6; /* in virtual time, only a caller hears other ranks */
 static const double TEST_SECONDS = 10e-6;
 
 static bool is_over(struct scheduler *scheduler, const struct waiter *waiter)
@@ -91,7 +93,8 @@ static bool can_give_up(const struct waiter *waiter)
 {
     if (waiter->kind == WAIT_JOB)
         return waiter->job && waiter->job->type != JOB_KEEP;
-    return waiter->kind != WAIT_MARKER && waiter->kind != WAIT_OBSTACLE;
+    return waiter->kind != WAIT_ANSWER && waiter->kind != WAIT_MARKER &&
+           waiter->kind != WAIT_OBSTACLE;
 }
 
 static berth_status heed_interrupter(struct scheduler *scheduler, const struct waiter *waiter)
@@ -109,6 +112,8 @@ static void doze(struct scheduler *scheduler, struct waiter *waiter)
     bool look_again =
         waiter->kind == WAIT_ROOM || scheduler->openings.first || scheduler->machine->stepped;
     double longest = can_give_up(waiter) ? interrupter_due_in() : INFINITY;
+    if (scheduler->courier && scheduler->machine->stepped)
+        longest = fmin(longest, LISTENING_SECONDS);
     scheduler_unlock(scheduler);
     double left = fmin(longest, waiter->deadline - machine_now(scheduler->machine));
     bell_await(&waiter->bell, look_again ? fmin(left, LOOK_AGAIN_SECONDS) : left);
@@ -261,6 +266,11 @@ berth_status wait_for_job(struct scheduler *scheduler, struct job *job, void **a
     if (address)
         *address = waiter.address;
     return BERTH_OK;
+}
+
+void wait_for_answer(struct scheduler *scheduler, struct waiter *waiter)
+{
+    await(scheduler, waiter);
 }
 
 void wait_for_marker(struct scheduler *scheduler, const struct marker *marker)

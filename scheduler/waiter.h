@@ -13,6 +13,7 @@ enum wait_kind {
     WAIT_FINISHED, /* every job so far, or those of one group */
     WAIT_ISSUED,   /* every fenced task so far */
     WAIT_JOB,
+    WAIT_ANSWER, /* the courier's */
     WAIT_ROOM,
     WAIT_MARKER,
     WAIT_OBSTACLE
@@ -45,6 +46,9 @@ berth_status wait_for_room(struct scheduler *scheduler, uint64_t exits);
  * a task is gone, and a release is called off. After an interruption only an open task is gone.
  * `address` may be null. */
 berth_status wait_for_job(struct scheduler *scheduler, struct job *job, void **address);
+
+/* Until the waiter is finished, whatever the thread holds. */
+void wait_for_answer(struct scheduler *scheduler, struct waiter *waiter);
 
 void wait_for_marker(struct scheduler *scheduler, const struct marker *marker);
 void wait_for_obstacle(struct scheduler *scheduler);

@@ -2,6 +2,7 @@
 
 #include "scheduler/body.h"
 #include "scheduler/chores.h"
+#include "scheduler/courier/courier.h"
 #include "scheduler/prepare.h"
 #include "scheduler/trace/trace.h"
 #include "support/heap.h"
@@ -36,13 +37,30 @@ void workers_call(struct workers *workers)
     }
 }
 
+static void stop_looking(struct scheduler *scheduler)
+{
+    scheduler->workers.looking--;
+    if (scheduler->courier)
+        courier_call(scheduler->courier);
+}
+
+/* A parcel that is ready goes at once. News can wait while there are tiny tasks to do. */
+static void run_errands(struct scheduler *scheduler)
+{
+    const struct workers *workers = &scheduler->workers;
+    struct courier *courier = scheduler->courier;
+    if (!courier->ready.count && workers->ready.count && bodies_are_tiny(workers))
+        return;
+    courier_step(courier);
+}
+
 /* A chore may take long, so meanwhile this worker does not count as looking for tasks. */
 static void run_chores(struct scheduler *scheduler)
 {
     struct workers *workers = &scheduler->workers;
     if (!scheduler->chores.count)
         return;
-    workers->looking--;
+    stop_looking(scheduler);
     if (workers->ready.count || bodies_are_tiny(workers))
         workers_call(workers);
     chores_run(scheduler);
@@ -59,6 +77,10 @@ berth_task *worker_take(struct worker *worker)
         else
             admit_mail_patiently(scheduler);
         run_chores(scheduler);
+        if (scheduler->courier) {
+            run_errands(scheduler);
+            run_chores(scheduler);
+        }
         berth_task *task = task_of(job_queue_pop(&workers->ready));
         if (!task)
             return NULL;
@@ -86,7 +108,7 @@ static void run(struct worker *worker, berth_task *task)
 {
     struct scheduler *scheduler = worker->scheduler;
     struct workers *workers = &scheduler->workers;
-    workers->looking--;
+    stop_looking(scheduler);
     /* With tiny bodies there may be mail left too, should this one turn out long. */
     if (workers->ready.count || bodies_are_tiny(workers))
         workers_call(workers);
@@ -129,6 +151,17 @@ static bool search(struct scheduler *scheduler)
     return found;
 }
 
+/* The same as the courier, so that news from another rank needs no other thread. */
+static bool search_abroad(struct scheduler *scheduler)
+{
+    const struct workers *workers = &scheduler->workers;
+    for (double until = clock_seconds() + SEARCH_SECONDS; clock_seconds() < until;)
+        if (courier_step(scheduler->courier) || workers->ready.count || scheduler->chores.count ||
+            inbox_mail(&scheduler->inbox))
+            return true;
+    return false;
+}
+
 static bool is_surplus(const struct workers *workers)
 {
     return bodies_are_tiny(workers) && workers->looking > 1;
@@ -149,12 +182,14 @@ static void work(struct worker *worker)
             if (bodies_are_tiny(workers) && workers->finished > finished + 1)
                 break;
         } else if (hopeful && !is_surplus(workers)) {
-            hopeful = search(scheduler);
+            bool abroad =
+                courier_expects_news(scheduler->courier) && !scheduler->courier->role.taken;
+            hopeful = abroad ? search_abroad(scheduler) : search(scheduler);
         } else {
             break;
         }
     }
-    workers->looking--;
+    stop_looking(scheduler);
     /* Have the watch look, in case the other worker has a long body next. */
     if (workers->ready.count || scheduler->chores.count || inbox_mail(&scheduler->inbox))
         bell_ring(&workers->mail);
@@ -230,18 +265,20 @@ static void *worker_main(void *argument)
         scheduler->workers.awake++;
         work(worker);
         scheduler->workers.awake--;
+        if (courier_expects_news(scheduler->courier))
+            bell_ring(&scheduler->courier->role.bell);
     }
     scheduler_unlock(scheduler);
     venue_destroy_states(&worker->venue, true);
     return NULL;
 }
 
-berth_status workers_start(struct scheduler *scheduler, unsigned count)
+berth_status workers_start(struct scheduler *scheduler, berth_node_share cores)
 {
     struct workers *workers = &scheduler->workers;
+    unsigned count = workers->count;
     if (!(workers->all = heap_allocate(count * sizeof *workers->all)))
         return NO_HEAP("the workers");
-    workers->count = count;
     for (unsigned index = 0; index < count; index++) {
         struct worker *worker = &workers->all[index];
         worker->scheduler = scheduler;
@@ -249,7 +286,8 @@ berth_status workers_start(struct scheduler *scheduler, unsigned count)
             continue;
         TRY(thread_start("berth-work", worker_main, worker, &worker->thread));
         worker->has_thread = true;
-        topology_bind_worker(&scheduler->machine->topology, worker->thread, index, count);
+        topology_bind_worker(&scheduler->machine->topology, worker->thread,
+                             cores.index * count + index, cores.count * count);
     }
     return BERTH_OK;
 }
@@ -257,6 +295,8 @@ berth_status workers_start(struct scheduler *scheduler, unsigned count)
 void workers_stop(struct scheduler *scheduler)
 {
     struct workers *workers = &scheduler->workers;
+    if (!workers->all)
+        return;
     bell_ring(&workers->mail);
     for (unsigned index = 0; index < workers->count; index++)
         bell_ring(&workers->all[index].bell);

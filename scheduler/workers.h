@@ -8,6 +8,8 @@
 
 #include "scheduler/task.h"
 
+#include <berth/network.h>
+
 struct scheduler;
 
 struct worker {
@@ -45,8 +47,9 @@ struct workers {
     char gap3[CACHE_LINE];
 };
 
-/* Call these two without the lock, and the second once the scheduler is stopping. */
-berth_status workers_start(struct scheduler *scheduler, unsigned count);
+/* Call these two without the lock, the first once `count` is set, and the second once the
+ * scheduler is stopping. */
+berth_status workers_start(struct scheduler *scheduler, berth_node_share cores);
 void workers_stop(struct scheduler *scheduler);
 
 /* Sees to it that some worker will look at the ready queue. */

@@ -25,6 +25,7 @@
  *                                       submitted since the last acquire.
  *   Submitting                          refuses only what every rank can see. Whatever else is
  *                                       wrong with a task fails it, for the next wait to report.
+ *   Any of the calls that must agree    may block while this rank is 32,768 calls ahead of another.
  *   Groups, fences, prefetches, keeps   concern this rank's tasks and copies alone, so ranks need
  *   and counters                        not agree on them.
  *
@@ -56,7 +57,8 @@ BERTH_API int berth_data_owner(const berth_data *data);
  * it. Blocks while the window is full. */
 BERTH_API berth_status berth_data_gather(berth_data *data, int rank);
 
-/* The owner of item `index` of `count`, which are dealt out in runs that differ by one at most. */
+/* The owner of item `index` of `count`, which are dealt out in runs that differ by one at most.
+ * This and berth_owner_cyclic give -1 for arguments that make no sense. */
 BERTH_API int berth_owner_blocked(uint64_t index, uint64_t count, int ranks);
 
 /* Ranks in rows and columns. This struct never grows. */

@@ -63,6 +63,7 @@ berth_status berth_recording_begin(berth_context *context, berth_recording **rec
     REQUIRE(context);
     REQUIRE(recording);
     TRY(context_check_usable(context));
+    TRY(context_check_alone(context, __func__));
     TRY(check_not_recording(context, __func__));
     berth_recording *made = recording_new(context);
     if (!made)

@@ -116,6 +116,8 @@ const char *task_category(const berth_task *task)
 {
     if (task_launch(task))
         return "replay";
+    if (task->job.type == JOB_PARCEL)
+        return "network";
     if (task->lease)
         return "lease";
     if (task->job.type == JOB_COPY || task->job.uncounted)

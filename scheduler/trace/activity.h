@@ -23,6 +23,7 @@ enum track_sort {
     TRACK_EVICTIONS,
     /* Work on these may overlap, so they have as many rows as it takes. */
     TRACK_FILES,
+    TRACK_NETWORK,
     TRACK_CALLERS
 };
 
@@ -92,13 +93,16 @@ void activity_drop(struct activity *activity);
 void activity_follow(struct activity *activity, struct leader leader);
 void activity_forget_leaders(struct activity *activity);
 
-/* "task" for the caller's, "lease", "box copy", "replay", or "own" for a body of Berth's. */
+/* "task" for the caller's, "lease", "box copy", "replay", "network", or "own" for a body of
+ * Berth's. */
 const char *task_category(const berth_task *task);
 
-/* The datum that it is known by: the first that it writes, or a lease's. May be null. */
+/* The datum that it is known by: the first that it writes, or a lease's or a parcel's. May be null.
+ */
 static inline const berth_data *task_subject(const berth_task *task)
 {
-    return task->lease ? task->accesses->data : task_first_output(task);
+    return task->lease || task->job.type == JOB_PARCEL ? task->accesses->data
+                                                       : task_first_output(task);
 }
 
 /* "device 3", "host" and so on, good until the calling thread's next call. */

@@ -51,7 +51,7 @@ static struct activity *start_task(struct tracer *tracer, const berth_task *task
     struct activity *activity = start(tracer, task->name, track);
     if (!activity)
         return NULL;
-    activity->strays = sort == TRACK_CALLERS || task_collective(task) ||
+    activity->strays = sort == TRACK_CALLERS || sort == TRACK_NETWORK || task_collective(task) ||
                        (sort == TRACK_WORKER && tracer->scheduler->machine->stepped);
     map_add(&tracer->activities, (uintptr_t)task, activity);
     trace_memory(tracer);
@@ -79,6 +79,11 @@ struct activity *trace_worker_body(struct tracer *tracer, const berth_task *task
 struct activity *trace_file_body(struct tracer *tracer, const berth_task *task)
 {
     return start_task(tracer, task, TRACK_FILES, 0);
+}
+
+struct activity *trace_parcel(struct tracer *tracer, const berth_task *task)
+{
+    return start_task(tracer, task, TRACK_NETWORK, 0);
 }
 
 struct activity *trace_opening(struct tracer *tracer, const berth_task *task)

@@ -86,7 +86,7 @@ void summary_add(struct summary *summary, const struct activity *activity, const
         tally_add(&summary->causes[activity->freight->cause], activity->freight->bytes, seconds);
         return;
     }
-    if (task->lease)
+    if (task->lease || track.sort == TRACK_NETWORK)
         return;
     tally_add(&kind_named(summary, task->name, track.device == ON_HOST)->tally, 0, seconds);
     if (track.sort == TRACK_WORKER)

@@ -59,6 +59,7 @@ static void print_track_name(struct spool *spool, struct track track)
         static const char *const nouns[] = {[TRACK_STREAM] = "stream",
                                             [TRACK_WORKER] = "worker",
                                             [TRACK_FILES] = "files",
+                                            [TRACK_NETWORK] = "network",
                                             [TRACK_CALLERS] = "caller"};
         spool_print(spool, "%s %u", nouns[track.sort], track.index);
     }
@@ -67,11 +68,10 @@ static void print_track_name(struct spool *spool, struct track track)
 /* Perfetto sorts tracks by these numbers, which no two threads or processes may share. */
 static uint32_t number_thread(struct timeline_file *file, struct track track)
 {
-    static const uint32_t first[] = {[TRACK_STREAM] = 500,
-                                     [TRACK_EVICTIONS] = 600,
-                                     [TRACK_FILES] = 700,
-                                     [TRACK_CALLERS] = 800,
-                                     [TRACK_WORKER] = (MAX_DEVICES + 1) * THREADS_PER_PROCESS};
+    static const uint32_t first[] = {
+        [TRACK_STREAM] = 500,  [TRACK_EVICTIONS] = 600,
+        [TRACK_FILES] = 700,   [TRACK_CALLERS] = 800,
+        [TRACK_NETWORK] = 900, [TRACK_WORKER] = (MAX_DEVICES + 1) * THREADS_PER_PROCESS};
     uint32_t process = process_of(track.device);
     uint32_t index = track.sort == TRACK_LINK ? file->links[process]++ : track.index;
     return process * THREADS_PER_PROCESS + first[track.sort] + index;

@@ -25,6 +25,7 @@ void trace_device_opened(struct gpu *gpu);
 struct activity *trace_launch(struct stream *stream, const berth_task *task);
 struct activity *trace_worker_body(struct tracer *tracer, const berth_task *task, unsigned worker);
 struct activity *trace_file_body(struct tracer *tracer, const berth_task *task);
+struct activity *trace_parcel(struct tracer *tracer, const berth_task *task);
 struct activity *trace_opening(struct tracer *tracer, const berth_task *task);
 
 /* For an open task on a device: it has ended, and the stream's latest tick stands for it. */

@@ -41,18 +41,26 @@ static bool is_systems_name(const char *path)
            (lies_under(path, "/dev/") && !lies_under(path, "/dev/shm/"));
 }
 
-/* The second context writes "run.json" as "run.2.json". */
-static berth_status open_numbered(const char *path, unsigned number, const char *ending,
+/* The second context writes "run.json" as "run.2.json", and rank 3 of several as "run.rank3.json".
+ */
+static berth_status open_numbered(const char *path, unsigned number,
+                                  const struct trace_options *options, const char *ending,
                                   struct spool **spool)
 {
-    if (number < 2 || is_systems_name(path))
+    if (is_systems_name(path))
         return spool_open(path, ending, spool);
     const char *suffix = strrchr(basename(path), '.');
     if (!suffix || suffix == basename(path))
         suffix = strchr(path, '\0');
+    char of_context[16] = "";
+    char of_rank[24] = "";
+    if (number > 1)
+        (void)snprintf(of_context, sizeof of_context, ".%u", number);
+    if (options->ranks > 1)
+        (void)snprintf(of_rank, sizeof of_rank, ".rank%d", options->rank);
     char numbered[2 * PATH_MAX];
-    (void)snprintf(numbered, sizeof numbered, "%.*s.%u%s", (int)(suffix - path), path, number,
-                   suffix);
+    (void)snprintf(numbered, sizeof numbered, "%.*s%s%s%s", (int)(suffix - path), path, of_context,
+                   of_rank, suffix);
     return spool_open(numbered, ending, spool);
 }
 
@@ -67,12 +75,12 @@ static berth_status open_files(struct tracer *tracer, const struct trace_options
 {
     if (*wishes->dot)
         TRY(blame("BERTH_DOT", open_numbered(wishes->dot, options->dot ? 0 : wishes->number,
-                                             DOT_ENDING, &tracer->dot)));
+                                             options, DOT_ENDING, &tracer->dot)));
     if (*wishes->timeline) {
         if (!(tracer->timeline = heap_allocate(sizeof *tracer->timeline)))
             return NO_HEAP("a trace");
         TRY(blame("BERTH_TRACE",
-                  open_numbered(wishes->timeline, options->timeline ? 0 : wishes->number,
+                  open_numbered(wishes->timeline, options->timeline ? 0 : wishes->number, options,
                                 TIMELINE_ENDING, &tracer->timeline->spool)));
     }
     if (tracer->dot && tracer->timeline &&

@@ -1,0 +1,10 @@
+sources += files(
+  'cluster.c',
+  'copies.c',
+  'deeds.c',
+  'joining.c',
+  'owners.c',
+  'partials.c',
+  'requests.c',
+  'tasks.c',
+)

@@ -1,0 +1,1 @@
+sources += files('ballot.c', 'courier.c', 'journal.c', 'parcel.c', 'wire.c')
