@@ -2,6 +2,13 @@
 #include "tests/runtime/ranks/owned.h"
 
 #include <berth/reduction.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    FIRST_CALLS = 4, /* the context and three data */
+    LAST_TASKS = 20
+};
 
 enum deviation {
     OTHER_KIND,
@@ -73,28 +80,33 @@ static void make_the_other_calls(struct scene *scene, enum deviation deviation)
         ATTEMPT(berth_lease_release(lease));
 }
 
-static const char *phrase_for(enum deviation deviation)
+/* The first call that differs, counted from the pivot, and what some rank must say of it. */
+static const struct {
+    int call;
+    const char *phrase;
+} places[DEVIATIONS] = {
+    [OTHER_KIND] = {0, "task \"impostor\""},
+    [OTHER_DATUM] = {0, "task \"pivot\""},
+    [OTHER_MODE] = {0, "task \"pivot\""},
+    [OTHER_RANK] = {0, "task \"pivot\""},
+    [MISSING_TASK] = {0, "task \"pivot\""},
+    [EARLY_END] = {0, "destroyed the context"},
+    [EXTRA_TASK] = {1, "task \"pivot\""},
+    [OTHER_OWNER] = {1, "defined datum \"late\""},
+    [OTHER_SHAPE] = {1, "defined datum \"late\""},
+    [OTHER_GATHER] = {3, "gathered datum \"late\""},
+    [OTHER_REDUCER] = {4, "reducer of datum \"spare\""},
+    [EXTRA_DISCARD] = {5, "discarded datum \"spare\""},
+    [EXTRA_DESTRUCTION] = {5, "destroyed datum \"spare\""},
+    [EXTRA_ACQUIRE] = {5, "acquired datum \"x\""},
+    [EXTRA_WAIT] = {5, "waited for the context"},
+    [OTHER_WAIT] = {5 + LAST_TASKS, "waited for datum \"x\""},
+};
+
+static void expect_on_some_rank(struct rig *rig, const char *phrase)
 {
-    switch (deviation) {
-    case OTHER_KIND:
-    case OTHER_DATUM:
-    case OTHER_MODE:
-    case OTHER_RANK:
-    case MISSING_TASK:
-    case EXTRA_TASK:
-    case EARLY_END:
-        return "pivot";
-    case OTHER_OWNER:
-    case OTHER_SHAPE:
-    case OTHER_GATHER:
-        return "late";
-    case OTHER_REDUCER:
-    case EXTRA_DISCARD:
-    case EXTRA_DESTRUCTION:
-        return "spare";
-    default:
-        return "rank";
-    }
+    if (sum_over_ranks(rig, strstr(berth_last_error(), phrase) != NULL) == 0)
+        FAIL_TEST("no rank was told \"%s\"; this one \"%s\"", phrase, berth_last_error());
 }
 
 /* The odd rank deviates after so many rounds in which all agree. */
@@ -110,17 +122,20 @@ static void diverge(struct rig *rig, enum deviation deviation, int odd_rank, int
     for (int i = 0; i < rounds; i++)
         ATTEMPT(SUBMIT_ADD(rig, 0, .kind = &idle_kind, BERTH_ON_RANK(i % 3)));
 
+    char place[32];
+    snprintf(place, sizeof place, "at call %d ", FIRST_CALLS + rounds + places[deviation].call);
     enum deviation own = my_rank(rig) == odd_rank ? deviation : DEVIATIONS;
     if (own != EARLY_END) {
         submit_the_pivot(&scene, own);
         make_the_other_calls(&scene, own);
-        for (int i = 0; i < 20; i++)
+        for (int i = 0; i < LAST_TASKS; i++)
             ATTEMPT(SUBMIT_ADD(rig, 1, BERTH_DEPS(berth_update(scene.y)), BERTH_ON_RANK(i % 3)));
         EXPECT_ERROR(berth_data_wait(own == OTHER_WAIT ? scene.x : scene.y), BERTH_ERROR_DIVERGED,
-                     phrase_for(deviation));
+                     place);
         EXPECT_STATUS(SUBMIT_ADD(rig, 0, .kind = &idle_kind), BERTH_ERROR_DIVERGED);
     }
-    EXPECT_ERROR(rig_stop(rig), BERTH_ERROR_DIVERGED, phrase_for(deviation));
+    EXPECT_ERROR(rig_stop(rig), BERTH_ERROR_DIVERGED, place);
+    expect_on_some_rank(rig, places[deviation].phrase);
 }
 
 RANKS_TEST(every_rank_is_told_where_their_calls_diverged, ON_TROUPES, 3)
@@ -142,7 +157,8 @@ RANKS_TEST(divergence_is_placed_long_before_the_next_wait, ON_NONE, 2)
     ATTEMPT(SUBMIT_ADD(rig, 0, .kind = my_rank(rig) == 1 ? &impostor : &job_kind));
     for (int i = 0; i < 200000 && ATTEMPT(BERTH_SUBMIT(rig->context, .kind = &idle_kind));)
         i++;
-    EXPECT_ERROR(rig_stop(rig), BERTH_ERROR_DIVERGED, "impostor", "job");
+    EXPECT_ERROR(rig_stop(rig), BERTH_ERROR_DIVERGED, "at call 1 ");
+    expect_on_some_rank(rig, "impostor");
 }
 
 /* The two data are alike but for their values, so that the wrong one would fit. */
