@@ -43,9 +43,17 @@ static void copy_value(struct scheduler *scheduler, const struct parcel *parcel,
     scheduler_lock(scheduler);
 }
 
-static void *transfer_address(const struct parcel *parcel)
+/* The simulator is told what the network will touch. A copy to or from scratch tells it itself. */
+static void *lend_to_network(struct scheduler *scheduler, const struct parcel *parcel)
 {
-    return parcel->extras.scratch ? parcel->extras.scratch : parcel->task->accesses->address;
+    if (parcel->extras.scratch)
+        return parcel->extras.scratch;
+    if (machine_checks_accesses(scheduler->machine)) {
+        scheduler_unlock(scheduler);
+        body_declare_on_host(scheduler->machine, parcel->task);
+        scheduler_lock(scheduler);
+    }
+    return parcel->task->accesses->address;
 }
 
 /* On success the instance is the parcel's. On BERTH_NOT_READY it is parked, and otherwise its task
@@ -61,7 +69,6 @@ static berth_status take_hold(struct scheduler *scheduler, struct parcel *parcel
         if (scheduler->tracer)
             parcel->activity = trace_parcel(scheduler->tracer, task);
         scheduler_unlock(scheduler);
-        body_declare_on_host(scheduler->machine, task);
         activity_begin(parcel->activity, NULL);
         scheduler_lock(scheduler);
     } else if (!task->failure) {
@@ -185,7 +192,7 @@ static void receive(struct courier *courier, struct parcel *parcel)
         return;
     }
     list_append(&courier->waiting, &parcel->waiting);
-    wire_receive(courier, parcel->peer, transfer_address(parcel), parcel->bytes, parcel);
+    wire_receive(courier, parcel->peer, lend_to_network(scheduler, parcel), parcel->bytes, parcel);
     reply(courier, note, NOTE_ACCEPT);
 }
 
@@ -200,7 +207,8 @@ static void hear_answer(struct courier *courier, const struct note *answer)
     struct parcel *parcel = map_take(&courier->expected, answer->key);
     parcel->is_expected = false;
     if (answer->type == NOTE_ACCEPT)
-        wire_send(courier, parcel->peer, transfer_address(parcel), parcel->bytes, parcel);
+        wire_send(courier, parcel->peer, lend_to_network(courier->scheduler, parcel), parcel->bytes,
+                  parcel);
     else
         finish(courier, parcel);
 }
