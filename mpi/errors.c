@@ -1,6 +1,7 @@
 #include "mpi/errors.h"
 
 #include <limits.h>
+#include <stdio.h>
 
 berth_status call_failed(const char *name, int code)
 {
@@ -18,16 +19,21 @@ berth_status out_of_memory(void)
 
 berth_status all_succeeded(MPI_Comm communicator, berth_status own)
 {
-    int failed = INT_MAX, lowest = INT_MAX;
-    if (own != BERTH_OK)
-        (void)MPI_Comm_rank(communicator, &failed);
-    int code = MPI_Allreduce(&failed, &lowest, 1, MPI_INT, MPI_MIN, communicator);
+    int lowest = INT_MAX;
+    char cause[512] = "";
+    if (own != BERTH_OK) {
+        (void)MPI_Comm_rank(communicator, &lowest);
+        (void)snprintf(cause, sizeof cause, "%s", berth_last_error());
+    }
+    berth_status status =
+        CALL(MPI_Allreduce, MPI_IN_PLACE, &lowest, 1, MPI_INT, MPI_MIN, communicator);
+    if (status != BERTH_OK || lowest == INT_MAX)
+        return status;
+    status = CALL(MPI_Bcast, cause, sizeof cause, MPI_CHAR, lowest, communicator);
+    if (status != BERTH_OK)
+        return status;
     if (own != BERTH_OK)
         return own;
-    if (code != MPI_SUCCESS)
-        return call_failed("MPI_Allreduce", code);
-    if (lowest == INT_MAX)
-        return BERTH_OK;
-    return berth_network_fail(BERTH_ERROR_NETWORK, "rank %d could not make its part of the context",
-                              lowest);
+    return berth_network_fail(BERTH_ERROR_NETWORK,
+                              "rank %d could not make its part of the context: %s", lowest, cause);
 }

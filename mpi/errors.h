@@ -17,7 +17,8 @@ static inline berth_status status_of_call(const char *name, int code)
 
 berth_status out_of_memory(void);
 
-/* Every rank calls it. Returns `own` if that is a failure, or else fails if another rank has. */
+/* Every rank calls it. Returns `own` if that is a failure, or else BERTH_ERROR_NETWORK, in the
+ * words of the lowest rank that has one. */
 berth_status all_succeeded(MPI_Comm communicator, berth_status own);
 
 #endif

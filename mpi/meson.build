@@ -1,7 +1,8 @@
 # libberth-mpi, if there is an MPI. It uses only the public API.
 
 mpi = dependency('', required: false)
-if get_option('mpi').allowed()
+# A parent project must ask, since most have no use for it.
+if standalone ? get_option('mpi').allowed() : get_option('mpi').enabled()
   # The first is Debian's name for the MPI that mpirun belongs to. The last asks mpicc.
   mpi_packages = ['mpi-c', 'ompi-c', 'mpich', 'mpi']
   if get_option('mpi_package') != ''
@@ -44,8 +45,6 @@ mpi_static = static_library(
   install: standalone,
 )
 
-# A parent project gets it only by asking, since most have no use for MPI.
-wants_mpi_shared = standalone or (wants_shared and get_option('mpi').enabled())
 mpi_shared = shared_library(
   'berth-mpi',
   link_whole: mpi_objects,
@@ -54,8 +53,8 @@ mpi_shared = shared_library(
   dependencies: mpi,
   version: meson.project_version(),
   soversion: abi_version,
-  build_by_default: wants_mpi_shared,
-  install: wants_mpi_shared,
+  build_by_default: wants_shared,
+  install: wants_shared,
 )
 
 berth_mpi_dep = declare_dependency(link_with: mpi_static, dependencies: [berth_dep, mpi])
