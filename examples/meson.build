@@ -27,6 +27,8 @@ if blas_dep.found()
     'tiled/factor.c',
     'tiled/h100.c',
     'tiled/matrix.c',
+    'tiled/program.c',
+    'tiled/team.c',
     dependencies: tiled_deps,
     c_args: '-Wconversion',
   )
@@ -37,6 +39,15 @@ if blas_dep.found()
     dependencies: cholesky_dep,
     c_args: '-Wconversion',
   )
+  if berth_mpi_dep.found()
+    cholesky_mpi_example = executable(
+      'cholesky-mpi',
+      'cholesky-mpi.c',
+      'world/world.c',
+      dependencies: [cholesky_dep, berth_mpi_dep],
+      c_args: '-Wconversion',
+    )
+  endif
 endif
 
 histogram = static_library(

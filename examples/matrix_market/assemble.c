@@ -9,16 +9,6 @@
  * in a definite matrix, and still gives a scale where one of them has cancelled to nothing. */
 static const double symmetry_tolerance = 1e-12;
 
-static sparse_entry mirrored(sparse_entry entry)
-{
-    return (sparse_entry){entry.column, entry.row, entry.value, entry.line};
-}
-
-static sparse_entry in_lower_triangle(sparse_entry entry)
-{
-    return entry.row >= entry.column ? entry : mirrored(entry);
-}
-
 static bool same_position(sparse_entry a, sparse_entry b)
 {
     return a.row == b.row && a.column == b.column;

@@ -10,6 +10,7 @@
 
 typedef struct parser {
     line_reader lines;
+    const matrix_filter *filter;
     matrix_format format;
     sparse_matrix matrix;
     uint64_t promised; /* entries, by the size line */
@@ -93,8 +94,9 @@ static bool parse_size(parser *in)
     return rows > 0 || REFUSE(in, "the matrix is empty: it has no rows");
 }
 
-static bool reserve_entries(parser *in, const order_filter *filter)
+static bool reserve_entries(parser *in)
 {
+    const matrix_filter *filter = in->filter;
     double n = (double)in->matrix.n;
     double count = (double)in->promised;
     if (in->format.array)
@@ -133,13 +135,10 @@ static bool parse_coordinate_entry(parser *in, sparse_entry *entry)
 }
 
 /* Values run down each column: from the top, or in a symmetric file from the diagonal. */
-static bool parse_array_entry(parser *in, sparse_entry *entry)
+static bool parse_array_entry(parser *in, bool is_first, sparse_entry *entry)
 {
-    if (in->matrix.count > 0) {
-        const sparse_entry *previous = entry - 1;
-        entry->column = previous->column;
-        entry->row = previous->row + 1;
-    }
+    if (!is_first)
+        entry->row++;
     if (entry->row == in->matrix.n) {
         entry->column++;
         entry->row = in->format.symmetric ? entry->column : 0;
@@ -147,20 +146,30 @@ static bool parse_array_entry(parser *in, sparse_entry *entry)
     return expect_words(in, 1, "one value") && lines_real(&in->lines, 0, &entry->value, in->why);
 }
 
+static bool is_wanted(const parser *in, sparse_entry entry)
+{
+    if (!in->filter || !in->filter->wants || entry.row == entry.column)
+        return true;
+    entry = in_lower_triangle(entry);
+    return in->filter->wants(in->matrix.n, entry.row, entry.column, in->filter->user);
+}
+
 static bool parse_entries(parser *in)
 {
-    sparse_matrix *matrix = &in->matrix;
-    for (; matrix->count < in->promised; matrix->count++) {
+    sparse_entry entry = {0};
+    for (uint64_t parsed = 0; parsed < in->promised; parsed++) {
         if (!lines_next(&in->lines, in->why))
             return false;
         if (in->lines.word_count == 0)
             return REFUSE(in,
                           "the file is cut off: it ends after %" PRIu64 " of %" PRIu64 " entries",
-                          matrix->count, in->promised);
-        sparse_entry *entry = &matrix->entries[matrix->count];
-        entry->line = in->lines.number;
-        if (!(in->format.array ? parse_array_entry(in, entry) : parse_coordinate_entry(in, entry)))
+                          parsed, in->promised);
+        entry.line = in->lines.number;
+        if (!(in->format.array ? parse_array_entry(in, parsed == 0, &entry)
+                               : parse_coordinate_entry(in, &entry)))
             return false;
+        if (is_wanted(in, entry))
+            in->matrix.entries[in->matrix.count++] = entry;
     }
     if (!lines_next(&in->lines, in->why))
         return false;
@@ -169,14 +178,14 @@ static bool parse_entries(parser *in)
                   in->promised);
 }
 
-bool matrix_market_read(const char *path, const order_filter *filter, sparse_matrix *matrix,
+bool matrix_market_read(const char *path, const matrix_filter *filter, sparse_matrix *matrix,
                         failure *why)
 {
-    parser in = {.why = why};
+    parser in = {.filter = filter, .why = why};
     if (!lines_open(path, &in.lines, why))
         return FAIL(why, "%s: %s", path, why->message);
     bool parsed =
-        parse_banner(&in) && parse_size(&in) && reserve_entries(&in, filter) && parse_entries(&in);
+        parse_banner(&in) && parse_size(&in) && reserve_entries(&in) && parse_entries(&in);
     lines_close(&in.lines);
     if (parsed && assemble_lower_triangle(&in.matrix, in.format, why)) {
         *matrix = in.matrix;

@@ -22,15 +22,17 @@ typedef struct sparse_matrix {
     sparse_entry *entries;
 } sparse_matrix;
 
-/* Lets the caller refuse a matrix by its order, before any entry is read. */
-typedef struct order_filter {
+typedef struct matrix_filter {
+    /* Lets the caller refuse a matrix by its order, before any entry is read. */
     bool (*accepts)(uint64_t n, const void *user, failure *why);
     const void *user;
-} order_filter;
+    /* Whether to keep a position below the diagonal, and so check its symmetry. Null keeps all. */
+    bool (*wants)(uint64_t n, uint64_t row, uint64_t column, const void *user);
+} matrix_filter;
 
 /* `filter` may be null. A failure names the file, the line and the cause. The file is read once,
  * from start to end, so it may be a pipe. */
-bool matrix_market_read(const char *path, const order_filter *filter, sparse_matrix *matrix,
+bool matrix_market_read(const char *path, const matrix_filter *filter, sparse_matrix *matrix,
                         failure *why);
 
 void sparse_matrix_destroy(sparse_matrix *matrix);

@@ -50,7 +50,7 @@ static void add_row_sums(const tiled_matrix *matrix, uint64_t i, uint64_t j, dou
     }
 }
 
-/* out += B in, where B is the tiles below the diagonal, or their transpose. */
+/* out += B in, where B is the tiles that this rank holds below the diagonal, or their transpose. */
 static void multiply_below(const tiled_matrix *matrix, CBLAS_TRANSPOSE transpose, const double *in,
                            double *out)
 {
@@ -58,6 +58,8 @@ static void multiply_below(const tiled_matrix *matrix, CBLAS_TRANSPOSE transpose
     bool plain = transpose == CblasNoTrans;
     for (uint64_t j = 0; j < matrix->side; j++) {
         for (uint64_t i = j + 1; i < matrix->side; i++) {
+            if (!tiled_matrix_holds(matrix, i, j))
+                continue;
             tile b = tile_at(matrix, i, j);
             cblas_dgemm(CblasColMajor, transpose, CblasNoTrans, plain ? b.rows : b.columns, VECTORS,
                         plain ? b.columns : b.rows, 1, b.values, b.leading,
@@ -67,36 +69,48 @@ static void multiply_below(const tiled_matrix *matrix, CBLAS_TRANSPOSE transpose
     }
 }
 
+/* `out` must be zero. */
 static void multiply_symmetric(const tiled_matrix *matrix, const double *in, double *out)
 {
     int n = (int)matrix->n;
     for (uint64_t k = 0; k < matrix->side; k++) {
+        if (!tiled_matrix_holds(matrix, k, k))
+            continue;
         tile a = tile_at(matrix, k, k);
         cblas_dsymm(CblasColMajor, CblasLeft, CblasLower, a.rows, VECTORS, 1, a.values, a.leading,
                     in + k * matrix->tile, n, 0, out + k * matrix->tile, n);
     }
     multiply_below(matrix, CblasNoTrans, in, out);
     multiply_below(matrix, CblasTrans, in, out);
+    matrix->team->sum(out, matrix->n * VECTORS);
 }
 
 static void multiply_triangular(const tiled_matrix *factor, CBLAS_TRANSPOSE transpose,
                                 const double *in, double *out)
 {
-    memcpy(out, in, factor->n * VECTORS * sizeof *out);
+    memset(out, 0, factor->n * VECTORS * sizeof *out);
     for (uint64_t k = 0; k < factor->side; k++) {
+        if (!tiled_matrix_holds(factor, k, k))
+            continue;
         tile l = tile_at(factor, k, k);
+        for (uint64_t top = k * factor->tile; top < factor->n * VECTORS; top += factor->n)
+            memcpy(out + top, in + top, (size_t)l.rows * sizeof *out);
         cblas_dtrmm(CblasColMajor, CblasLeft, CblasLower, transpose, CblasNonUnit, l.rows, VECTORS,
                     1, l.values, l.leading, out + k * factor->tile, (int)factor->n);
     }
     multiply_below(factor, transpose, in, out);
+    factor->team->sum(out, factor->n * VECTORS);
 }
 
 bool factor_check_create(const tiled_matrix *matrix, factor_check **check, failure *why)
 {
     size_t length = matrix->n * VECTORS;
     factor_check *made = calloc(1, sizeof *made + 4 * length * sizeof(double));
-    if (!made)
-        return FAIL(why, "no memory for the vectors that check the factor");
+    bool allocated = made || FAIL(why, "no memory for the vectors that check the factor");
+    if (!matrix->team->all_good(allocated, why) || !allocated) {
+        free(made);
+        return false;
+    }
     made->x = made->storage;
     made->ax = made->x + length;
     made->half = made->ax + length;
@@ -107,7 +121,9 @@ bool factor_check_create(const tiled_matrix *matrix, factor_check **check, failu
     double *sums = made->half;
     for (uint64_t j = 0; j < matrix->side; j++)
         for (uint64_t i = j; i < matrix->side; i++)
-            add_row_sums(matrix, i, j, sums);
+            if (tiled_matrix_holds(matrix, i, j))
+                add_row_sums(matrix, i, j, sums);
+    matrix->team->sum(sums, matrix->n);
     made->norm = largest_magnitude(sums, matrix->n);
     if (!isfinite(made->norm)) {
         free(made);
@@ -140,7 +156,9 @@ bool factor_check_run(factor_check *check, const tiled_matrix *factor, factor_qu
 
     quality->logdet = 0;
     for (uint64_t i = 0; i < factor->n; i++)
-        quality->logdet += 2 * log(*tiled_matrix_element(factor, i, i));
+        if (tiled_matrix_holds(factor, i / factor->tile, i / factor->tile))
+            quality->logdet += 2 * log(*tiled_matrix_element(factor, i, i));
+    factor->team->sum(&quality->logdet, 1);
 
     /* Rounding errors grow like the root of n. The worst-case bound, n eps, is too loose to notice
      * a lost update in a matrix with a heavy diagonal. */

@@ -1,5 +1,6 @@
 /* Checks a Cholesky factor in O(n^2) time and O(n) memory: it compares A x with L (L^T x) for a
- * few seeded vectors, so no copy of A is kept. */
+ * few seeded vectors, so no copy of A is kept. Every rank of the matrix's team makes these calls.
+ */
 #ifndef EXAMPLES_TILED_CHECK_H
 #define EXAMPLES_TILED_CHECK_H
 

@@ -28,7 +28,8 @@ static berth_status wrap_tile(berth_context *context, const tiled_matrix *matrix
         .name = name,
         .shape =
             BERTH_SHAPE(double, tiled_matrix_extent(matrix, i), tiled_matrix_extent(matrix, j)),
-        .memory = tiled_matrix_tile(matrix, i, j),
+        .memory = tiled_matrix_holds(matrix, i, j) ? tiled_matrix_tile(matrix, i, j) : NULL,
+        .owner = tiled_matrix_owner(matrix, i, j),
     };
     return berth_data_define(context, &desc, data);
 }

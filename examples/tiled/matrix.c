@@ -26,7 +26,7 @@ static uint64_t choose_tile(uint64_t n, uint64_t tile)
 }
 
 /* In floating point, because the products may overflow. */
-static bool fits(uint64_t n, uint64_t tile, bool has_values, failure *why)
+static bool fits(const rank_team *team, uint64_t n, uint64_t tile, bool has_values, failure *why)
 {
     char what[96];
     (void)snprintf(what, sizeof what, "a dense matrix of order %" PRIu64 " in tiles of %" PRIu64, n,
@@ -35,43 +35,78 @@ static bool fits(uint64_t n, uint64_t tile, bool has_values, failure *why)
     double tile_bytes = has_values ? (double)tile * (double)tile * sizeof(double) : 0;
     if (!has_values && n > LARGEST_ORDER)
         return FAIL(why, "%s is too big for memory: the largest order is %d", what, LARGEST_ORDER);
-    return fits_in_memory(side * (side + 1) / 2 * (tile_bytes + bookkeeping_per_tile), what, why);
+    double a_rank_needs =
+        side * (side + 1) / 2 * (tile_bytes / team_size(team) + bookkeeping_per_tile);
+    return fits_in_memory(a_rank_needs * team->ranks_on_node, what, why);
+}
+
+static bool lay_out(tiled_matrix *matrix, failure *why)
+{
+    matrix->column_starts = calloc(matrix->side, sizeof *matrix->column_starts);
+    if (!matrix->column_starts)
+        return FAIL(why, "no memory to lay out %" PRIu64 " columns of tiles", matrix->side);
+    uint64_t elements = 0;
+    for (uint64_t j = 0; j < matrix->side; j++) {
+        matrix->column_starts[j] = elements;
+        for (uint64_t i = j; i < matrix->side; i++)
+            if (tiled_matrix_holds(matrix, i, j))
+                elements += tiled_matrix_extent(matrix, i) * tiled_matrix_extent(matrix, j);
+    }
+    matrix->bytes = elements * sizeof(double);
+    return true;
+}
+
+/* A rank may hold no tile at all. */
+static bool allocate(tiled_matrix *matrix, failure *why)
+{
+    if (!succeeded(berth_place_resource(matrix->machine, berth_place_host(), &matrix->resource),
+                   why))
+        return false;
+    void *values = NULL;
+    if (matrix->bytes > 0 &&
+        berth_resource_allocate(matrix->resource, matrix->bytes, 0, &values) != BERTH_OK)
+        return FAIL(why, "the matrix is too big for memory: %s", berth_last_error());
+    matrix->values = values;
+    return true;
+}
+
+bool tiled_matrix_create_part(const rank_team *team, berth_machine *machine, uint64_t n,
+                              uint64_t tile, tiled_matrix *matrix, failure *why)
+{
+    tile = choose_tile(n, tile);
+    berth_machine_info info;
+    if (!succeeded(berth_machine_query(machine, &info), why) ||
+        !fits(team, n, tile, !info.timing_only, why))
+        return false;
+
+    tiled_matrix made = {
+        .n = n,
+        .tile = tile,
+        .side = (n + tile - 1) / tile,
+        .team = team,
+        .machine = machine,
+    };
+    if (!lay_out(&made, why) || !allocate(&made, why)) {
+        tiled_matrix_destroy(&made);
+        return false;
+    }
+    *matrix = made;
+    return true;
 }
 
 bool tiled_matrix_create(berth_machine *machine, uint64_t n, uint64_t tile, tiled_matrix *matrix,
                          failure *why)
 {
-    tile = choose_tile(n, tile);
-    berth_machine_info info;
-    if (!succeeded(berth_machine_query(machine, &info), why) ||
-        !fits(n, tile, !info.timing_only, why))
-        return false;
-
-    /* Half of the square, and the other half of the diagonal tiles. */
-    uint64_t ragged = n % tile;
-    uint64_t elements = (n * n + (n - ragged) * tile + ragged * ragged) / 2;
-    tiled_matrix made = {
-        .n = n,
-        .tile = tile,
-        .side = (n + tile - 1) / tile,
-        .bytes = elements * sizeof(double),
-        .machine = machine,
-    };
-    void *values = NULL;
-    if (!succeeded(berth_place_resource(machine, berth_place_host(), &made.resource), why))
-        return false;
-    if (berth_resource_allocate(made.resource, made.bytes, 0, &values) != BERTH_OK)
-        return FAIL(why, "the matrix is too big for memory: %s", berth_last_error());
-    made.values = values;
-    *matrix = made;
-    return true;
+    return tiled_matrix_create_part(&one_process, machine, n, tile, matrix, why);
 }
 
 void tiled_matrix_destroy(tiled_matrix *matrix)
 {
     if (matrix->values)
         (void)berth_resource_deallocate(matrix->resource, matrix->values, matrix->bytes, 0);
+    free(matrix->column_starts);
     matrix->values = NULL;
+    matrix->column_starts = NULL;
 }
 
 static void generate_tile(tiled_matrix *matrix, uint64_t i, uint64_t j)
@@ -93,27 +128,49 @@ void tiled_matrix_generate(tiled_matrix *matrix)
 {
     for (uint64_t j = 0; j < matrix->side; j++)
         for (uint64_t i = j; i < matrix->side; i++)
-            generate_tile(matrix, i, j);
+            if (tiled_matrix_holds(matrix, i, j))
+                generate_tile(matrix, i, j);
 }
 
-static bool order_fits(uint64_t n, const void *tile, failure *why)
+typedef struct plan {
+    const rank_team *team;
+    uint64_t tile;
+} plan;
+
+static bool order_fits(uint64_t n, const void *user, failure *why)
 {
-    return fits(n, choose_tile(n, *(const uint64_t *)tile), true, why);
+    const plan *asked = user;
+    return fits(asked->team, n, choose_tile(n, asked->tile), true, why);
 }
 
-bool tiled_matrix_read(berth_machine *machine, const char *path, uint64_t tile,
-                       tiled_matrix *matrix, failure *why)
+static bool is_in_own_tile(uint64_t n, uint64_t row, uint64_t column, const void *user)
+{
+    const plan *asked = user;
+    uint64_t tile = choose_tile(n, asked->tile);
+    return berth_owner_cyclic(row / tile, column / tile, asked->team->grid) == asked->team->rank;
+}
+
+static void scatter(const sparse_matrix *sparse, tiled_matrix *matrix)
+{
+    if (!matrix->values)
+        return;
+    memset(matrix->values, 0, matrix->bytes);
+    for (const sparse_entry *entry = sparse->entries; entry < sparse->entries + sparse->count;
+         entry++)
+        if (tiled_matrix_holds(matrix, entry->row / matrix->tile, entry->column / matrix->tile))
+            *tiled_matrix_element(matrix, entry->row, entry->column) = entry->value;
+}
+
+bool tiled_matrix_read(const rank_team *team, berth_machine *machine, const char *path,
+                       uint64_t tile, tiled_matrix *matrix, failure *why)
 {
     sparse_matrix sparse;
-    if (!matrix_market_read(path, &(order_filter){order_fits, &tile}, &sparse, why))
+    const matrix_filter filter = {order_fits, &(plan){team, tile}, is_in_own_tile};
+    if (!matrix_market_read(path, &filter, &sparse, why))
         return false;
-    bool created = tiled_matrix_create(machine, sparse.n, tile, matrix, why);
-    if (created) {
-        memset(matrix->values, 0, matrix->bytes);
-        for (const sparse_entry *entry = sparse.entries; entry < sparse.entries + sparse.count;
-             entry++)
-            *tiled_matrix_element(matrix, entry->row, entry->column) = entry->value;
-    }
+    bool created = tiled_matrix_create_part(team, machine, sparse.n, tile, matrix, why);
+    if (created)
+        scatter(&sparse, matrix);
     sparse_matrix_destroy(&sparse);
     return created;
 }

@@ -45,6 +45,7 @@ class Backend:
     has_cuda_bodies: bool
     seed: int = 0
     timing_only: bool = False
+    launcher: tuple[str, ...] = ()
 
     @property
     def driver(self) -> str:
@@ -78,8 +79,9 @@ class Backend:
         if self.why_absent:
             raise SkipError(self.why_absent)
         done = subprocess.run(
-            [self.folder / program, *map(str, words)],
+            [*self.launcher, self.folder / program, *map(str, words)],
             env=os.environ | self.settings,
+            stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
             timeout=120,

@@ -15,7 +15,7 @@
 /* What every well-formed file here holds, unless its test says otherwise. */
 static const double usual[3][3] = {{4}, {-1, 5}, {0, 2, 6}};
 
-static bool read_bytes(const void *bytes, size_t size, const order_filter *filter,
+static bool read_bytes(const void *bytes, size_t size, const matrix_filter *filter,
                        sparse_matrix *matrix, failure *why)
 {
     int file = memfd_create("matrix", 0);
@@ -200,7 +200,7 @@ Test(errors, a_filter_refuses_before_the_entries_are_read)
     const char text[] = SYMMETRIC "%\n3 3 5\nnonsense\n";
     sparse_matrix matrix;
     failure why;
-    const order_filter filter = {refuse_every_order, "no room for"};
+    const matrix_filter filter = {.accepts = refuse_every_order, .user = "no room for"};
     cr_assert_not(read_bytes(text, strlen(text), &filter, &matrix, &why));
     cr_assert(strstr(why.message, "line 3: no room for 3"), "%s", why.message);
 }

@@ -26,6 +26,20 @@ else
   test('examples', shell, args: skip + ['OpenBLAS and LAPACKE'])
 endif
 
+if cholesky_dep.found() and berth_mpi_dep.found()
+  test(
+    'cholesky_mpi',
+    find_program('cholesky_mpi.py'),
+    args: ['--examples', fs.parent(cholesky_mpi_example.full_path())]
+    + (cuda_math_dep.found() ? [] : ['--no-cuda-bodies']),
+    depends: [cholesky_mpi_example, grid_examples],
+    protocol: 'tap',
+    timeout: 900,
+  )
+else
+  test('cholesky_mpi', shell, args: skip + [cholesky_dep.found() ? 'MPI' : 'OpenBLAS and LAPACKE'])
+endif
+
 test(
   'grid_examples',
   find_program('grids.py'),

@@ -40,8 +40,10 @@ def expect_bad_file(on: Backend, phrase: str, text: str, *words: object) -> None
         expect_error(on, phrase, file.name, *words)
 
 
-def expect_factor(on: Backend, n: int, logdet: float, *words: object) -> dict[str, Any]:
-    got = on.report("cholesky", *words)
+def expect_factor(
+    on: Backend, n: int, logdet: float, *words: object, program: str = "cholesky"
+) -> dict[str, Any]:
+    got = on.report(program, *words)
     expect(got["driver"] == on.driver and got["simulated"] == (on.driver == "sim"), got)
     expect(got["n"] == n and math.isclose(got["logdet"], logdet, rel_tol=1e-9), got)
     expect(0 <= got["residual"] < 1e-13 and got["seconds"] >= 0, got)
