@@ -3,11 +3,13 @@
 
 berth_info=$(find "$prefix" -name berth-info)
 
-# exports_the_api NM_ARGUMENT...
+# exports_the_api core|mpi NM_ARGUMENT...
 exports_the_api() {
-    local declared
-    declared=$(grep -ho '^BERTH_API [^(]*' "$headers"/*.h | grep -o 'berth_[a-z0-9_]*$' | sort)
-    same "$(nm --defined-only --extern-only "$@" | awk 'NF == 3 { print $3 }' | sort)" "$declared"
+    local declared files=(--exclude=mpi.h)
+    [[ $1 == core ]] || files=(--include=mpi.h)
+    declared=$(grep -rho "${files[@]}" '^BERTH_API [^(]*' "$headers" |
+        grep -o 'berth_[a-z0-9_]*$' | sort)
+    same "$(nm --defined-only --extern-only "${@:2}" | awk 'NF == 3 { print $3 }' | sort)" "$declared"
 }
 
 needs_only_hwloc_and_libc() {
@@ -28,8 +30,8 @@ berth_info_runs() {
     BERTH_DRIVER=none "$berth_info" --json | grep -F '"driver": "none"'
 }
 
-expect "the shared library exports just the API" exports_the_api --dynamic "$libdir/libberth.so"
-expect "the static library exports just the API" exports_the_api "$libdir/libberth.a"
+expect "the shared library exports just the API" exports_the_api core --dynamic "$libdir/libberth.so"
+expect "the static library exports just the API" exports_the_api core "$libdir/libberth.a"
 expect "the shared library needs only hwloc and libc" \
     needs_only_hwloc_and_libc "$libdir/libberth.so"
 expect "the shared library is versioned" is_versioned

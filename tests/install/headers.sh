@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # `check` sets the variables
-# Each installed header is enough by itself, in each language.
+# Each installed header is enough by itself, in each language. mpi.sh tries mpi.h.
 
 # compiles_alone HEADER C_COMPILER CXX_COMPILER [FLAG]...
 compiles_alone() {
@@ -13,13 +13,14 @@ compiles_alone() {
 
 stands_alone() {
     compiles_alone "$1" "$cc" "$cxx"
-    same "$(grep -E '/(cuda[a-z_]*|driver_types|hwloc)\.h' "$work/used")" ""
+    same "$(grep -E '/(cuda[a-z_]*|driver_types|hwloc|mpi)\.h' "$work/used")" ""
 }
 
 # Clang objects to things that GCC lets pass, such as a C++ type returned with C linkage.
 headers_suit_clang() {
     local path
     for path in "$headers"/*.h; do
+        [[ $path != */mpi.h ]] || continue
         if [[ ${path##*/} != cuda_* || $cuda_headers ]]; then
             compiles_alone "${path##*/}" clang clang++ ${cuda_headers:+-isystem "$cuda_headers"}
         fi
@@ -28,6 +29,7 @@ headers_suit_clang() {
 
 for path in "$headers"/*.h; do
     header=${path##*/}
+    [[ $header != mpi.h ]] || continue
     if [[ $header != cuda_* ]]; then
         expect "$header compiles alone, without CUDA" stands_alone "$header"
     elif [[ $cuda_headers ]]; then

@@ -17,12 +17,12 @@ by_pkg_config() {
     is_linked "$2" "$work/program"
 }
 
-# by_cmake C|CXX shared|static SOURCE: builds $work/program.
+# by_cmake C|CXX shared|static SOURCE [OPTION]...: builds $work/program.
 by_cmake() {
     rm -rf "$work/cmake"
     cmake -G Ninja -S "$here/cmake_user" -B "$work/cmake" "-DCMAKE_PREFIX_PATH=$prefix" \
         "-Dlanguage=$1" "-Dlinkage=$2" "-Dsource=$3" "-DCMAKE_$1_FLAGS=${warnings[*]}" \
-        "-DCMAKE_RUNTIME_OUTPUT_DIRECTORY=$work"
+        "-DCMAKE_RUNTIME_OUTPUT_DIRECTORY=$work" "${@:4}"
     grep "^berth_DIR:PATH=$prefix/" "$work/cmake/CMakeCache.txt"
     cmake --build "$work/cmake"
     is_linked "$2" "$work/program"

@@ -8,8 +8,10 @@ newly_installed=false
 
 library_packages=(gcc libc6-dev meson ninja-build pkg-config libhwloc-dev)
 example_packages=("${library_packages[@]}" libopenblas-dev liblapacke-dev)
+mpi_packages=(libopenmpi-dev openmpi-bin)
 # shellcheck disable=SC2034
-test_packages=("${example_packages[@]}" g++ cmake libcriterion-dev libjansson-dev graphviz)
+test_packages=("${example_packages[@]}" "${mpi_packages[@]}" g++ cmake libcriterion-dev
+    libjansson-dev graphviz)
 
 say() {
     echo "${0##*/}: $*" >&2
@@ -45,6 +47,8 @@ provided() {
     libopenblas-dev) pkg-config --exists openblas ;;
     liblapacke-dev) pkg-config --exists lapacke ;;
     libcriterion-dev) pkg-config --exists criterion ;;
+    libopenmpi-dev) pkg-config --exists ompi-c || pkg-config --exists mpich ;;
+    openmpi-bin) have mpirun ;;
     xz-utils) have xz ;;
     graphviz) have dot ;;
     lib*) [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1") == installed ]] ;;

@@ -1,4 +1,4 @@
-# A user's project. It is given a source, its language, and a linkage.
+# A user's project. It is given a source, its language, a linkage, and whether it uses MPI.
 cmake_minimum_required(VERSION 3.20)
 project(user LANGUAGES ${language})
 set(CMAKE_C_STANDARD 11)
@@ -8,7 +8,13 @@ add_executable(program "${source}")
 set_source_files_properties("${source}" PROPERTIES LANGUAGE ${language})
 
 find_package(berth REQUIRED)
-if(linkage STREQUAL "static")
+if(with_mpi AND linkage STREQUAL "static")
+  find_package(berth REQUIRED COMPONENTS mpi static)
+  target_link_libraries(program PRIVATE berth::mpi_static)
+elseif(with_mpi)
+  find_package(berth REQUIRED COMPONENTS mpi)
+  target_link_libraries(program PRIVATE berth::mpi)
+elseif(linkage STREQUAL "static")
   find_package(berth REQUIRED COMPONENTS static)
   target_link_libraries(program PRIVATE berth::static)
 else()

@@ -2,3 +2,8 @@
 project('user', 'c')
 berth = dependency('berth', version: '>=0.1')
 executable('program', 'program.c', dependencies: berth, install: true)
+
+berth_mpi = dependency('berth-mpi', required: false)
+if berth_mpi.found()
+  executable('on_ranks', 'on_ranks.c', dependencies: berth_mpi)
+endif

@@ -15,10 +15,10 @@ END_OF_API = "/* The rest is implementation. */"
 
 CXX_BRANCH = re.compile(r"^#ifdef __cplusplus\n.*?^(?:#else\n(.*?))?^#endif\n", re.M | re.S)
 
-# All that the API takes from the CUDA toolkit, so that the reference is the same without one.
-TOOLKIT_INCLUDE = re.compile(r"^#include <cu\w+\.h>\n", re.M)
+# All that the API takes from the CUDA toolkit and MPI, so that the reference needs neither.
+TOOLKIT_INCLUDE = re.compile(r"^#include <(?:cu\w+|mpi)\.h>\n", re.M)
 TOOLKIT_TYPES = """
-typedef int cudaError_t, cublasStatus_t, cusolverStatus_t, cusparseStatus_t;
+typedef int MPI_Comm, cudaError_t, cublasStatus_t, cusolverStatus_t, cusparseStatus_t;
 typedef void *cublasHandle_t, *cusolverDnHandle_t, *cusparseHandle_t;
 enum { cudaSuccess, CUBLAS_STATUS_SUCCESS, CUSOLVER_STATUS_SUCCESS, CUSPARSE_STATUS_SUCCESS };
 const char *cudaGetErrorName(int), *cublasGetStatusName(int), *cusparseGetErrorName(int);

@@ -13,6 +13,7 @@ from pathlib import Path
 from run_tests import Case, Verdict
 
 SECONDS = 600  # for one command, which may have to build something first
+RANKS = 4  # of a program that includes berth/mpi.h
 
 MACHINES = {
     "none": {"BERTH_DRIVER": "none"},
@@ -32,6 +33,7 @@ COMPILERS = {
     ".cpp": f"${{CXX:-c++}} -std=c++20 {STRICT} {{source}} {BERTH}",
     ".cu": f"{NVCC} -std=c++20 {{source}} {BERTH}",
 }
+MPI = f"mpicc -std=c11 {STRICT} {{source}} $(pkg-config --cflags --libs berth-mpi)"
 STARPU = (
     f"${{CC:-cc}} -std=gnu11 {STRICT} {{source}} "
     "$( (pkg-config --cflags --libs starpu-1.4 || pkg-config --cflags --libs starpu-1.3) "
@@ -124,6 +126,7 @@ class Program:
         if "stf.cuh>" in text:
             return CUDASTF, ["gpu"]
         command = COMPILERS[self.source.suffix] + (" -lnccl" if "<nccl.h>" in text else "")
+        command = MPI if "<berth/mpi.h>" in text else command
         listed = RUNS_ON.search(text)
         return command, listed[1].split() if listed else USUAL_MACHINES
 
@@ -137,10 +140,12 @@ class Program:
         command = command.replace("{source}", paths)
         compiled = outcome(f"{self.name} compiles", bench.run(command, folder), [])
         yield compiled
+        launch = shlex.quote(str(bench.root / "tests/mpi/launch"))
+        launcher = f"{launch} {RANKS} " if command.startswith("mpicc") else ""
         for machine in machines if compiled.verdict is Verdict.PASS else []:
             name = f"{self.name} on {machine}"
             if machine == "gpu" and bench.facts["driver"] != "cuda":
                 yield Case(Verdict.SKIP, name, "there is no GPU")
             else:
-                done = bench.run("./program", folder, **MACHINES[machine])
+                done = bench.run(launcher + "./program", folder, **MACHINES[machine])
                 yield outcome(name, done, self.expected)
