@@ -247,6 +247,13 @@ static void cancel_receives(lane *way)
             (void)MPI_Cancel(&each->request);
 }
 
+/* The last note may be the one that tells the peer why this rank has gone. */
+static void start_the_rest(const traffic *self, lane *way)
+{
+    while (way->unstarted && start(self, way, way->unstarted) == BERTH_OK)
+        way->unstarted = way->unstarted->next;
+}
+
 static void empty_lane(traffic *self, lane *way, double deadline)
 {
     for (message *each = way->first, *next; each != way->unstarted; each = next) {
@@ -267,6 +274,8 @@ void traffic_abandon(traffic *self)
         way->first->request = self->requests[index]; /* null, if it ended in an error */
         if (way->kind == LANE_RECEIVES)
             cancel_receives(way);
+        else if (way->kind == LANE_NOTES)
+            start_the_rest(self, way);
     }
     double deadline = MPI_Wtime() + GRACE_SECONDS;
     while (self->busy_count > 0)

@@ -155,6 +155,18 @@ CASE(giving_up_waits_for_nobody_and_lets_go_of_memory, 2)
     EXPECT_EQ(values[0], 0);
 }
 
+CASE(giving_up_still_sends_the_notes_that_were_posted, 2)
+{
+    const uint64_t count = 100;
+    open_network();
+    if (rank == 0)
+        post_to_all_others(count);
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (uint64_t i = 0; rank == 1 && i < count; i++)
+        EXPECT(next_event().note);
+    network.close(network.self, false);
+}
+
 CASE(an_error_of_mpi_is_worded, 2)
 {
 #ifdef MPICH
