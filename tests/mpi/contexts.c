@@ -1,4 +1,5 @@
 /* Contexts on MPI, as a program sees them. */
+#include <semaphore.h>
 #include <stdlib.h>
 
 #include "examples/common/memory_limit.h"
@@ -124,6 +125,14 @@ CASE(a_datum_may_be_over_2_gib, 2)
     free(values);
 }
 
+static sem_t all_submitted;
+
+static berth_status hold_back(berth_task *task)
+{
+    (void)task;
+    return sem_wait(&all_submitted) == 0 ? BERTH_OK : BERTH_ERROR_TASK;
+}
+
 /* MPI promises only 32,768 tags. */
 CASE(any_number_of_data_may_be_in_flight, 2)
 {
@@ -134,16 +143,22 @@ CASE(any_number_of_data_may_be_in_flight, 2)
     berth_context *context;
     const berth_context_desc desc = {.window = 4 * COUNT};
     EXPECT_OK(berth_mpi_context_create(MPI_COMM_WORLD, &desc, &context));
-    /* Rank 1 has asked for them all before rank 0 begins. */
-    if (rank == 0)
-        MPI_Barrier(MPI_COMM_WORLD);
+    /* None can leave before this task ends, and by then rank 1 is waiting for them all. */
+    static const berth_kind gate = {.name = "gate", .cpu = hold_back};
+    uint64_t one = 1;
+    berth_data *increment = define(context, 0, &one, 1);
+    sem_init(&all_submitted, 0, 0);
+    EXPECT_OK(BERTH_SUBMIT(context, .kind = &gate, BERTH_DEPS(berth_update(increment))));
     for (uint64_t i = 0; i < COUNT; i++) {
-        values[i] = rank == 0 ? ~i : 0;
-        EXPECT_OK(berth_data_gather(define(context, 0, &values[i], 1), 1));
+        values[i] = rank == 0 ? i : 0;
+        berth_data *data = define(context, 0, &values[i], 1);
+        EXPECT_OK(BERTH_SUBMIT(context, .kind = &add,
+                               BERTH_DEPS(berth_read(increment), berth_update(data))));
+        EXPECT_OK(berth_data_gather(data, 1));
     }
-    if (rank == 1)
-        MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Barrier(MPI_COMM_WORLD);
+    sem_post(&all_submitted);
     EXPECT_OK(berth_context_destroy(context));
     for (uint64_t i = 0; i < COUNT; i++)
-        EXPECT_EQ(values[i], ~i);
+        EXPECT_EQ(values[i], i + 1);
 }
