@@ -129,7 +129,7 @@ static void rest(struct courier *courier)
     nap = fmin(nap, expects ? LONGEST_NAP : IDLE_NAP);
     courier->role.asleep = nap > LONGEST_NAP;
     scheduler_unlock(scheduler);
-    if (expects && has_core && idle < SPIN_SECONDS)
+    if (expects && has_core && (idle < SPIN_SECONDS || courier->transfers))
         sched_yield();
     else
         bell_await(&courier->role.bell, nap);

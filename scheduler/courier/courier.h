@@ -26,6 +26,7 @@ struct courier {
     enum line_state state;
     struct job_queue ready;
     struct list waiting; /* parcels, for a note or a transfer */
+    uint64_t transfers;  /* under way; a network may move them only while it is polled */
     struct ballot ballots[BALLOTS];
     struct waiter *asker; /* a caller that waits for a ballot, or else for room in the journal */
     struct ballot *asked;

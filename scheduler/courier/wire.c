@@ -115,6 +115,7 @@ void wire_post_status(struct courier *courier, int to, struct note note, const c
 void wire_send(struct courier *courier, int to, const void *address, uint64_t bytes, void *ticket)
 {
     const berth_network *network = &courier->network;
+    courier->transfers++;
     if (begin_call(courier))
         end_call(courier, network->send(network->self, to, address, bytes, ticket));
 }
@@ -122,6 +123,7 @@ void wire_send(struct courier *courier, int to, const void *address, uint64_t by
 void wire_receive(struct courier *courier, int from, void *address, uint64_t bytes, void *ticket)
 {
     const berth_network *network = &courier->network;
+    courier->transfers++;
     if (begin_call(courier))
         end_call(courier, network->receive(network->self, from, address, bytes, ticket));
 }
@@ -133,6 +135,8 @@ bool wire_poll(struct courier *courier, berth_network_event *event)
     *event = (berth_network_event){0};
     berth_status status = courier->network.poll(courier->network.self, event);
     end_call(courier, status == BERTH_NOT_READY ? BERTH_OK : status);
+    if (status == BERTH_OK && !event->note)
+        courier->transfers--;
     return status == BERTH_OK;
 }
 
