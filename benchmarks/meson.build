@@ -54,6 +54,17 @@ benchmark_programs += executable(
   c_args: ['-Wconversion'] + (have_nvcc ? ['-DHAVE_KERNELS'] : []),
 )
 
+if berth_mpi_dep.found()
+  ranks_benchmark = executable(
+    'ranks',
+    'loops/series.c',
+    'ranks/main.c',
+    link_with: harness,
+    dependencies: [program_common_dep, berth_mpi_dep],
+    c_args: '-Wconversion',
+  )
+endif
+
 # The tests run these workloads too.
 traffic = static_library(
   'traffic',
