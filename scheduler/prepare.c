@@ -113,6 +113,8 @@ void prepare_set_aside(struct scheduler *scheduler, berth_task *task, berth_stat
     }
     if (!task->failure)
         task_adopt_failure(scheduler, task, task_failure_new(task, status));
+    else if (status == BERTH_ERROR_DEVICE_FAULT) /* another rank's, which an input has brought */
+        set_message("%s", task->failure->message);
     if (status == BERTH_ERROR_DEVICE_FAULT)
         spoil_everything(scheduler);
     task_conclude(scheduler, task);
