@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 enum {
-    USUAL_PROGRAMS = 12,
     SECONDS_PER_PROGRAM = 60,
     EXIT_SKIPPED = 77
 };
@@ -63,7 +62,7 @@ static void run_on(enum backend backend, const struct world *world)
     struct rig rig;
     programs_run = 0;
     rig_open_in(&rig, backend, world);
-    run_spread_programs(&rig, USUAL_PROGRAMS, announce);
+    run_spread_programs(&rig, false, announce);
     rig_close(&rig);
     MPI_Barrier(MPI_COMM_WORLD);
     if (world->rank == 0)

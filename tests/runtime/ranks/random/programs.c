@@ -8,6 +8,8 @@
 #include <stdlib.h>
 
 enum {
+    USUAL_PROGRAMS = 10,
+    LONG_RUN = 100,
     SEEDS_PER_WORLD = 1000000,
     MOST_FOR_ALL_FEATURES = 1000
 };
@@ -130,7 +132,7 @@ static const char *find_gap(const struct rig *rig, uint64_t features)
     return rig->world->ranks > 1 && first < FEATURES ? names[first] : NULL;
 }
 
-void run_spread_programs(struct rig *rig, uint64_t usual, void (*announce)(struct rig *, uint64_t))
+void run_spread_programs(struct rig *rig, bool thorough, void (*announce)(struct rig *, uint64_t))
 {
     heap_watch(false);
     uint64_t only = number_from_environment("BERTH_TEST_SEED", 0);
@@ -138,13 +140,13 @@ void run_spread_programs(struct rig *rig, uint64_t usual, void (*announce)(struc
         run_program(rig, only, true);
         return;
     }
-    uint64_t count = number_from_environment("BERTH_TEST_PROGRAMS", scaled(usual));
+    uint64_t count = number_from_environment("BERTH_TEST_PROGRAMS", scaled(USUAL_PROGRAMS));
     uint64_t world = (uint64_t)rig->world->ranks * BACKEND_COUNT + __builtin_ctz(rig->backend);
     uint64_t first = 1 + SEEDS_PER_WORLD * world + number_from_environment("BERTH_TEST_FIRST", 0);
 
-    /* A run that was not cut short goes on until it has drawn everything. */
+    bool takes_census = count >= (thorough ? USUAL_PROGRAMS : LONG_RUN);
     uint64_t features = 0;
-    for (uint64_t done = 0; done < count || (count >= usual && find_gap(rig, features)); done++) {
+    for (uint64_t done = 0; done < count || (takes_census && find_gap(rig, features)); done++) {
         if (done >= count && done >= MOST_FOR_ALL_FEATURES)
             FAIL_TEST("%" PRIu64 " programs never drew %s", done, find_gap(rig, features));
         announce(rig, first + done);

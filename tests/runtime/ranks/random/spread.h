@@ -87,7 +87,8 @@ void step_fill_or_copy(struct program *program);
 /* list_steps.c */
 void step_pass_a_list(struct program *program);
 
-/* programs.c: runs programs on the rig's world. `announce` is told each one's seed beforehand. */
-void run_spread_programs(struct rig *rig, uint64_t usual, void (*announce)(struct rig *, uint64_t));
+/* programs.c: runs programs on the rig's world, and tells `announce` each one's seed beforehand. A
+ * run that is thorough, or that is asked to be long, goes on until it has drawn every feature. */
+void run_spread_programs(struct rig *rig, bool thorough, void (*announce)(struct rig *, uint64_t));
 
 #endif
