@@ -1,4 +1,7 @@
 /* Copying a box from one datum to another, and resizing, which is that too. */
+#include "runtime/box_copy.h"
+
+#include "runtime/cluster/calls.h"
 #include "runtime/data.h"
 #include "runtime/family.h"
 #include "runtime/operations.h"
@@ -12,13 +15,6 @@
 #include "support/heap.h"
 
 #include <inttypes.h>
-
-struct side {
-    berth_data *data;
-    const berth_box *given;
-    struct span spans[BERTH_MAX_RANK];
-    const struct span *box; /* those, or null for all */
-};
 
 static berth_status read_side(struct side *side, const berth_box *box)
 {
@@ -60,6 +56,9 @@ static berth_status check_sides(const struct side *to, const struct side *from)
                         " elements, and the destination's %" PRIu64,
                         axis, extent, room);
     }
+    if (to->data == from->data && datum_box_bytes(to->data, to->box) &&
+        boxes_overlap(to->data, to->box, from->box))
+        return FAIL(BERTH_ERROR_INVALID, "the two boxes overlap");
     return BERTH_OK;
 }
 
@@ -138,17 +137,14 @@ static berth_status record_copy(berth_recording *recording, const struct side *t
     return record_request(recording, LINE_COPY, &desc);
 }
 
-static berth_status copy_box(const struct side *to, const struct side *from,
-                             const berth_task_desc *desc)
+berth_status box_copy_here(const struct side *to, const struct side *from,
+                           const berth_task_desc *desc)
 {
     berth_context *context = to->data->context;
     memory_id memory = NO_MEMORY;
-    TRY(check_sides(to, from));
     TRY(choose_memory(to->data, desc, &memory));
     if (!datum_box_bytes(to->data, to->box))
         return BERTH_OK;
-    if (to->data == from->data && boxes_overlap(to->data, to->box, from->box))
-        return FAIL(BERTH_ERROR_INVALID, "the two boxes overlap");
     berth_recording *recording = recording_here(context);
     if (recording)
         return record_copy(recording, to, from, *desc);
@@ -157,6 +153,12 @@ static berth_status copy_box(const struct side *to, const struct side *from,
     berth_status status = post_copy(to, from, desc, memory);
     lock_drop(&context->submission);
     return status;
+}
+
+berth_status box_copy_refuse(const berth_data *to, const berth_data *from, berth_status status)
+{
+    return FAIL(status, "copying from datum \"%s\" to \"%s\": %s", datum_name(from), datum_name(to),
+                berth_last_error());
 }
 
 berth_status berth_data_copy_box_sized(berth_data *to, const berth_box *to_box, berth_data *from,
@@ -168,18 +170,18 @@ berth_status berth_data_copy_box_sized(berth_data *to, const berth_box *to_box, 
     berth_task_desc task = {0};
     TRY(operation_describe(desc, desc_size, &task));
     TRY(context_check_usable(to->context));
-    TRY(context_check_alone(to->context, "berth_data_copy_box"));
     struct side destination = {.data = to};
     struct side source = {.data = from};
     berth_status status = read_side(&destination, to_box);
     if (status == BERTH_OK)
         status = read_side(&source, from_box);
     if (status == BERTH_OK)
-        status = copy_box(&destination, &source, &task);
-    if (status != BERTH_OK)
-        return FAIL(status, "copying from datum \"%s\" to \"%s\": %s", datum_name(from),
-                    datum_name(to), berth_last_error());
-    return BERTH_OK;
+        status = check_sides(&destination, &source);
+    if (status == BERTH_OK && to->sharing && datum_box_bytes(to, destination.box))
+        return cluster_copy_box(&destination, &source, &task);
+    if (status == BERTH_OK)
+        status = box_copy_here(&destination, &source, &task);
+    return status == BERTH_OK ? BERTH_OK : box_copy_refuse(to, from, status);
 }
 
 /* Call it with the submission lock. */
@@ -211,11 +213,15 @@ static berth_status resize(berth_data *old, berth_shape shape, berth_data **resi
         return FAIL(BERTH_ERROR_INVALID, "it %s", old->token ? "is a token" : "has a length");
     TRY(check_alike(old, shape.rank, shape.element_size));
     TRY(device_threads_need_mover(&context->scheduler));
+    /* Across ranks this completes any reduction, and then only the owner has work to do. */
+    int owner = berth_data_owner(old);
+    TRY(berth_data_gather(old, owner));
     berth_data *made;
-    TRY(berth_data_define(context, &(berth_data_desc){.name = datum_name(old), .shape = shape},
-                          &made));
+    berth_data_desc desc = {.name = datum_name(old), .shape = shape, .owner = owner};
+    TRY(berth_data_define(context, &desc, &made));
     lock_take(&context->submission);
-    berth_status status = post_carry_over(made, old);
+    berth_status status =
+        owner == berth_context_rank(context) ? post_carry_over(made, old) : BERTH_OK;
     lock_drop(&context->submission);
     berth_data_destroy(status == BERTH_OK ? old : made);
     if (status == BERTH_OK)
@@ -227,7 +233,6 @@ berth_status berth_data_resize(berth_data **data, berth_shape shape)
 {
     REQUIRE(data);
     REQUIRE(*data);
-    TRY(context_check_alone((*data)->context, __func__));
     berth_status status = resize(*data, shape, data);
     if (status != BERTH_OK)
         return FAIL(status, "resizing datum \"%s\": %s", datum_name(*data), berth_last_error());

@@ -1,13 +1,15 @@
 /* One program on several processes, or *ranks*. berth/mpi.h makes such a context.
  *
- * Every rank makes the same calls on it, in the same order: those that define or destroy data, set
- * a reducer, submit, discard, gather, acquire or wait. A task runs on one rank, and Berth sends it
- * what it reads. Only a task's kind, dependencies and rank must agree; its arguments, device and
- * group need not. Ranks whose calls differ get BERTH_ERROR_DIVERGED, with the place.
+ * Every rank makes the same calls on it, in the same order: those that define, resize or destroy
+ * data, set a reducer, submit, copy, discard, gather, acquire or wait. A task runs on one rank, and
+ * Berth sends it what it reads. Only a task's kind, dependencies and rank must agree; its
+ * arguments, device and group need not. Ranks whose calls differ get BERTH_ERROR_DIVERGED, with the
+ * place.
  *
  * A datum's `owner` always has its value. Another rank holds a copy only once it has used it, and
  * until that is stale or the context's `copy_budget` drops it. A datum travels whole, whatever box
- * a task names, so all of it must have a value. A token orders a task after its writers on other
+ * a task names, so all of it must have a value; but berth_data_copy_box sends only its box, to the
+ * owner of the destination. A token orders a task after its writers on other
  * ranks, but not after its readers there.
  *
  * A task runs on the owner of the first datum that it writes; or else of the first that it reads;
@@ -29,7 +31,7 @@
  *   Groups, fences, prefetches, keeps   concern this rank's tasks and copies alone, so ranks need
  *   and counters                        not agree on them.
  *
- * Tiles, box copies, resizing, files, open tasks and recordings are BERTH_ERROR_UNSUPPORTED. So are
+ * Tiles, files, open tasks and recordings are BERTH_ERROR_UNSUPPORTED. So are
  * the calls that ranks must agree on, from a body or a callback, where berth_data_destroy leaves
  * the datum to the context. After a device fault or a failed network on one rank, the context of
  * every rank can only be destroyed.

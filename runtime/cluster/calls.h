@@ -2,12 +2,16 @@
 #ifndef BERTH_RUNTIME_CLUSTER_CALLS_H
 #define BERTH_RUNTIME_CLUSTER_CALLS_H
 
-#include "runtime/context.h"
+#include "runtime/box_copy.h"
 
 #include <berth/ranks.h>
 
 berth_status cluster_submit(berth_context *context, const berth_task_desc *desc,
                             berth_task_sizes sizes, bool may_block);
+
+/* For sides that match, and are not empty. */
+berth_status cluster_copy_box(const struct side *to, const struct side *from,
+                              const berth_task_desc *desc);
 
 /* For a datum that this rank has just made. */
 berth_status cluster_share(berth_data *data, int owner);

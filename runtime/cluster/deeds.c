@@ -107,20 +107,20 @@ berth_status deed_combine(berth_data *data, berth_data *partial)
     return BERTH_OK;
 }
 
-berth_status deed_fail(const struct draft *draft, berth_status status)
+berth_status deed_fail(berth_context *context, const char *name, const berth_task_desc *desc,
+                       berth_status status)
 {
-    const berth_task_desc *desc = draft->desc;
     struct failure *failure = failure_new(status, 0);
     berth_task *task;
-    status = begin(draft->context, JOB_REFUSAL,
-                   sizeof *task + desc->dep_count * sizeof(struct access), &task);
+    status =
+        begin(context, JOB_REFUSAL, sizeof *task + desc->dep_count * sizeof(struct access), &task);
     if (status != BERTH_OK) {
         failure_drop(failure);
         return status;
     }
-    task->name = draft->name;
+    task->name = name;
     task->body_failure = failure;
-    task->group = desc->group && desc->group->context == draft->context ? desc->group : NULL;
+    task->group = desc->group && desc->group->context == context ? desc->group : NULL;
     for (size_t index = 0; index < desc->dep_count; index++) {
         const berth_dep *dep = &desc->deps[index];
         if (dep->mode == BERTH_READ)
@@ -128,6 +128,6 @@ berth_status deed_fail(const struct draft *draft, berth_status status)
         add_access(task, dep->data, BERTH_WRITE, NO_MEMORY);
         data_note_write(dep->data, NULL, NO_MEMORY);
     }
-    post_in_window(draft->context, task);
+    post_in_window(context, task);
     return BERTH_OK;
 }

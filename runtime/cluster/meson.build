@@ -1,4 +1,5 @@
 sources += files(
+  'boxes.c',
   'cluster.c',
   'copies.c',
   'deeds.c',

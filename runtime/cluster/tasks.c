@@ -3,6 +3,7 @@
 #include "runtime/cluster/copies.h"
 #include "runtime/cluster/deeds.h"
 #include "runtime/cluster/partials.h"
+#include "runtime/draft.h"
 #include "runtime/submit.h"
 
 #include <limits.h>
@@ -99,7 +100,8 @@ static berth_status run_here(const struct draft *draft)
 {
     berth_status status = submit_here(draft->context, draft->desc, draft->sizes);
     TRY(scheduler_check_fault(&draft->context->scheduler));
-    return status == BERTH_OK ? BERTH_OK : deed_fail(draft, status);
+    return status == BERTH_OK ? BERTH_OK
+                              : deed_fail(draft->context, draft->name, draft->desc, status);
 }
 
 static berth_status play(struct cluster *cluster, const struct draft *draft, int rank)

@@ -23,6 +23,7 @@ enum call_type {
     CALL_DEFINE,
     CALL_SET_REDUCER,
     CALL_SUBMIT,
+    CALL_COPY_BOX,
     CALL_DISCARD,
     CALL_GATHER,
     CALL_ACQUIRE,

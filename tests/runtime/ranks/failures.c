@@ -127,15 +127,12 @@ RANKS_TEST(what_cannot_span_ranks_is_unsupported, ON_TROUPES, 2)
 {
     berth_context *context = rig->context;
     berth_data *x = owned_by(rig, 1, "x", 1);
-    berth_data *y = owned_by(rig, 0, "y", 2);
     berth_tiling *tiling;
     berth_file *file;
     berth_recording *recording;
     berth_task *task;
     berth_tiling_desc halves = {.axis = {{.count = 2}}};
     EXPECT_ERROR(berth_data_split(x, &halves, &tiling), BERTH_ERROR_UNSUPPORTED, "ranks");
-    EXPECT_ERROR(berth_data_copy_box(x, NULL, y, NULL, NULL), BERTH_ERROR_UNSUPPORTED, "ranks");
-    EXPECT_ERROR(berth_data_resize(&x, BERTH_SHAPE(uint32_t, 8)), BERTH_ERROR_UNSUPPORTED, "ranks");
     EXPECT_ERROR(berth_file_open(context, "/dev/null", BERTH_FILE_READ, &file),
                  BERTH_ERROR_UNSUPPORTED, "ranks");
     EXPECT_ERROR(BERTH_BEGIN(context, &task, BERTH_DEPS(berth_update(x))), BERTH_ERROR_UNSUPPORTED,

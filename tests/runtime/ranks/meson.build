@@ -20,6 +20,7 @@ tap_programs += {
 thread_programs += {'random-ranks': tap_programs['random-ranks']}
 
 ranks = files(
+  'boxes.c',
   'copies.c',
   'creation.c',
   'divergence.c',
