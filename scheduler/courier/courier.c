@@ -128,8 +128,9 @@ static void rest(struct courier *courier)
     double nap = fmax(idle / 8, has_core ? SHORTEST_NAP : LONGEST_NAP);
     nap = fmin(nap, expects ? LONGEST_NAP : IDLE_NAP);
     courier->role.asleep = nap > LONGEST_NAP;
+    bool spins = expects && has_core && (idle < SPIN_SECONDS || courier->transfers);
     scheduler_unlock(scheduler);
-    if (expects && has_core && (idle < SPIN_SECONDS || courier->transfers))
+    if (spins)
         sched_yield();
     else
         bell_await(&courier->role.bell, nap);
