@@ -21,6 +21,7 @@ thread_programs += {'random-ranks': tap_programs['random-ranks']}
 
 ranks = files(
   'boxes.c',
+  'callers.c',
   'copies.c',
   'creation.c',
   'divergence.c',
