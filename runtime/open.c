@@ -11,6 +11,8 @@
 #include "scheduler/opening.h"
 #include "scheduler/pledges.h"
 
+#include <berth/interrupter.h>
+
 /* Call it with the submission lock. */
 static void note_refused_writes(const struct draft *draft)
 {
@@ -196,7 +198,9 @@ static berth_status begin_on_every_rank(const struct draft *draft, berth_task **
 {
     const berth_dep *dep = draft->desc->deps;
     TRY(cluster_begin_acquire(dep->data, dep->mode));
+    berth_interrupter *interrupter = berth_thread_set_interrupter(NULL);
     berth_status status = begin(draft, task);
+    berth_thread_set_interrupter(interrupter);
     berth_status ended = cluster_end_acquire(dep->data, dep->mode);
     if (status == BERTH_OK && ended != BERTH_OK)
         return end(*task, NULL);

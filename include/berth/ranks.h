@@ -24,7 +24,8 @@
  *                                       No interrupter is heeded, and no lease may be held.
  *   Acquiring                           lends the value on every rank. Only the owner's writes
  *                                       count. With a lease held, it is refused if a task has been
- *                                       submitted since the last acquire.
+ *                                       submitted since the last acquire, and the window does not
+ *                                       limit tasks. No interrupter is heeded.
  *   Submitting                          refuses only what every rank can see. Whatever else is
  *                                       wrong with a task fails it, for the next wait to report.
  *   Any of the calls that must agree    may block while this rank is 32,768 calls ahead of another.

@@ -20,11 +20,23 @@ static berth_status make_room_in_journal(struct cluster *cluster, bool may_block
                      : FAIL(BERTH_NOT_READY, "this rank is %d calls ahead of another", MOST_LEAD);
 }
 
+/* What fills the window may be stuck behind a lease by way of other ranks, which none can see. */
+static bool has_lease(struct cluster *cluster)
+{
+    struct scheduler *scheduler = &cluster->context->scheduler;
+    if (!cluster->may_have_lease)
+        return false;
+    scheduler_lock(scheduler);
+    cluster->may_have_lease = scheduler->openings.first;
+    scheduler_unlock(scheduler);
+    return cluster->may_have_lease;
+}
+
 static berth_status make_room(struct cluster *cluster, enum step_manner manner)
 {
     berth_context *context = cluster->context;
     TRY(make_room_in_journal(cluster, manner != STEP_TRYING));
-    if (manner == STEP_BRIEF)
+    if (manner == STEP_BRIEF || has_lease(cluster))
         return BERTH_OK;
     lock_take(&context->submission);
     berth_status status = post_make_room(context, manner != STEP_TRYING);

@@ -52,7 +52,7 @@ struct cluster {
     uint64_t steps;
     uint64_t fingerprint; /* of the steps so far, and of their parcels */
     uint32_t data_defined;
-    bool submitted_since_lease;
+    bool submitted_since_lease, may_have_lease;
     struct list reductions;
     struct pool copies;
     /* A token. Copies that are dropped for room update it, and those that take the room read it. */

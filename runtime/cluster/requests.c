@@ -123,6 +123,7 @@ berth_status cluster_begin_acquire(berth_data *data, berth_mode mode)
         return status;
     }
     cluster->submitted_since_lease = false;
+    cluster->may_have_lease = true;
     status = begin_on(data, CALL_ACQUIRE, mode);
     if (status == BERTH_OK && (mode != BERTH_WRITE || data->token))
         status = copies_gather(cluster, data, BERTH_EVERY_RANK);

@@ -71,18 +71,6 @@ RANKS_TEST(a_try_that_finds_the_window_full_does_not_count, ON_NONE | ON_H100X1_
     EXPECT_EQ(refusals > 0, my_rank(rig) == 0);
 }
 
-RANKS_TEST(tasks_may_queue_behind_a_lease_on_every_rank, ON_TROUPES, 2)
-{
-    berth_data *x = bulky_on(rig, 0, "x", 0);
-    berth_lease *lease = acquire(x, BERTH_UPDATE);
-    for (int i = 0; i < 50; i++)
-        ADD(rig, 1, BERTH_DEPS(berth_update(x)), BERTH_ON_RANK(i % 2));
-    struct work work = work_to_add(berth_lease_data(lease), 100, 0);
-    caller_run(rig, -1, &work);
-    EXPECT_OK(berth_lease_release(lease));
-    EXPECT_VALUE(x, 150);
-}
-
 /* Only other ranks' tasks link those of rank 0 to its lease, so it cannot see that they are stuck.
  */
 RANKS_TEST(a_full_window_does_not_hang_a_rank_that_holds_a_lease, ON_TROUPES, 3)
@@ -103,28 +91,15 @@ static bool give_up(void)
     return true;
 }
 
-RANKS_TEST(a_wait_heeds_no_interrupter, ON_NONE, 2)
+RANKS_TEST(waiting_and_acquiring_heed_no_interrupter, ON_NONE, 2)
 {
     berth_data *x = owned_by(rig, 1, "x", 1);
     berth_interrupter *former = berth_thread_set_interrupter(give_up);
     ADD(rig, 1, BERTH_DEPS(berth_update(x)), .cost.seconds = 3 * SLOW);
     EXPECT_OK(berth_context_wait(rig->context));
-    EXPECT(berth_thread_set_interrupter(former) == give_up);
-    EXPECT_VALUE(x, 2);
-}
-
-RANKS_TEST(an_interrupted_acquire_leaves_the_ranks_in_step, ON_NONE, 2)
-{
-    berth_data *x = owned_by(rig, 1, "x", 1);
-    berth_lease *lease;
     ADD(rig, 1, BERTH_DEPS(berth_update(x)), .cost.seconds = 3 * SLOW);
-    berth_interrupter *former = berth_thread_set_interrupter(my_rank(rig) == 0 ? give_up : NULL);
-    berth_status status = berth_data_acquire(x, berth_place_host(), BERTH_UPDATE, &lease);
-    berth_thread_set_interrupter(former);
-    EXPECT_OK(status == BERTH_ERROR_INTERRUPTED ? BERTH_OK
-              : status == BERTH_OK              ? berth_lease_release(lease)
-                                                : status);
-    EXPECT_VALUE(x, 2);
+    EXPECT_VALUE(x, 3);
+    EXPECT(berth_thread_set_interrupter(former) == give_up);
 }
 
 struct heir {
