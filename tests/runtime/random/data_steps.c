@@ -147,7 +147,7 @@ void step_destroy(struct program *program)
         destroy_datum(program, datum);
 }
 
-static struct datum *draw_array(struct program *program)
+struct datum *draw_array(struct program *program)
 {
     struct datum *datum = draw_datum(program);
     return datum && !is_token(datum) ? datum : NULL;

@@ -426,6 +426,7 @@ void take_one_of(struct program *program, const struct choice *choices, size_t c
 void take_a_step(struct program *program);
 
 struct datum *new_datum(struct program *program);
+struct datum *draw_array(struct program *program);
 void draw_home(struct program *program, struct datum *datum);
 berth_data_desc describe_datum(struct program *program, struct datum *datum);
 struct datum *define_like(struct program *program, const struct datum *pattern, bool may_wrap);

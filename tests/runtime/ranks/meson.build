@@ -1,6 +1,7 @@
 spread_dep = declare_dependency(
   link_with: static_library(
     'spread',
+    'random/box_steps.c',
     'random/data_steps.c',
     'random/holdings.c',
     'random/list_steps.c',

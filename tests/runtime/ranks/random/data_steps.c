@@ -81,12 +81,6 @@ void step_define_owned(struct program *program)
     EXPECT_OK(berth_data_create_token(program->rig->context, &token->handle));
 }
 
-static struct datum *draw_array(struct program *program)
-{
-    struct datum *datum = draw_whole(program);
-    return datum && !is_token(datum) ? datum : NULL;
-}
-
 static void note_read_by_all(struct program *program, struct datum *datum)
 {
     for (int rank = 0; rank < spread_of(program)->ranks; rank++)

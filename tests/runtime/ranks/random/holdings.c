@@ -23,6 +23,12 @@ bool is_whole(struct datum *datum)
     return is_written(&(struct access){.datum = datum});
 }
 
+/* What spoils a part may spoil all of it, for other ranks. */
+void spread_doubt(struct datum *datum)
+{
+    datum_taint(datum, datum_taints(datum) ? DOUBTED : 0);
+}
+
 static void deliver(struct program *program, int rank, uint64_t bytes)
 {
     struct spread *spread = spread_of(program);

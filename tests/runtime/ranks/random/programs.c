@@ -33,6 +33,8 @@ static const struct choice steps[] = {
     {{8, 12}, step_fold_anywhere},
     {{2, 4}, step_change_reducer},
     {{8, 12}, step_fill_or_copy},
+    {{8, 12}, step_ship_a_box},
+    {{3, 3}, step_resize_owned},
     {{10, 16}, step_pass_a_list},
     {{10, 12}, step_define_owned},
     {{6, 3}, step_give_up},

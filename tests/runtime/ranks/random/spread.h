@@ -14,17 +14,19 @@ enum {
 };
 
 /* What a run must have drawn. Each means that it crossed from one rank to another. */
-#define EACH_FEATURE(X)                                                                            \
-    X(SHAPE_ONLY)                                                                                  \
-    X(PAGEABLE)                                                                                    \
-    X(PINNED) X(MANAGED) X(ON_DEVICE) X(STRIDED) X(WRAPPED_ON_ALL) X(READ_ONLY) X(BULKY)           \
-        X(BULKY_AND_STRIDED) X(TOKEN) X(LENGTH) X(EMPTY_LIST) X(READ) X(WRITE) X(UPDATE)           \
-            X(COMMUTE) X(BUILT_IN_REDUCTION) X(CUSTOM_REDUCTION) X(SEVERAL_OWNERS)                 \
-                X(SEVERAL_TOTALS) X(BOX) X(NAMED_RANK) X(HOST_TASK) X(DEVICE_TASK) X(GRID_TASK)    \
-                    X(COPY) X(FILL) X(FAILED_BODY) X(STATUS_WORD) X(SPOILED_INPUT) X(RECOVERY)     \
-                        X(DISCARD) X(GATHER_TO_ONE) X(GATHER_TO_ALL) X(READ_LEASE) X(WRITE_LEASE)  \
-                            X(DATUM_WAIT) X(CONTEXT_WAIT) X(DESTRUCTION) X(UNWRAPPING) X(EVICTION) \
-                                X(DROPPED_COPY) X(WINDOW_OF_ONE) X(COUNTED_BYTES)
+#define EACH_FEATURE(X)                                                                           \
+    X(SHAPE_ONLY)                                                                                 \
+    X(PAGEABLE)                                                                                   \
+    X(PINNED)                                                                                     \
+    X(MANAGED) X(ON_DEVICE) X(STRIDED) X(WRAPPED_ON_ALL) X(READ_ONLY) X(BULKY)                    \
+        X(BULKY_AND_STRIDED) X(TOKEN) X(LENGTH) X(EMPTY_LIST) X(READ) X(WRITE) X(UPDATE)          \
+            X(COMMUTE) X(BUILT_IN_REDUCTION) X(CUSTOM_REDUCTION) X(SEVERAL_OWNERS)                \
+                X(SEVERAL_TOTALS) X(BOX) X(NAMED_RANK) X(HOST_TASK) X(DEVICE_TASK) X(GRID_TASK)   \
+                    X(COPY) X(BOX_COPY) X(RESIZING) X(FILL) X(FAILED_BODY) X(STATUS_WORD)         \
+                        X(SPOILED_INPUT) X(RECOVERY) X(DISCARD) X(GATHER_TO_ONE) X(GATHER_TO_ALL) \
+                            X(READ_LEASE) X(WRITE_LEASE) X(DATUM_WAIT) X(CONTEXT_WAIT)            \
+                                X(DESTRUCTION) X(UNWRAPPING) X(EVICTION) X(DROPPED_COPY)          \
+                                    X(WINDOW_OF_ONE) X(COUNTED_BYTES)
 
 #define AS_ENUMERATOR(name) FEATURE_##name,
 enum feature {
@@ -67,6 +69,7 @@ void feature_if(struct program *program, enum feature feature, bool seen);
 int draw_rank(struct program *program);
 struct holding *holding_of(struct program *program, const struct datum *datum);
 bool is_whole(struct datum *datum);
+void spread_doubt(struct datum *datum);
 void holding_read(struct program *program, struct holding *holding, int rank, uint64_t bytes);
 void holding_write(struct program *program, struct holding *holding, int rank, uint64_t bytes);
 void note_access(struct program *program, const struct access *access, int rank);
@@ -83,6 +86,10 @@ void step_discard_everywhere(struct program *program);
 void step_submit_anywhere(struct program *program);
 void step_fold_anywhere(struct program *program);
 void step_fill_or_copy(struct program *program);
+
+/* box_steps.c */
+void step_ship_a_box(struct program *program);
+void step_resize_owned(struct program *program);
 
 /* list_steps.c */
 void step_pass_a_list(struct program *program);

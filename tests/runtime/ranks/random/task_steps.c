@@ -51,13 +51,12 @@ static bool may_run_on(struct program *program, const struct action *action, int
     return true;
 }
 
-/* What spoils a part may spoil all of it, for other ranks. */
 static void spread_doubts(const struct action *action)
 {
     for (const struct access *each = action->accesses;
          each < action->accesses + action->access_count; each++)
-        if (is_partial(action, each) && datum_taints(each->datum))
-            datum_taint(each->datum, DOUBTED);
+        if (is_partial(action, each))
+            spread_doubt(each->datum);
 }
 
 static void note_accesses(struct program *program, const struct action *action, int rank)
