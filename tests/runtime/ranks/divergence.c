@@ -119,6 +119,7 @@ static void diverge(struct rig *rig, enum deviation deviation, int odd_rank, int
     scene.x = bulky_on(rig, 0, "x", 1);
     scene.y = owned_by(rig, 1, "y", 2);
     scene.spare = bulky_on(rig, 2, "spare", 50);
+    sum_over_ranks(rig, 0); /* or a slow rank might hear of it while still defining those */
     for (int i = 0; i < rounds; i++)
         ATTEMPT(SUBMIT_ADD(rig, 0, .kind = &idle_kind, BERTH_ON_RANK(i % 3)));
 
