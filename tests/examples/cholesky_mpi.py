@@ -95,6 +95,16 @@ def indefinite_matrix(on: Backend) -> None:
             expect_one_error(on_ranks(4, on), "minor of order 6 ", file.name, "--tile", tile)
 
 
+def dense_file(on: Backend) -> None:
+    """Its values have no indices, and each rank passes over most of them."""
+    n = 9
+    values = (1 / (1 + abs(i - j)) + n * (i == j) for j in range(n) for i in range(n))
+    with tempfile.NamedTemporaryFile("w", suffix=".mtx") as file:
+        print(f"%%MatrixMarket matrix array real general\n{n} {n}", *values, sep="\n", file=file)
+        file.flush()
+        expect_shared_factor(4, on, n, toeplitz_logdet(n), file.name, "--tile", 2)
+
+
 def a_small_budget_sends_more(on: Backend) -> None:
     with mock.patch.dict(os.environ, {"BERTH_COPY_BUDGET": "64KiB"}):
         words = ["--size", 600, "--tile", 64]
@@ -145,7 +155,8 @@ def tests_for(backend: str, matrices: Path) -> Iterator[Test]:
         return
     tests = [indefinite_matrix]
     if backend == "none":
-        tests += [a_small_budget_sends_more, memory_falls_as_ranks_are_added, one_rank_fails, usage]
+        tests += [dense_file, a_small_budget_sends_more, memory_falls_as_ranks_are_added]
+        tests += [one_rank_fails, usage]
     for test in tests:
         yield test.__name__, test
     for name in MATRICES:
