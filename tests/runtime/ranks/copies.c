@@ -28,7 +28,7 @@ RANKS_TEST(the_copy_budget_drops_the_least_recently_used, ON_TROUPES, 2)
                  {3, 4}, {0, 4}, {4, 5}, {0, 5}, {3, 5}, {1, 6}};
     RIG_START(rig, .copy_budget = 4 * BYTES);
     berth_data *data[5];
-    for (uint32_t i = 0; i < COUNT_OF(data); i++)
+    for (uint32_t i = 0; i < 5; i++)
         data[i] = owned_by(rig, 0, NULL, i);
     for (size_t i = 0; i < COUNT_OF(reads); i++) {
         check_on(rig, 1, data[reads[i].datum], reads[i].datum);

@@ -13,20 +13,18 @@ enum {
     LONGEST_LIST = 2 * BERTH_MAX_NOTE_BYTES / sizeof(uint32_t)
 };
 
-/* What a run must have drawn. Each means that it crossed from one rank to another. */
-#define EACH_FEATURE(X)                                                                           \
-    X(SHAPE_ONLY)                                                                                 \
-    X(PAGEABLE)                                                                                   \
-    X(PINNED)                                                                                     \
-    X(MANAGED) X(ON_DEVICE) X(STRIDED) X(WRAPPED_ON_ALL) X(READ_ONLY) X(BULKY)                    \
-        X(BULKY_AND_STRIDED) X(TOKEN) X(LENGTH) X(EMPTY_LIST) X(READ) X(WRITE) X(UPDATE)          \
-            X(COMMUTE) X(BUILT_IN_REDUCTION) X(CUSTOM_REDUCTION) X(SEVERAL_OWNERS)                \
-                X(SEVERAL_TOTALS) X(BOX) X(NAMED_RANK) X(HOST_TASK) X(DEVICE_TASK) X(GRID_TASK)   \
-                    X(COPY) X(BOX_COPY) X(RESIZING) X(FILL) X(FAILED_BODY) X(STATUS_WORD)         \
-                        X(SPOILED_INPUT) X(RECOVERY) X(DISCARD) X(GATHER_TO_ONE) X(GATHER_TO_ALL) \
-                            X(READ_LEASE) X(WRITE_LEASE) X(DATUM_WAIT) X(CONTEXT_WAIT)            \
-                                X(DESTRUCTION) X(UNWRAPPING) X(EVICTION) X(DROPPED_COPY)          \
-                                    X(WINDOW_OF_ONE) X(COUNTED_BYTES)
+/* What a run must have drawn. Data and accesses count only away from their owners. */
+// clang-format off
+#define EACH_FEATURE(X) \
+    X(SHAPE_ONLY) X(PAGEABLE) X(PINNED) X(MANAGED) X(ON_DEVICE) X(STRIDED) X(WRAPPED_ON_ALL) \
+    X(READ_ONLY) X(BULKY) X(BULKY_AND_STRIDED) X(TOKEN) X(LENGTH) X(EMPTY_LIST) X(READ) X(WRITE) \
+    X(UPDATE) X(COMMUTE) X(BUILT_IN_REDUCTION) X(CUSTOM_REDUCTION) X(SEVERAL_OWNERS) \
+    X(SEVERAL_TOTALS) X(BOX) X(NAMED_RANK) X(HOST_TASK) X(DEVICE_TASK) X(GRID_TASK) X(COPY) \
+    X(BOX_COPY) X(RESIZING) X(FILL) X(FAILED_BODY) X(STATUS_WORD) X(SPOILED_INPUT) X(RECOVERY) \
+    X(DISCARD) X(GATHER_TO_ONE) X(GATHER_TO_ALL) X(READ_LEASE) X(WRITE_LEASE) X(DATUM_WAIT) \
+    X(CONTEXT_WAIT) X(DESTRUCTION) X(UNWRAPPING) X(EVICTION) X(DROPPED_COPY) X(WINDOW_OF_ONE) \
+    X(COUNTED_BYTES)
+// clang-format on
 
 #define AS_ENUMERATOR(name) FEATURE_##name,
 enum feature {
