@@ -87,7 +87,8 @@ RANKS_TEST(ranks_that_share_a_device_each_have_a_part_of_its_memory, ON_H100X1, 
     EXPECT_EQ(usable_devices(rig), 1);
     EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &idle_kind, .on = berth_exec_device(0),
                            .scratch_bytes = info.memory_bytes / 3, BERTH_ON_RANK(3)));
-    EXPECT_ERROR(berth_context_wait(rig->context), BERTH_ERROR_OUT_OF_MEMORY, "rank 3", "never fit");
+    EXPECT_ERROR(berth_context_wait(rig->context), BERTH_ERROR_OUT_OF_MEMORY, "rank 3",
+                 "never fit");
 }
 
 static berth_status note_worker(berth_task *task)
