@@ -2,7 +2,8 @@
  * needs this.
  *
  * Berth calls a network on any of its threads, but on one at a time. Nothing may block but `join`
- * and `close`. An error from any other function ends the context's work, and `close` follows. */
+ * and `close`. An error from any other function ends the context's work. Berth then tries to post
+ * that to each rank, and calls `close`. */
 #ifndef BERTH_NETWORK_H
 #define BERTH_NETWORK_H
 
@@ -47,9 +48,10 @@ typedef struct berth_network {
     /* Moves things on. BERTH_NOT_READY if there is no event. */
     berth_status (*poll)(void *self, berth_network_event *event) BERTH_ZERO;
 
-    /* Called last, once. If `orderly`, every rank calls it so, and no transfer is under way, but
-     * notes may be: it delivers this rank's, and drops those that come. Otherwise it must wait for
-     * no other rank, and leave the memory of transfers alone from then on. */
+    /* Called last, once. If `orderly`, every rank whose network has not failed calls it so, and no
+     * transfer is under way, but notes may be: it delivers this rank's, and drops those that come.
+     * Otherwise it must wait for no other rank, and leave the memory of transfers alone from then
+     * on. */
     void (*close)(void *self, bool orderly) BERTH_ZERO;
 } berth_network;
 

@@ -88,5 +88,5 @@ void cluster_log(struct cluster *cluster, enum call_type type, const berth_data 
     cluster_mix(cluster, (name ? hash : type) * GOLDEN_RATIO + call.datum);
     call.fingerprint = cluster->fingerprint;
     cluster->steps++;
-    journal_write(cluster->courier, &call);
+    journal_enter(cluster->courier, &call);
 }

@@ -35,7 +35,7 @@ static void add_access(berth_task *task, berth_data *data, berth_mode mode, memo
 /* A transfer takes plain bytes, so a home with gaps or with other strides goes through scratch. */
 static bool needs_packing(const berth_data *data)
 {
-    if (data->bytes <= MOST_BODY_BYTES || data->home_memory > MEMORY_PINNED)
+    if (data->bytes <= MOST_FREE_BYTES || data->home_memory > MEMORY_PINNED)
         return false;
     for (unsigned axis = 0; axis < data->rank; axis++)
         if (data->axes[axis].extent > 1 &&

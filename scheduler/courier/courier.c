@@ -78,6 +78,9 @@ static void read_note(struct courier *courier, const struct note *note)
     case NOTE_CALLS:
         journal_hear(courier, note);
         break;
+    case NOTE_CREDIT:
+        courier->accounts[note->from].sent -= note->key;
+        break;
     case NOTE_ALARM:
         wire_hear_alarm(courier, note);
         break;
@@ -155,12 +158,13 @@ static void *courier_main(void *argument)
 
 berth_status courier_start(struct scheduler *scheduler, const berth_network *network)
 {
-    struct courier *courier = scheduler->courier = heap_allocate(sizeof *courier);
+    size_t accounts = (size_t)network->ranks * sizeof(struct account);
+    struct courier *courier = scheduler->courier = heap_allocate(sizeof *courier + accounts);
     if (!courier)
         return NO_HEAP("a context");
     courier->scheduler = scheduler;
     courier->network = *network;
-    TRY(journal_open(&courier->journal));
+    TRY(journal_start(&courier->journal));
     if (scheduler->machine->stepped)
         return BERTH_OK;
     TRY(thread_start("berth-courier", courier_main, courier, &courier->role.thread));
@@ -184,7 +188,7 @@ void courier_destroy(struct courier *courier)
         pthread_join(courier->role.thread, NULL);
     if (courier->state == LINE_DONE)
         courier->network.close(courier->network.self, true);
-    journal_close(&courier->journal);
+    journal_destroy(&courier->journal);
     map_destroy(&courier->arrived, free);
     free(courier->expected.entries);
     free(courier);

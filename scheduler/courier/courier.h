@@ -16,6 +16,12 @@ enum line_state {
     LINE_BROKEN /* and closed */
 };
 
+/* Of the values that went in notes, between this rank and another. */
+struct account {
+    uint64_t sent;  /* and not yet known to be taken */
+    uint64_t taken; /* and not yet reported */
+};
+
 struct courier {
     struct scheduler *scheduler;
     berth_network network;
@@ -39,6 +45,7 @@ struct courier {
     bool wound_up;       /* and nothing waits for them in vain */
     struct note draft;
     char draft_body[MOST_BODY_BYTES];
+    struct account accounts[]; /* by rank */
 };
 
 /* Call these without the lock. Nothing is sent or received between the first two. The last is for

@@ -14,20 +14,20 @@ enum {
     CALLS_PER_RING = MOST_LEAD / 4 /* of the courier's bell */
 };
 
-berth_status journal_open(struct journal *journal)
+berth_status journal_start(struct journal *journal)
 {
     journal->calls = heap_allocate(RING * sizeof *journal->calls);
     return journal->calls ? BERTH_OK : NO_HEAP("a context");
 }
 
-void journal_close(struct journal *journal)
+void journal_destroy(struct journal *journal)
 {
     for (struct node *kept; (kept = queue_pop(&journal->unchecked));)
         free(kept);
     free(journal->calls);
 }
 
-void journal_write(struct courier *courier, const struct call *call)
+void journal_enter(struct courier *courier, const struct call *call)
 {
     struct journal *journal = &courier->journal;
     uint64_t written = atomic_load_explicit(&journal->written, memory_order_relaxed);

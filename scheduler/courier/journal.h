@@ -55,8 +55,8 @@ struct journal {
     struct queue unchecked; /* notes from the rank before */
 };
 
-berth_status journal_open(struct journal *journal);
-void journal_close(struct journal *journal);
+berth_status journal_start(struct journal *journal);
+void journal_destroy(struct journal *journal);
 
 /* For one writer at a time, which needs no lock. */
 static inline bool journal_has_room(const struct journal *journal)
@@ -64,7 +64,7 @@ static inline bool journal_has_room(const struct journal *journal)
     return journal->written - journal->cleared < MOST_LEAD;
 }
 
-void journal_write(struct courier *courier, const struct call *call);
+void journal_enter(struct courier *courier, const struct call *call);
 
 /* For whoever has the role. The first returns whether it did anything. */
 bool journal_advance(struct courier *courier);

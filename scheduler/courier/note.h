@@ -14,6 +14,7 @@ enum note_type {
     /* and an offer always gets one of these two. */
     NOTE_ACCEPT,
     NOTE_DECLINE,
+    NOTE_CREDIT, /* `key` bytes of values have been taken */
 
     NOTE_VOTE,    /* a status and its message, up the tree of ranks */
     NOTE_VERDICT, /* and down again */
@@ -31,7 +32,11 @@ struct note {
 };
 
 enum {
-    MOST_BODY_BYTES = BERTH_MAX_NOTE_BYTES - sizeof(struct note)
+    MOST_BODY_BYTES = BERTH_MAX_NOTE_BYTES - sizeof(struct note),
+    /* Values wait at their receiver outside any budget. So those that are much larger than an offer
+     * go unasked only while the sender has credit there. */
+    MOST_FREE_BYTES = 256,
+    CREDIT_BYTES = 256 << 10
 };
 
 static inline void *note_body(const struct note *note)

@@ -26,6 +26,27 @@ static void turn_down(struct courier *courier, const struct note *note)
         reply(courier, note, NOTE_DECLINE);
 }
 
+/* Whether the value may go in a note, in which case that is charged for. */
+static bool take_credit(struct account *account, uint64_t bytes)
+{
+    if (bytes <= MOST_FREE_BYTES)
+        return true;
+    if (bytes > MOST_BODY_BYTES || account->sent + bytes > CREDIT_BYTES)
+        return false;
+    account->sent += bytes;
+    return true;
+}
+
+static void return_credit(struct courier *courier, const struct note *note)
+{
+    struct account *account = &courier->accounts[note->from];
+    if (note->type != NOTE_VALUE || note->bytes <= MOST_FREE_BYTES ||
+        (account->taken += note->bytes) < CREDIT_BYTES / 4)
+        return;
+    wire_post(courier, note->from, (struct note){NOTE_CREDIT, .key = account->taken});
+    account->taken = 0;
+}
+
 /* Between the instance and `packed`, in the parcel's direction. */
 static void copy_value(struct scheduler *scheduler, const struct parcel *parcel, void *packed)
 {
@@ -94,6 +115,8 @@ static void finish(struct courier *courier, struct parcel *parcel)
         machine_host_done(scheduler->machine, task);
         scheduler_lock(scheduler);
     }
+    if (parcel->kept)
+        return_credit(courier, &parcel->kept->note);
     free(parcel->kept);
     task_conclude(scheduler, task);
 }
@@ -148,7 +171,7 @@ static void send(struct courier *courier, struct parcel *parcel)
     const berth_data *data = task->accesses->data;
     parcel->bytes = data->has_length ? parcel->lengths[0] * data->element_size : data->bytes;
     struct note note = {NOTE_VALUE, .key = parcel->key, .bytes = parcel->bytes};
-    if (parcel->bytes <= MOST_BODY_BYTES) {
+    if (take_credit(&courier->accounts[parcel->peer], parcel->bytes)) {
         copy_value(scheduler, parcel, courier->draft_body);
         wire_post(courier, parcel->peer, note);
         finish_delivered(courier, parcel);

@@ -2,6 +2,7 @@
 #include "tests/runtime/ranks/owned.h"
 
 #include <berth/reduction.h>
+#include <sched.h>
 #include <stdatomic.h>
 
 RANKS_TEST(a_copy_is_kept_until_it_is_stale, ON_TROUPES, 2)
@@ -91,6 +92,38 @@ RANKS_TEST(a_reader_of_many_data_stores_little_more_than_its_copy_budget, ON_NON
     }
     berth_resource_release(gauged);
     berth_resource_release(upstream);
+}
+
+static void send_to_rank_1(struct rig *rig, uint64_t bytes)
+{
+    static const char zeros[BERTH_MAX_NOTE_BYTES];
+    berth_data *data;
+    berth_data_desc desc = {
+        .shape = BERTH_SHAPE(char, bytes), .memory = (void *)zeros, .read_only = BERTH_ON};
+    EXPECT_OK(berth_data_define(rig->context, &desc, &data));
+    EXPECT_OK(berth_data_gather(data, 1));
+}
+
+RANKS_TEST(small_values_do_not_pile_up_at_a_rank_that_is_behind, ON_NONE, 2)
+{
+    const uint64_t each = 8192, unasked = 256 << 10;
+    if (my_rank(rig) == 1)
+        sum_over_ranks(rig, 0);
+    for (int i = 0; i < 100; i++)
+        send_to_rank_1(rig, each);
+    send_to_rank_1(rig, 1);
+    if (my_rank(rig) == 0) {
+        while (rig_counters(rig).bytes_sent % 2 == 0)
+            sched_yield();
+        EXPECT_EQ(rig_counters(rig).bytes_sent, unasked + 1);
+        sum_over_ranks(rig, 0);
+    }
+    EXPECT_EQ(sum_over_ranks(rig, bytes_received(rig)), 100 * each + 1);
+
+    /* Now that those have been taken, the next goes in a note again. */
+    send_to_rank_1(rig, each);
+    EXPECT_OK(berth_context_wait(rig->context));
+    EXPECT_EQ(ether_traffic(troupe_ether(rig), 0, 1).transfers, 100 - unasked / each);
 }
 
 RANKS_TEST(a_datum_that_8_ranks_read_leaves_its_owner_3_times, ON_NONE | ON_H100X1, 8)
