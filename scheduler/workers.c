@@ -8,10 +8,12 @@
 #include "support/heap.h"
 
 #include <math.h>
+#include <sched.h>
 
 static const double TINY_BODY_SECONDS = 0.5e-6;
 static const double RACING_SECONDS_PER_TASK = 2e-6;
 static const double SEARCH_SECONDS = 50e-6;
+static const double SEARCH_SECONDS_ABROAD = 500e-6;
 static const double TINY_SEARCH_PAUSE = 2e-6;
 static const double WATCH_NAP = 200e-6;
 
@@ -37,11 +39,33 @@ void workers_call(struct workers *workers)
     }
 }
 
+static void start_looking(struct scheduler *scheduler)
+{
+    scheduler->workers.looking++;
+    if (scheduler->courier)
+        scheduler->courier->stand_ins++;
+}
+
 static void stop_looking(struct scheduler *scheduler)
 {
     scheduler->workers.looking--;
-    if (scheduler->courier)
+    if (scheduler->courier) {
+        scheduler->courier->stand_ins--;
         courier_call(scheduler->courier);
+    }
+}
+
+/* A chore may take long, so meanwhile this worker does not count as looking for tasks. */
+static void run_chores(struct scheduler *scheduler)
+{
+    struct workers *workers = &scheduler->workers;
+    if (!scheduler->chores.count)
+        return;
+    workers->looking--;
+    if (workers->ready.count || bodies_are_tiny(workers))
+        workers_call(workers);
+    chores_run(scheduler);
+    workers->looking++;
 }
 
 /* A parcel that is ready goes at once. News can wait while there are tiny tasks to do. */
@@ -51,20 +75,10 @@ static void run_errands(struct scheduler *scheduler)
     struct courier *courier = scheduler->courier;
     if (!courier->ready.count && workers->ready.count && bodies_are_tiny(workers))
         return;
-    courier_step(courier);
-}
-
-/* A chore may take long, so meanwhile this worker does not count as looking for tasks. */
-static void run_chores(struct scheduler *scheduler)
-{
-    struct workers *workers = &scheduler->workers;
-    if (!scheduler->chores.count)
-        return;
-    stop_looking(scheduler);
-    if (workers->ready.count || bodies_are_tiny(workers))
-        workers_call(workers);
-    chores_run(scheduler);
-    workers->looking++;
+    do {
+        courier_step(courier);
+        run_chores(scheduler);
+    } while (courier->ready.count && !courier->role.taken);
 }
 
 berth_task *worker_take(struct worker *worker)
@@ -76,11 +90,9 @@ berth_task *worker_take(struct worker *worker)
             admit_mail_sparingly(scheduler, &workers->ready);
         else
             admit_mail_patiently(scheduler);
-        run_chores(scheduler);
-        if (scheduler->courier) {
+        if (scheduler->courier)
             run_errands(scheduler);
-            run_chores(scheduler);
-        }
+        run_chores(scheduler);
         berth_task *task = task_of(job_queue_pop(&workers->ready));
         if (!task)
             return NULL;
@@ -125,7 +137,7 @@ static void run(struct worker *worker, berth_task *task)
     bool tiny = seconds < TINY_BODY_SECONDS;
 
     scheduler_lock(scheduler);
-    workers->looking++;
+    start_looking(scheduler);
     if (sampled)
         workers->tiny_samples = tiny ? workers->tiny_samples + !bodies_are_tiny(workers) : 0;
     worker_finish(worker, task, failure, seconds);
@@ -151,14 +163,22 @@ static bool search(struct scheduler *scheduler)
     return found;
 }
 
-/* The same as the courier, so that news from another rank needs no other thread. */
+/* The same as the courier, so that news from another rank needs no other thread. A rank may have
+ * one core for all its threads, so it soon begins to yield. */
 static bool search_abroad(struct scheduler *scheduler)
 {
     const struct workers *workers = &scheduler->workers;
-    for (double until = clock_seconds() + SEARCH_SECONDS; clock_seconds() < until;)
+    double started = clock_seconds();
+    for (double spent = 0; spent < SEARCH_SECONDS_ABROAD; spent = clock_seconds() - started) {
         if (courier_step(scheduler->courier) || workers->ready.count || scheduler->chores.count ||
             inbox_mail(&scheduler->inbox))
             return true;
+        if (spent > SEARCH_SECONDS || scheduler->courier->role.taken) {
+            scheduler_unlock(scheduler);
+            sched_yield();
+            scheduler_lock(scheduler);
+        }
+    }
     return false;
 }
 
@@ -171,7 +191,7 @@ static void work(struct worker *worker)
 {
     struct scheduler *scheduler = worker->scheduler;
     struct workers *workers = &scheduler->workers;
-    workers->looking++;
+    start_looking(scheduler);
     for (bool hopeful = true; !scheduler->stopping;) {
         berth_task *task = worker_take(worker);
         if (task) {
@@ -182,8 +202,7 @@ static void work(struct worker *worker)
             if (bodies_are_tiny(workers) && workers->finished > finished + 1)
                 break;
         } else if (hopeful && !is_surplus(workers)) {
-            bool abroad =
-                courier_expects_news(scheduler->courier) && !scheduler->courier->role.taken;
+            bool abroad = courier_expects_news(scheduler->courier) && workers->looking == 1;
             hopeful = abroad ? search_abroad(scheduler) : search(scheduler);
         } else {
             break;

@@ -3,6 +3,7 @@
 #include "support/status.h"
 
 #include <linux/futex.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -56,9 +57,23 @@ static void wake_one(atomic_uint *word)
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }
 
+/* On one CPU, as an MPI rank often has, a spin only keeps the holder from running. */
+static int lock_spins(void)
+{
+    static atomic_int known = -1;
+    int spins = atomic_load_explicit(&known, memory_order_relaxed);
+    if (spins < 0) {
+        cpu_set_t cpus;
+        bool has_one =
+            sched_getaffinity(getpid(), sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) == 1;
+        known = spins = has_one ? 0 : LOCK_SPINS;
+    }
+    return spins;
+}
+
 void lock_take_slowly(struct lock *lock)
 {
-    for (int spin = 0; spin < LOCK_SPINS; spin++) {
+    for (int spins = lock_spins(); spins; spins--) {
         unsigned expected = LOCK_FREE;
         if (atomic_load_explicit(&lock->state, memory_order_relaxed) == LOCK_FREE &&
             atomic_compare_exchange_strong(&lock->state, &expected, LOCK_HELD))
@@ -93,7 +108,7 @@ bool bell_spin(struct bell *bell, double seconds)
     return true;
 }
 
-void bell_await(struct bell *bell, double seconds)
+bool bell_await(struct bell *bell, double seconds)
 {
     unsigned expected = BELL_SILENT;
     if (seconds > 0 && atomic_compare_exchange_strong(&bell->state, &expected, BELL_AWAITED)) {
@@ -102,5 +117,5 @@ void bell_await(struct bell *bell, double seconds)
         timeout.tv_nsec = timed ? (long)(1e9 * (seconds - (double)timeout.tv_sec)) : 0;
         sleep_while(&bell->state, BELL_AWAITED, timed ? &timeout : NULL);
     }
-    atomic_store(&bell->state, BELL_SILENT);
+    return atomic_exchange(&bell->state, BELL_SILENT) == BELL_RUNG;
 }

@@ -75,7 +75,8 @@ void bell_ring(struct bell *bell);
 /* Spins until a ring, which it takes, or for `seconds`. Returns whether one came. */
 bool bell_spin(struct bell *bell, double seconds);
 
-/* Sleeps until a ring or for `seconds`, which may be infinite. May return early. */
-void bell_await(struct bell *bell, double seconds);
+/* Sleeps until a ring or for `seconds`, which may be infinite. May return early. Returns whether it
+ * took a ring. */
+bool bell_await(struct bell *bell, double seconds);
 
 #endif

@@ -15,7 +15,8 @@ static const double LONGEST_NAP = 1e-3;
 static const double IDLE_NAP = 10e-3; /* an alarm may come at any time */
 
 enum {
-    EVENTS_PER_STEP = 64
+    EVENTS_PER_STEP = 64,
+    STEPS_OF_A_STAND_IN = 8 /* in one nap */
 };
 
 void courier_ask(struct courier *courier, struct ballot *ballot)
@@ -107,6 +108,7 @@ bool courier_step(struct courier *courier)
     if (role->taken || courier->state == LINE_UNJOINED)
         return false;
     role->taken = true;
+    atomic_store_explicit(&courier->steps, courier->steps + 1, memory_order_relaxed);
     bool progressed = tend(courier);
     bool heard = true;
     for (unsigned events = 0; heard && events < EVENTS_PER_STEP; events++) {
@@ -116,9 +118,20 @@ bool courier_step(struct courier *courier)
     role->taken = false;
     if (progressed)
         courier->active_at = clock_seconds();
-    if (role->asleep && courier_expects_news(courier))
+    if (role->asleep && courier_expects_news(courier)) {
+        role->asleep = false;
         bell_ring(&role->bell);
+    }
     return progressed;
+}
+
+/* While a worker stands in it keeps off the lock, as it may have taken that very worker's core. */
+static void take_nap(struct courier *courier, double seconds)
+{
+    for (unsigned steps = courier->steps;
+         !bell_await(&courier->role.bell, seconds) && courier->steps - steps >= STEPS_OF_A_STAND_IN;
+         steps = courier->steps)
+        seconds = LONGEST_NAP;
 }
 
 /* It spins only on a core that no worker wants. Workers look for news between their tasks. */
@@ -136,7 +149,7 @@ static void rest(struct courier *courier)
     if (spins)
         sched_yield();
     else
-        bell_await(&courier->role.bell, nap);
+        take_nap(courier, nap);
     scheduler_lock(scheduler);
     courier->role.asleep = false;
 }

@@ -26,9 +26,11 @@ struct courier {
     struct scheduler *scheduler;
     berth_network network;
     struct journal journal;
+    atomic_uint steps;
 
     /* Guarded by the scheduler's lock. */
     struct role role;
+    unsigned stand_ins; /* workers that are between tasks */
     enum line_state state;
     struct job_queue ready;
     struct list waiting; /* parcels, for a note or a transfer */
@@ -66,7 +68,7 @@ static inline bool courier_expects_news(const struct courier *courier)
 /* Sees to it that some thread will take the ready parcels. */
 static inline void courier_call(struct courier *courier)
 {
-    if (courier->ready.count && !courier->role.taken && !courier->scheduler->workers.looking)
+    if (courier->ready.count && !courier->role.taken && !courier->stand_ins)
         bell_ring(&courier->role.bell);
 }
 
