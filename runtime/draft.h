@@ -91,15 +91,18 @@ static inline const berth_dep *draft_dep(const struct draft *draft, size_t index
     return status == BERTH_OK ? spare : NULL;
 }
 
-/* The same, for the first time. */
+static inline berth_status draft_refuse_null_dep(size_t index)
+{
+    return FAIL(BERTH_ERROR_INVALID, "the `data` of dependency %zu is null", index);
+}
+
+/* As draft_dep, for the first time. */
 static inline berth_status draft_checked_dep(const struct draft *draft, size_t index,
                                              berth_dep *spare, const berth_dep **dep)
 {
     if (!(*dep = draft_dep(draft, index, spare)))
         return BERTH_ERROR_UNSUPPORTED;
-    if (!(*dep)->data)
-        return FAIL(BERTH_ERROR_INVALID, "the `data` of dependency %zu is null", index);
-    return BERTH_OK;
+    return (*dep)->data ? BERTH_OK : draft_refuse_null_dep(index);
 }
 
 /* Puts the dependency before the calling thread's message. */

@@ -106,7 +106,8 @@ struct berth_data {
     /* Fixed, or guarded by the submission lock. These come first, and the fields that the scheduler
      * writes come last, so that the two sides share no cache line. */
     berth_context *context;
-    uint64_t bytes; /* of one of Berth's own instances: packed, and with any halo */
+    struct sharing *sharing; /* for a caller's datum, if the context spans ranks */
+    uint64_t bytes;          /* of one of Berth's own instances: packed, and with any halo */
     uint64_t element_size;
     struct frame *frame;
     berth_dtype dtype;
@@ -125,7 +126,6 @@ struct berth_data {
     uint8_t upkeep;        /* why its uses take the slow path of runtime/upkeep.h, or zero */
     uint64_t broadcast_to; /* the devices that a broadcast submitted so far has given the value */
     struct reduction *reduction; /* if it has a reducer, or stands in for one that has */
-    struct sharing *sharing;     /* for a caller's datum, if the context spans ranks */
     union {
         struct family *family; /* null unless it has tiles */
         struct tile *tile;

@@ -36,11 +36,14 @@ static berth_status make_room(struct cluster *cluster, enum step_manner manner)
 {
     berth_context *context = cluster->context;
     TRY(make_room_in_journal(cluster, manner != STEP_TRYING));
-    if (manner == STEP_BRIEF || has_lease(cluster))
+    uint64_t posted = context->scheduler.inbox.posted;
+    if (manner == STEP_BRIEF || posted == cluster->posted_with_room || has_lease(cluster))
         return BERTH_OK;
     lock_take(&context->submission);
     berth_status status = post_make_room(context, manner != STEP_TRYING);
     lock_drop(&context->submission);
+    if (status == BERTH_OK)
+        cluster->posted_with_room = posted;
     return status;
 }
 
@@ -77,16 +80,17 @@ berth_status cluster_leave(struct cluster *cluster, berth_status status)
 void cluster_log(struct cluster *cluster, enum call_type type, const berth_data *data,
                  const char *name)
 {
-    struct call call = {.datum = data ? data->sharing->number : 0, .type = (uint8_t)type};
+    struct call *call = journal_next(&cluster->courier->journal);
+    *call = (struct call){.datum = data ? data->sharing->number : 0, .type = (uint8_t)type};
     const char *shown = name ? name : data ? datum_name(data) : "";
     uint64_t hash = type;
     for (size_t at = 0; shown[at]; at++) {
-        if (at < sizeof call.name)
-            call.name[at] = shown[at];
+        if (at < sizeof call->name)
+            call->name[at] = shown[at];
         hash = hash * 131 + (name ? (uint8_t)shown[at] : 0);
     }
-    cluster_mix(cluster, (name ? hash : type) * GOLDEN_RATIO + call.datum);
-    call.fingerprint = cluster->fingerprint;
+    cluster_mix(cluster, (name ? hash : type) * GOLDEN_RATIO + call->datum);
+    call->fingerprint = cluster->fingerprint;
     cluster->steps++;
-    journal_enter(cluster->courier, &call);
+    journal_enter(cluster->courier);
 }

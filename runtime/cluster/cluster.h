@@ -27,13 +27,13 @@ struct holder {
 struct sharing {
     int owner;
     uint32_t number; /* from 1, in the order of definition */
+    bool is_reducing;
     /* The other ranks that have its value, as they came by it; or, while a reduction is open, those
      * that have contributed. On the rest it has no value. */
     VECTOR(struct holder) holders;
     uint64_t written_in; /* a step */
     berth_data *data;
     struct link reducing;
-    bool is_reducing;
 };
 
 struct rank_table {
@@ -52,6 +52,7 @@ struct cluster {
     uint64_t steps;
     uint64_t fingerprint; /* of the steps so far, and of their parcels */
     uint32_t data_defined;
+    uint64_t posted_with_room; /* jobs, when the window last had some */
     bool submitted_since_lease, may_have_lease;
     struct list reductions;
     struct pool copies;

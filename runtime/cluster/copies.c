@@ -114,6 +114,8 @@ berth_status copies_note_write(struct cluster *cluster, berth_data *data, int ra
     if (sharing->written_in == cluster->steps)
         return BERTH_OK;
     sharing->written_in = cluster->steps;
+    if (rank == sharing->owner && !sharing->holders.count)
+        return BERTH_OK;
     TRY(copies_drop(cluster, data, rank));
     if (rank == sharing->owner)
         return BERTH_OK;

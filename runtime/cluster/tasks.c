@@ -32,51 +32,53 @@ static unsigned claim_of(const berth_dep *dep)
     return dep->data->token ? 3 + by_mode : by_mode;
 }
 
-/* Checks only what is the same on every rank. */
-static berth_status choose_rank(const struct draft *draft, int *rank)
-{
-    const berth_task_desc *desc = draft->desc;
-    unsigned best = UINT_MAX;
-    *rank = 0;
-    for (size_t index = 0; index < desc->dep_count; index++) {
-        berth_dep spare;
-        const berth_dep *dep = NULL;
-        TRY(draft_checked_dep(draft, index, &spare, &dep));
-        berth_status status = draft_check_use(draft, dep);
-        if (status != BERTH_OK)
-            return draft_refuse_dep(index, dep->data, status);
-        if (claim_of(dep) < best) {
-            best = claim_of(dep);
-            *rank = dep->data->sharing->owner;
-        }
-    }
-    EACH_DEP(dep, draft)
-        if (dep->mode == BERTH_REDUCE && check_contribution(draft, dep->data) != BERTH_OK)
-            return draft_refuse_dep((size_t)(dep - desc->deps), dep->data, BERTH_ERROR_INVALID);
-    if (desc->rank_plus_one)
-        *rank = (int)desc->rank_plus_one - 1;
-    return BERTH_OK;
-}
-
 /* A token has no value to overwrite, and its writers must come in order. */
 static bool needs_value(const berth_dep *dep)
 {
     return dep->mode != BERTH_WRITE || dep->box || dep->data->token;
 }
 
-static void log_task(struct cluster *cluster, const struct draft *draft, int rank)
+/* What is the same about a task on every rank. */
+struct gist {
+    int rank;
+    unsigned claim; /* that chose it */
+    bool reduces;
+    uint64_t facts;
+};
+
+static void add_to_gist(struct gist *gist, const berth_dep *dep)
 {
-    const berth_data *first = NULL;
-    uint64_t facts = (uint64_t)rank;
-    EACH_DEP(dep, draft) {
-        first = first ? first : dep->data;
-        uint64_t fact = (uint64_t)dep->data->sharing->number << 8 | dep->mode << 1;
-        facts = (facts + (fact | needs_value(dep))) * GOLDEN_RATIO;
-        facts ^= facts >> 32;
+    const struct sharing *sharing = dep->data->sharing;
+    if (claim_of(dep) < gist->claim) {
+        gist->claim = claim_of(dep);
+        gist->rank = sharing->owner;
     }
-    cluster_mix(cluster, facts);
-    cluster_log(cluster, CALL_SUBMIT, first, draft->name);
-    cluster->submitted_since_lease = true;
+    gist->reduces |= dep->mode == BERTH_REDUCE;
+    gist->facts += (uint64_t)sharing->number << 8 | dep->mode << 1 | needs_value(dep);
+    gist->facts *= GOLDEN_RATIO;
+    gist->facts ^= gist->facts >> 32;
+}
+
+static berth_status find_gist(const struct draft *draft, struct gist *gist)
+{
+    const berth_task_desc *desc = draft->desc;
+    *gist = (struct gist){.claim = UINT_MAX};
+    for (size_t index = 0; index < desc->dep_count; index++) {
+        const berth_dep *dep = &desc->deps[index];
+        if (!dep->data)
+            return draft_refuse_null_dep(index);
+        berth_status status = draft_check_use(draft, dep);
+        if (status != BERTH_OK)
+            return draft_refuse_dep(index, dep->data, status);
+        add_to_gist(gist, dep);
+    }
+    if (desc->rank_plus_one)
+        gist->rank = (int)desc->rank_plus_one - 1;
+    if (gist->reduces)
+        EACH_DEP(dep, draft)
+            if (dep->mode == BERTH_REDUCE && check_contribution(draft, dep->data) != BERTH_OK)
+                return draft_refuse_dep((size_t)(dep - desc->deps), dep->data, BERTH_ERROR_INVALID);
+    return BERTH_OK;
 }
 
 static berth_status send_inputs(struct cluster *cluster, const struct draft *draft, int rank)
@@ -104,9 +106,14 @@ static berth_status run_here(const struct draft *draft)
                               : deed_fail(draft->context, draft->name, draft->desc, status);
 }
 
-static berth_status play(struct cluster *cluster, const struct draft *draft, int rank)
+static berth_status play(struct cluster *cluster, const struct draft *draft,
+                         const struct gist *gist)
 {
-    log_task(cluster, draft, rank);
+    int rank = gist->rank;
+    cluster_mix(cluster, gist->facts + (uint64_t)rank);
+    cluster_log(cluster, CALL_SUBMIT, draft->desc->dep_count ? draft->desc->deps->data : NULL,
+                draft->name);
+    cluster->submitted_since_lease = true;
     TRY(send_inputs(cluster, draft, rank));
     if (rank == cluster->rank)
         TRY(run_here(draft));
@@ -122,12 +129,12 @@ static berth_status play(struct cluster *cluster, const struct draft *draft, int
 static berth_status submit(const struct draft *draft, bool may_block)
 {
     struct cluster *cluster = draft->context->cluster;
-    int rank = 0;
-    berth_status status = choose_rank(draft, &rank);
+    struct gist gist;
+    berth_status status = find_gist(draft, &gist);
     if (status != BERTH_OK)
         return draft_refuse(draft, status);
     TRY(cluster_enter(cluster, may_block ? STEP_POSTING : STEP_TRYING, "berth_task_submit"));
-    return cluster_leave(cluster, play(cluster, draft, rank));
+    return cluster_leave(cluster, play(cluster, draft, &gist));
 }
 
 /* For a caller that was compiled against other headers. */

@@ -141,7 +141,7 @@ static void rest(struct courier *courier)
     double idle = clock_seconds() - courier->active_at;
     bool expects = courier_expects_news(courier);
     bool has_core = scheduler->workers.awake < scheduler->workers.count;
-    double nap = fmax(idle / 8, has_core ? SHORTEST_NAP : LONGEST_NAP);
+    double nap = fmax(idle / 8, expects && has_core ? SHORTEST_NAP : LONGEST_NAP);
     nap = fmin(nap, courier->transfers ? SHORTEST_NAP : expects ? LONGEST_NAP : IDLE_NAP);
     courier->role.asleep = nap > LONGEST_NAP;
     bool spins = expects && has_core && (idle < SPIN_SECONDS || courier->transfers);

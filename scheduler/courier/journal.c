@@ -27,12 +27,16 @@ void journal_destroy(struct journal *journal)
     free(journal->calls);
 }
 
-void journal_enter(struct courier *courier, const struct call *call)
+struct call *journal_next(struct journal *journal)
 {
-    struct journal *journal = &courier->journal;
-    uint64_t written = atomic_load_explicit(&journal->written, memory_order_relaxed);
-    journal->calls[written++ % RING] = *call;
-    atomic_store_explicit(&journal->written, written, memory_order_release);
+    prefetch_to_write(&journal->calls[(journal->written + 8) % RING]);
+    return &journal->calls[journal->written % RING];
+}
+
+void journal_enter(struct courier *courier)
+{
+    uint64_t written = courier->journal.written + 1;
+    atomic_store_explicit(&courier->journal.written, written, memory_order_release);
     if (written % CALLS_PER_RING == 0)
         bell_ring(&courier->role.bell);
 }

@@ -64,7 +64,9 @@ static inline bool journal_has_room(const struct journal *journal)
     return journal->written - journal->cleared < MOST_LEAD;
 }
 
-void journal_enter(struct courier *courier, const struct call *call);
+/* The writer fills in the next call, and then enters it. */
+struct call *journal_next(struct journal *journal);
+void journal_enter(struct courier *courier);
 
 /* For whoever has the role. The first returns whether it did anything. */
 bool journal_advance(struct courier *courier);
