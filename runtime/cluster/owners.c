@@ -30,11 +30,11 @@ int berth_owner_blocked(uint64_t index, uint64_t count, int ranks)
 
 berth_rank_grid berth_rank_grid_of(int ranks)
 {
-    int columns = 1;
+    int rows = 1;
     for (int divisor = 2; divisor <= ranks / divisor; divisor++)
         if (ranks % divisor == 0)
-            columns = divisor;
-    return (berth_rank_grid){ranks / columns, columns};
+            rows = divisor;
+    return (berth_rank_grid){rows, ranks / rows};
 }
 
 int berth_owner_cyclic(uint64_t i, uint64_t j, berth_rank_grid grid)

@@ -19,7 +19,7 @@ from programs import BANNER, MATRICES, expect_factor, toeplitz_logdet
 
 PROGRAM = "cholesky-mpi"
 BACKENDS = ["none", "h100x1", "h100x8", "cuda"]
-GRIDS = {1: (1, 1), 2: (2, 1), 3: (3, 1), 4: (2, 2)}
+GRIDS = {1: (1, 1), 2: (1, 2), 3: (1, 3), 4: (2, 2)}
 
 
 def on_ranks(ranks: int, on: Backend, *wrapper: str) -> Backend:

@@ -122,8 +122,8 @@ TEST(blocked_owners_have_runs_that_differ_by_one_at_most, ON_NONE)
 
 TEST(cyclic_owners_go_row_by_row_through_the_squarest_grid, ON_NONE)
 {
-    static const berth_rank_grid squarest[] = {{1, 1}, {2, 1}, {2, 2}, {3, 2},   {7, 1},
-                                               {4, 2}, {4, 3}, {8, 8}, {32, 32}, {INT32_MAX, 1}};
+    static const berth_rank_grid squarest[] = {{1, 1}, {1, 2}, {2, 2}, {2, 3},   {1, 7},
+                                               {2, 4}, {3, 4}, {8, 8}, {32, 32}, {1, INT32_MAX}};
     (void)rig;
     for (size_t i = 0; i < COUNT_OF(squarest); i++) {
         berth_rank_grid grid = berth_rank_grid_of(squarest[i].rows * squarest[i].columns);
