@@ -55,7 +55,7 @@ benchmark_programs += executable(
 )
 
 if berth_mpi_dep.found()
-  ranks_benchmark = executable(
+  benchmark_programs += executable(
     'ranks',
     'loops/series.c',
     'ranks/main.c',

@@ -142,7 +142,7 @@ static struct failure *launch_members(struct scheduler *scheduler, struct op *co
 static void mark_members(struct op *const *ops, uint32_t count, activity_edge *edge)
 {
     for (struct op *const *op = ops; op < ops + count; op++)
-        if ((*op)->activity)
+        if ((*op)->activity) // NOLINT(clang-analyzer-core.NullDereference): all have arrived
             activity_mark_on((*op)->stream->gpu->device, edge, (*op)->activity,
                              stream_handle((*op)->stream));
 }

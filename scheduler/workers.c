@@ -169,7 +169,8 @@ static bool search_abroad(struct scheduler *scheduler)
 {
     const struct workers *workers = &scheduler->workers;
     double started = clock_seconds();
-    for (double spent = 0; spent < SEARCH_SECONDS_ABROAD; spent = clock_seconds() - started) {
+    double spent = 0;
+    while (spent < SEARCH_SECONDS_ABROAD) {
         if (courier_step(scheduler->courier) || workers->ready.count || scheduler->chores.count ||
             inbox_mail(&scheduler->inbox))
             return true;
@@ -178,6 +179,7 @@ static bool search_abroad(struct scheduler *scheduler)
             sched_yield();
             scheduler_lock(scheduler);
         }
+        spent = clock_seconds() - started;
     }
     return false;
 }

@@ -76,7 +76,7 @@ static void hop_by_berth(berth_context *context, series *times)
     command_check(berth_data_unwrap(data[0]));
     command_check(berth_data_unwrap(data[1]));
     int rank = berth_context_rank(context);
-    series_add(times, microseconds, on_both(words[rank] == (uint64_t)(HOPS - 1 + rank)));
+    series_add(times, microseconds, on_both(words[rank] == HOPS - 1 + (uint64_t)rank));
 }
 
 /* Returns the microseconds that it took to submit each. */

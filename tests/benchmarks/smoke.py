@@ -36,6 +36,7 @@ class Stage:
     folder: Path
     sanitized: bool
     settings: dict[str, str] = field(default_factory=dict)
+    launcher: tuple[str, ...] = ()
 
     def bring(self, path: str, name: str = "") -> None:
         source = self.build / path
@@ -47,7 +48,7 @@ class Stage:
         program, *words = line.split()
         self.bring(f"benchmarks/{program}")
         done = subprocess.run(
-            [self.folder / program, *words],
+            [*self.launcher, self.folder / program, *words],
             env=os.environ
             | {"BERTH_DRIVER": driver, "STARPU_HOME": str(self.folder)}
             | self.settings,
@@ -426,6 +427,16 @@ def test_window(stage: Stage) -> None:
         expect_ratio(row | times, "largest", "smallest")
         assert 0 < row["600"]["full"] <= 1, got
     assert got["short"]["random"]["256"]["copies"] > got["plain"]["random"]["256"]["copies"], got
+
+
+def test_ranks(stage: Stage) -> None:
+    launch = str(Path(__file__).resolve().parents[1] / "mpi/launch")
+    stage.launcher = (launch, "2")
+    got = stage.report("ranks --repeats=2")
+    for figure in [got["foreign_task"]["berth"], got["hop"]["berth"], got["hop"]["mpi"]]:
+        expect_figure(figure)
+    stage.launcher = (launch, "1")
+    assert "two ranks" in stage.run("ranks", status=2)[1]
 
 
 def test_text_for_a_person(stage: Stage) -> None:
