@@ -5,6 +5,9 @@
 
 #include "mpi/errors.h"
 
+/* Ranks close together. One that is this late has lost its network at the very end. */
+static const double DRAIN_SECONDS = 30;
+
 typedef struct transport {
     channels over;
     traffic *traffic;
@@ -14,6 +17,8 @@ typedef struct transport {
     bool listening;       /* it is active; if not, `note` is the caller's */
     uint64_t note[BERTH_MAX_NOTE_BYTES / sizeof(uint64_t)];
 
+    bool is_counting; /* MPI may still use the next and the last */
+    uint64_t notes_due;
     uint64_t notes_received;
     uint64_t notes_posted[]; /* to each rank */
 } transport;
@@ -89,33 +94,35 @@ static berth_status poll_both(void *network, berth_network_event *event)
     return status == BERTH_NOT_READY ? poll_traffic(self, event) : status;
 }
 
-static berth_status drop_an_event(transport *self)
+static berth_status drop_an_event(transport *self, double deadline)
 {
     berth_network_event dropped;
     berth_status status = poll_both(self, &dropped);
     if (status != BERTH_NOT_READY)
         return status;
     sched_yield();
-    return BERTH_OK;
+    return MPI_Wtime() < deadline ? BERTH_OK : BERTH_NOT_READY;
 }
 
 /* A note that was left behind could be delivered on some later communicator. */
 static berth_status drain(transport *self)
 {
-    uint64_t due = 0;
+    double deadline = MPI_Wtime() + DRAIN_SECONDS;
     MPI_Request count = MPI_REQUEST_NULL;
-    berth_status status = CALL(MPI_Ireduce_scatter_block, self->notes_posted, &due, 1, MPI_UINT64_T,
-                               MPI_SUM, self->over.transfers, &count);
-    if (status != BERTH_OK)
-        return status;
+    berth_status status = CALL(MPI_Ireduce_scatter_block, self->notes_posted, &self->notes_due, 1,
+                               MPI_UINT64_T, MPI_SUM, self->over.transfers, &count);
+    self->is_counting = status == BERTH_OK;
     /* Meanwhile, a rank that has not yet closed may be waiting for a note from this one. */
-    for (int counted = 0; status == BERTH_OK && !counted;) {
+    while (status == BERTH_OK && self->is_counting) {
+        int counted = 0;
         status = CALL(MPI_Test, &count, &counted, MPI_STATUS_IGNORE);
+        self->is_counting = !counted;
         if (status == BERTH_OK)
-            (void)drop_an_event(self); /* a collective cannot be given up */
+            status = drop_an_event(self, deadline);
     }
-    while (status == BERTH_OK && (self->notes_received < due || !traffic_is_idle(self->traffic)))
-        status = drop_an_event(self);
+    while (status == BERTH_OK &&
+           (self->notes_received < self->notes_due || !traffic_is_idle(self->traffic)))
+        status = drop_an_event(self, deadline);
     return status;
 }
 
@@ -137,7 +144,7 @@ static void destroy(transport *self)
     if (self->listener != MPI_REQUEST_NULL)
         (void)MPI_Request_free(&self->listener);
     traffic_destroy(self->traffic);
-    if (stopped)
+    if (stopped && !self->is_counting)
         free(self);
 }
 

@@ -205,6 +205,14 @@ static berth_status post_carry_over(berth_data *to, berth_data *from)
     return dispatch(task);
 }
 
+berth_status box_carry_over_here(berth_data *to, berth_data *from)
+{
+    lock_take(&to->context->submission);
+    berth_status status = post_carry_over(to, from);
+    lock_drop(&to->context->submission);
+    return status;
+}
+
 static berth_status resize(berth_data *old, berth_shape shape, berth_data **resized)
 {
     berth_context *context = old->context;
@@ -213,16 +221,10 @@ static berth_status resize(berth_data *old, berth_shape shape, berth_data **resi
         return FAIL(BERTH_ERROR_INVALID, "it %s", old->token ? "is a token" : "has a length");
     TRY(check_alike(old, shape.rank, shape.element_size));
     TRY(device_threads_need_mover(&context->scheduler));
-    /* Across ranks this completes any reduction, and then only the owner has work to do. */
-    int owner = berth_data_owner(old);
-    TRY(berth_data_gather(old, owner));
     berth_data *made;
-    berth_data_desc desc = {.name = datum_name(old), .shape = shape, .owner = owner};
+    berth_data_desc desc = {datum_name(old), shape, .owner = berth_data_owner(old)};
     TRY(berth_data_define(context, &desc, &made));
-    lock_take(&context->submission);
-    berth_status status =
-        owner == berth_context_rank(context) ? post_carry_over(made, old) : BERTH_OK;
-    lock_drop(&context->submission);
+    berth_status status = (old->sharing ? cluster_carry_over : box_carry_over_here)(made, old);
     berth_data_destroy(status == BERTH_OK ? old : made);
     if (status == BERTH_OK)
         *resized = made;

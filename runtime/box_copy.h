@@ -15,6 +15,9 @@ struct side {
 berth_status box_copy_here(const struct side *to, const struct side *from,
                            const berth_task_desc *desc);
 
+/* Copies the elements that both have, for a resize. */
+berth_status box_carry_over_here(berth_data *to, berth_data *from);
+
 /* Puts the data's names before the calling thread's message. */
 berth_status box_copy_refuse(const berth_data *to, const berth_data *from, berth_status status);
 

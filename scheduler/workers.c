@@ -68,6 +68,20 @@ static void run_chores(struct scheduler *scheduler)
     workers->looking++;
 }
 
+/* Moving large data may take long too. */
+static bool stand_in_for_courier(struct scheduler *scheduler)
+{
+    struct workers *workers = &scheduler->workers;
+    struct courier *courier = scheduler->courier;
+    bool may_take_long = courier->transfers || (courier->ready.count && workers->ready.count);
+    workers->looking -= may_take_long;
+    if (may_take_long && workers->ready.count)
+        workers_call(workers);
+    bool progressed = courier_step(courier);
+    workers->looking += may_take_long;
+    return progressed;
+}
+
 /* A parcel that is ready goes at once. News can wait while there are tiny tasks to do. */
 static void run_errands(struct scheduler *scheduler)
 {
@@ -76,7 +90,7 @@ static void run_errands(struct scheduler *scheduler)
     if (!courier->ready.count && workers->ready.count && bodies_are_tiny(workers))
         return;
     do {
-        courier_step(courier);
+        stand_in_for_courier(scheduler);
         run_chores(scheduler);
     } while (courier->ready.count && !courier->role.taken);
 }
@@ -171,7 +185,7 @@ static bool search_abroad(struct scheduler *scheduler)
     double started = clock_seconds();
     double spent = 0;
     while (spent < SEARCH_SECONDS_ABROAD) {
-        if (courier_step(scheduler->courier) || workers->ready.count || scheduler->chores.count ||
+        if (stand_in_for_courier(scheduler) || workers->ready.count || scheduler->chores.count ||
             inbox_mail(&scheduler->inbox))
             return true;
         if (spent > SEARCH_SECONDS || scheduler->courier->role.taken) {

@@ -48,10 +48,10 @@ typedef struct berth_network {
     /* Moves things on. BERTH_NOT_READY if there is no event. */
     berth_status (*poll)(void *self, berth_network_event *event) BERTH_ZERO;
 
-    /* Called last, once. If `orderly`, every rank whose network has not failed calls it so, and no
-     * transfer is under way, but notes may be: it delivers this rank's, and drops those that come.
-     * Otherwise it must wait for no other rank, and leave the memory of transfers alone from then
-     * on. */
+    /* Called last, once. If `orderly`, no transfer is under way, but notes may be: it delivers this
+     * rank's, and drops those that come. Every rank then calls it so, unless some network fails at
+     * the last moment, so it must not wait for ever. Otherwise it must wait for no other rank, and
+     * leave the memory of transfers alone from then on. */
     void (*close)(void *self, bool orderly) BERTH_ZERO;
 } berth_network;
 

@@ -1,16 +1,16 @@
 /* One program on several processes, or *ranks*. berth/mpi.h makes such a context.
  *
  * Every rank makes the same calls on it, in the same order: those that define, resize or destroy
- * data, set a reducer, submit, copy, discard, gather, acquire or wait. A task runs on one rank, and
- * Berth sends it what it reads. Only a task's kind, dependencies and rank must agree; its
+ * data, set a reducer, submit, copy, discard, gather, acquire, release or wait. A task runs on one
+ * rank, and Berth sends it what it reads. Only a task's kind, dependencies and rank must agree; its
  * arguments, device and group need not. Ranks whose calls differ get BERTH_ERROR_DIVERGED, with the
- * place.
+ * place; but releases are not compared.
  *
  * A datum's `owner` always has its value. Another rank holds a copy only once it has used it, and
  * until that is stale or the context's `copy_budget` drops it. A datum travels whole, whatever box
  * a task names, so all of it must have a value; but berth_data_copy_box sends only its box, to the
- * owner of the destination. A token orders a task after its writers on other
- * ranks, but not after its readers there.
+ * owner of the destination. A token orders a task after its writers on other ranks, but not after
+ * its readers there.
  *
  * A task runs on the owner of the first datum that it writes; or else of the first that it reads;
  * or else of one that it reduces into; or else on rank 0. Tokens count last. BERTH_ON_RANK
@@ -26,16 +26,18 @@
  *                                       count. With a lease held, it is refused if a task has been
  *                                       submitted since the last acquire, and the window does not
  *                                       limit tasks. No interrupter is heeded.
- *   Submitting                          refuses only what every rank can see. Whatever else is
+ *   Submitting, and copying             refuses only what every rank can see. Whatever else is
  *                                       wrong with a task fails it, for the next wait to report.
+ *                                       A rank that gets BERTH_NOT_READY or is interrupted must
+ *                                       submit that same task next.
  *   Any of the calls that must agree    may block while this rank is 32,768 calls ahead of another.
  *   Groups, fences, prefetches, keeps   concern this rank's tasks and copies alone, so ranks need
  *   and counters                        not agree on them.
  *
- * Tiles, files, open tasks and recordings are BERTH_ERROR_UNSUPPORTED. So are
- * the calls that ranks must agree on, from a body or a callback, where berth_data_destroy leaves
- * the datum to the context. After a device fault or a failed network on one rank, the context of
- * every rank can only be destroyed.
+ * Tiles, files, open tasks and recordings are BERTH_ERROR_UNSUPPORTED. So are the calls that ranks
+ * must agree on, from a body or a callback, where berth_data_destroy leaves the datum to the
+ * context. After a device fault or a failed network on one rank, the context of every rank can only
+ * be destroyed.
  *
  * An ordinary context is rank 0 of 1, so all that is declared here works there too. */
 #ifndef BERTH_RANKS_H
@@ -57,7 +59,7 @@ BERTH_API int berth_data_owner(const berth_data *data);
 
 /* Sends the value to a rank, or to BERTH_EVERY_RANK, in task order. That copy is outside the
  * budget, and stays until it is stale. After the next wait, memory that the datum wraps there holds
- * it. Blocks while the window is full. */
+ * it, unless that is read-only. Blocks while the window is full. */
 BERTH_API berth_status berth_data_gather(berth_data *data, int rank);
 
 /* The owner of item `index` of `count`, which are dealt out in runs that differ by one at most.

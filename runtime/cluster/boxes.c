@@ -15,7 +15,7 @@ static berth_status copy_or_fail(const struct side *to, const struct side *from,
         return BERTH_OK;
     TRY(scheduler_check_fault(&context->scheduler));
     box_copy_refuse(to->data, from->data, status);
-    const berth_dep spoiled = berth_write(to->data);
+    const berth_dep spoiled = berth_within(berth_write(to->data), to->given);
     desc.deps = &spoiled;
     desc.dep_count = 1;
     return deed_fail(context, "box copy", &desc, status);
@@ -83,4 +83,22 @@ berth_status cluster_copy_box(const struct side *to, const struct side *from,
     struct cluster *cluster = to->data->context->cluster;
     TRY(cluster_enter(cluster, STEP_POSTING, "berth_data_copy_box"));
     return cluster_leave(cluster, play(cluster, to, from, desc));
+}
+
+/* The two have one owner. */
+static berth_status carry_over(struct cluster *cluster, berth_data *to, berth_data *from)
+{
+    cluster_log(cluster, CALL_RESIZE, from, NULL);
+    cluster->submitted_since_lease = true;
+    TRY(partials_close(cluster, from));
+    return from->sharing->owner == cluster->rank ? box_carry_over_here(to, from) : BERTH_OK;
+}
+
+/* It waits for no room, since a wait that failed on one rank would leave that with the old datum.
+ */
+berth_status cluster_carry_over(berth_data *to, berth_data *from)
+{
+    struct cluster *cluster = to->context->cluster;
+    TRY(cluster_enter(cluster, STEP_BRIEF, "berth_data_resize"));
+    return cluster_leave(cluster, carry_over(cluster, to, from));
 }

@@ -13,6 +13,8 @@ berth_status cluster_submit(berth_context *context, const berth_task_desc *desc,
 berth_status cluster_copy_box(const struct side *to, const struct side *from,
                               const berth_task_desc *desc);
 
+berth_status cluster_carry_over(berth_data *to, berth_data *from);
+
 /* For a datum that this rank has just made. */
 berth_status cluster_share(berth_data *data, int owner);
 void sharing_free(struct sharing *sharing);

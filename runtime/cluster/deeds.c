@@ -2,6 +2,7 @@
 
 #include "runtime/data.h"
 #include "runtime/post.h"
+#include "runtime/shape.h"
 #include "scheduler/courier/parcel.h"
 #include "scheduler/reduction.h"
 
@@ -107,13 +108,27 @@ berth_status deed_combine(berth_data *data, berth_data *partial)
     return BERTH_OK;
 }
 
+/* What the dependency would have written, which is all of its datum if its box makes no sense. */
+static void add_loss(berth_task *task, const berth_dep *dep, struct span *spans)
+{
+    bool has_box = dep->box && !dep->data->has_length && box_check(dep->data, dep->box) == BERTH_OK;
+    enum box_size size = has_box ? box_to_spans(dep->data, dep->box, spans) : BOX_WHOLE;
+    if (size == BOX_EMPTY)
+        return;
+    add_access(task, dep->data, BERTH_WRITE, NO_MEMORY);
+    struct access *access = &task->accesses[task->access_count - 1];
+    access->box = size == BOX_WHOLE ? NULL : spans;
+    data_note_write(dep->data, access->box, NO_MEMORY);
+}
+
 berth_status deed_fail(berth_context *context, const char *name, const berth_task_desc *desc,
                        berth_status status)
 {
     struct failure *failure = failure_new(status, 0);
+    size_t head = sizeof(berth_task) + desc->dep_count * sizeof(struct access);
     berth_task *task;
-    status =
-        begin(context, JOB_REFUSAL, sizeof *task + desc->dep_count * sizeof(struct access), &task);
+    status = begin(context, JOB_REFUSAL,
+                   head + desc->dep_count * sizeof(struct span[BERTH_MAX_RANK]), &task);
     if (status != BERTH_OK) {
         failure_drop(failure);
         return status;
@@ -121,13 +136,10 @@ berth_status deed_fail(berth_context *context, const char *name, const berth_tas
     task->name = name;
     task->body_failure = failure;
     task->group = desc->group && desc->group->context == context ? desc->group : NULL;
-    for (size_t index = 0; index < desc->dep_count; index++) {
-        const berth_dep *dep = &desc->deps[index];
-        if (dep->mode == BERTH_READ)
-            continue;
-        add_access(task, dep->data, BERTH_WRITE, NO_MEMORY);
-        data_note_write(dep->data, NULL, NO_MEMORY);
-    }
+    struct span *spans = (struct span *)((char *)task + head);
+    for (size_t index = 0; index < desc->dep_count; index++)
+        if (desc->deps[index].mode != BERTH_READ)
+            add_loss(task, &desc->deps[index], spans + index * BERTH_MAX_RANK);
     post_in_window(context, task);
     return BERTH_OK;
 }

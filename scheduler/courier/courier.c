@@ -3,6 +3,7 @@
 #include "scheduler/chores.h"
 #include "scheduler/courier/parcel.h"
 #include "scheduler/courier/wire.h"
+#include "scheduler/lifecycle.h"
 #include "scheduler/waiter.h"
 
 #include <math.h>
@@ -161,6 +162,9 @@ static void *courier_main(void *argument)
     captures_disregard(scheduler->machine->driver);
     scheduler_lock(scheduler);
     while (!scheduler->stopping) {
+        /* With every worker in a body, nobody else would see the parcels that are in the mail. */
+        if (!scheduler->devices && !scheduler->workers.watch && !courier->stand_ins)
+            admit_mail_patiently(scheduler);
         bool progressed = courier_step(courier);
         if (!chores_run(scheduler) && !progressed)
             rest(courier);

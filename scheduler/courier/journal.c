@@ -48,6 +48,7 @@ static void add_call(const struct courier *courier, const struct call *call)
                                         [CALL_SET_REDUCER] = "set the reducer of datum",
                                         [CALL_SUBMIT] = "submitted task",
                                         [CALL_COPY_BOX] = "copied a box to datum",
+                                        [CALL_RESIZE] = "resized datum",
                                         [CALL_DISCARD] = "discarded datum",
                                         [CALL_GATHER] = "gathered datum",
                                         [CALL_ACQUIRE] = "acquired datum",

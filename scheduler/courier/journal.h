@@ -24,6 +24,7 @@ enum call_type {
     CALL_SET_REDUCER,
     CALL_SUBMIT,
     CALL_COPY_BOX,
+    CALL_RESIZE,
     CALL_DISCARD,
     CALL_GATHER,
     CALL_ACQUIRE,

@@ -74,6 +74,18 @@ void wire_raise_alarm(struct courier *courier, uint64_t call)
         break_line(courier);
 }
 
+/* Both ways round the ring, since a failed network may not have reached every rank. */
+static void pass_alarm_on(struct courier *courier, const struct note *heard)
+{
+    int rank = courier->network.rank;
+    int last = courier->network.ranks - 1;
+    struct note alarm = with_message(courier, *heard, note_body(heard));
+    scheduler_unlock(courier->scheduler);
+    (void)post_draft(courier, rank == last ? 0 : rank + 1, alarm);
+    (void)post_draft(courier, rank == 0 ? last : rank - 1, alarm);
+    scheduler_lock(courier->scheduler);
+}
+
 void wire_hear_alarm(struct courier *courier, const struct note *note)
 {
     set_message("%s", (const char *)note_body(note));
@@ -81,9 +93,11 @@ void wire_hear_alarm(struct courier *courier, const struct note *note)
         journal_add_own_call(courier, note->key);
     courier->alarmed = true;
     spoil_everything_for(courier->scheduler, (berth_status)note->status);
+    if (note->status != BERTH_ERROR_NETWORK)
+        return;
     /* That rank has gone, and will answer no offer and no farewell. */
-    if (note->status == BERTH_ERROR_NETWORK)
-        hang_up(courier);
+    pass_alarm_on(courier, note);
+    hang_up(courier);
 }
 
 static bool begin_call(struct courier *courier)

@@ -88,6 +88,34 @@ RANKS_TEST(a_box_copy_from_what_was_never_written_fails_on_every_rank, ON_TROUPE
     EXPECT_ERROR(berth_context_wait(rig->context), BERTH_ERROR_UNINITIALIZED, "rank 1", "blank");
 }
 
+RANKS_TEST(a_refused_box_copy_spoils_only_its_box, ON_TROUPES, 2)
+{
+    const berth_box first = {1, {0}, {1}}, second = {1, {1}, {1}};
+    berth_data *x = owned_by(rig, 0, "x", 5);
+    berth_data *y = owned_by(rig, 1, "y", 7);
+    berth_operation_desc nowhere = {.on = berth_exec_device(60)};
+    EXPECT_OK(berth_data_copy_box(y, &first, x, &first, &nowhere));
+    EXPECT_ERROR(berth_context_wait(rig->context), BERTH_ERROR_NO_DEVICE, "rank 1", "60");
+    EXPECT_OK(berth_data_copy_box(y, &first, y, &second, NULL));
+    EXPECT_VALUE(y, 7);
+}
+
+RANKS_TEST(resizing_behind_a_lease_comes_out_the_same_on_every_rank, ON_TROUPES, 2)
+{
+    RIG_START(rig, .window = 1);
+    berth_data *x = owned_by(rig, 1, "x", 5);
+    berth_data *y = owned_by(rig, 1, "y", 7);
+    berth_lease *lease, *second;
+    EXPECT_OK(berth_data_acquire(x, berth_place_host(), BERTH_UPDATE, &lease));
+    EXPECT_OK(berth_data_resize(&x, BERTH_SHAPE(uint32_t, WORDS)));
+    EXPECT_OK(berth_data_resize(&y, BERTH_SHAPE(uint32_t, WORDS)));
+    EXPECT_STATUS(berth_data_acquire(x, berth_place_host(), BERTH_READ, &second),
+                  BERTH_ERROR_DEADLOCK);
+    EXPECT_OK(berth_lease_release(lease));
+    EXPECT_VALUE(x, 5);
+    EXPECT_VALUE(y, 7);
+}
+
 RANKS_TEST(resizing_keeps_the_owner_and_all_contributions, ON_TROUPES, 3)
 {
     berth_data *x = owned_by(rig, 1, "x", 5);

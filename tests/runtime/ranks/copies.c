@@ -126,6 +126,39 @@ RANKS_TEST(small_values_do_not_pile_up_at_a_rank_that_is_behind, ON_NONE, 2)
     EXPECT_EQ(ether_traffic(troupe_ether(rig), 0, 1).transfers, 100 - unasked / each);
 }
 
+static atomic_int progress;
+
+static berth_status wait_for_the_other_rank(berth_task *task)
+{
+    (void)task;
+    for (progress = 1; progress != 2;)
+        sched_yield();
+    return BERTH_OK;
+}
+
+static berth_status let_the_other_rank_go(berth_task *task)
+{
+    (void)task;
+    progress = 2;
+    return BERTH_OK;
+}
+
+RANKS_TEST(a_rank_sends_while_all_its_workers_are_busy, ON_NONE, 2)
+{
+    static const berth_kind waiting = {.name = "waiting", .cpu = wait_for_the_other_rank};
+    static const berth_kind letting_go = {.name = "letting go", .cpu = let_the_other_rank_go};
+    RIG_START(rig, .workers = 1);
+    berth_data *x = owned_by(rig, 0, "x", 1);
+    EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &waiting));
+    while (progress == 0)
+        sched_yield();
+    EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &letting_go, BERTH_DEPS(berth_read(x)),
+                           BERTH_ON_RANK(1)));
+    while (progress != 2)
+        sched_yield();
+    EXPECT_OK(berth_context_wait(rig->context));
+}
+
 RANKS_TEST(a_datum_that_8_ranks_read_leaves_its_owner_3_times, ON_NONE | ON_H100X1, 8)
 {
     berth_data *x = bulky_on(rig, 5, "x", 7);
