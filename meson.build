@@ -1,7 +1,7 @@
 project(
   'berth',
   'c',
-  version: '0.1.0',
+  version: '1.0.0',
   license: 'Apache-2.0',
   meson_version: '>=1.0.0',
   default_options: [
@@ -88,9 +88,7 @@ if get_option('python')
   subdir_done()
 endif
 
-# Until 1.0, a minor release may break the ABI.
-version_parts = meson.project_version().split('.')
-abi_version = version_parts[0] == '0' ? '0.' + version_parts[1] : version_parts[0]
+abi_version = meson.project_version().split('.')[0]
 wants_shared = standalone or get_option('default_library') != 'static'
 shared = shared_library(
   'berth',

@@ -88,5 +88,5 @@ berth_status berth_mpi_context_create_sized(MPI_Comm communicator, const berth_c
         status = open_network(communicator, machine_of(desc, desc_size), &network);
     if (status != BERTH_OK)
         return status;
-    return berth_context_create_on_sized(&network, sizeof network, desc, desc_size, context);
+    return berth_network_context_create_sized(&network, sizeof network, desc, desc_size, context);
 }

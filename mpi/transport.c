@@ -186,7 +186,7 @@ berth_status transport_open(channels over, berth_network *network)
         destroy(self);
         return status;
     }
-    network->self = self;
+    network->user = self;
     network->rank = rank;
     network->ranks = ranks;
     network->join = join;

@@ -104,6 +104,6 @@ berth_status berth_role_resource_sized(berth_machine *machine, const berth_roles
     berth_place place;
     TRY(berth_role_place_sized(machine, roles, roles_size, role, device, &place));
     if (role == BERTH_ROLE_OTHER && berth_place_equal(place, berth_place_host()))
-        return berth_pageable_resource(machine, resource);
+        return berth_resource_pageable(machine, resource);
     return berth_place_resource(machine, place, resource);
 }

@@ -32,7 +32,7 @@ struct box_copy box_as_copy(const struct box *box)
     return copy;
 }
 
-static berth_status fit_array(const char *name, const berth_box_source *given,
+static berth_status fit_array(const char *name, const berth_copy_source *given,
                               uint64_t element_size, const struct box *box, struct box_end *end)
 {
     const berth_array_info *info = &given->array->info;
@@ -53,8 +53,8 @@ static berth_status fit_array(const char *name, const berth_box_source *given,
     return BERTH_OK;
 }
 
-static berth_status fit_view(const char *name, const berth_box_source *given, uint64_t element_size,
-                             const struct box *box, struct box_end *end)
+static berth_status fit_view(const char *name, const berth_copy_source *given,
+                             uint64_t element_size, const struct box *box, struct box_end *end)
 {
     TRY(pointer_check_view(name, given->view));
     uint64_t x = times(given->x, element_size);
@@ -81,13 +81,13 @@ static berth_status fit_view(const char *name, const berth_box_source *given, ui
     return BERTH_OK;
 }
 
-static berth_status fit_end(const char *name, const berth_box_source *given, uint64_t element_size,
+static berth_status fit_end(const char *name, const berth_copy_source *given, uint64_t element_size,
                             const struct box *box, struct box_end *end)
 {
     return (given->array ? fit_array : fit_view)(name, given, element_size, box, end);
 }
 
-static berth_status settle_extents(berth_box_desc *desc)
+static berth_status settle_extents(berth_copy_desc *desc)
 {
     const berth_array *array = desc->from.array ? desc->from.array : desc->to.array;
     TRY(switch_check(desc->whole_array, "whole_array"));
@@ -103,9 +103,9 @@ static berth_status settle_extents(berth_box_desc *desc)
     return BERTH_OK;
 }
 
-berth_status box_read(const berth_box_desc *desc, struct box *box)
+berth_status box_read(const berth_copy_desc *desc, struct box *box)
 {
-    berth_box_desc full = *desc;
+    berth_copy_desc full = *desc;
     TRY(settle_extents(&full));
     *box = (struct box){
         .width = times(full.width, full.element_size),
@@ -114,8 +114,8 @@ berth_status box_read(const berth_box_desc *desc, struct box *box)
     };
     if (box->width == 0)
         return BERTH_OK;
-    const berth_box_target *to = &full.to;
-    berth_box_source target = {
+    const berth_copy_target *to = &full.to;
+    berth_copy_source target = {
         berth_view_const(to->view), to->array, to->pitch, to->slice_pitch, to->x, to->y, to->z};
     TRY(fit_end("destination", &target, full.element_size, box, &box->to));
     return fit_end("source", &full.from, full.element_size, box, &box->from);

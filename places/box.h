@@ -20,7 +20,7 @@ struct box {
 };
 
 /* On success the box lies within both ends. */
-berth_status box_read(const berth_box_desc *desc, struct box *box);
+berth_status box_read(const berth_copy_desc *desc, struct box *box);
 
 /* The bytes from a linear end's corner to just past the box. */
 uint64_t box_span(const struct box *box, const struct box_end *end);

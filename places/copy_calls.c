@@ -124,12 +124,12 @@ berth_status berth_copy_async(berth_machine *machine, berth_view to, berth_const
     return copy_view((struct passage){.machine = machine, .stream = stream}, to, from);
 }
 
-static berth_status copy_box(struct passage passage, const berth_box_desc *desc, size_t desc_size)
+static berth_status copy_box(struct passage passage, const berth_copy_desc *desc, size_t desc_size)
 {
     REQUIRE(desc);
-    berth_box_desc full;
+    berth_copy_desc full;
     struct box box;
-    TRY(descriptor_read(&full, sizeof full, desc, desc_size, "berth_box_desc"));
+    TRY(descriptor_read(&full, sizeof full, desc, desc_size, "berth_copy_desc"));
     TRY(box_read(&full, &box));
     if (box.width == 0)
         return BERTH_OK;
@@ -139,13 +139,13 @@ static berth_status copy_box(struct passage passage, const berth_box_desc *desc,
     return copy_linear_ends(passage, &copy);
 }
 
-berth_status berth_copy_box_sized(berth_machine *machine, const berth_box_desc *desc,
+berth_status berth_copy_box_sized(berth_machine *machine, const berth_copy_desc *desc,
                                   size_t desc_size)
 {
     return copy_box((struct passage){.machine = machine, .blocking = true}, desc, desc_size);
 }
 
-berth_status berth_copy_box_async_sized(berth_machine *machine, const berth_box_desc *desc,
+berth_status berth_copy_box_async_sized(berth_machine *machine, const berth_copy_desc *desc,
                                         size_t desc_size, berth_stream stream)
 {
     return copy_box((struct passage){.machine = machine, .stream = stream}, desc, desc_size);

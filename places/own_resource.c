@@ -24,7 +24,7 @@ static berth_status free_async(berth_resource *resource, void *address, uint64_t
     TRY(resource_enter(resource));
     unsigned edition = message_edition();
     return resource_return(resource, edition,
-                           desc->deallocate_async(desc->state, address, bytes, alignment, stream));
+                           desc->deallocate_async(desc->user, address, bytes, alignment, stream));
 }
 
 static berth_status free_now(berth_resource *resource, void *address, uint64_t bytes,
@@ -36,7 +36,7 @@ static berth_status free_now(berth_resource *resource, void *address, uint64_t b
     TRY(resource_enter(resource));
     unsigned edition = message_edition();
     return resource_return(resource, edition,
-                           desc->deallocate(desc->state, address, bytes, alignment));
+                           desc->deallocate(desc->user, address, bytes, alignment));
 }
 
 static berth_status check_block(const void *address, uint64_t alignment)
@@ -56,7 +56,7 @@ static berth_status allocate_async(berth_resource *resource, uint64_t bytes, uin
     TRY(resource_enter(resource));
     unsigned edition = message_edition();
     TRY(resource_return(resource, edition,
-                        desc->allocate_async(desc->state, bytes, alignment, stream, address)));
+                        desc->allocate_async(desc->user, bytes, alignment, stream, address)));
     if ((uintptr_t)*address % alignment)
         free_async(resource, *address, bytes, alignment, stream);
     return check_block(*address, alignment);
@@ -78,7 +78,7 @@ static berth_status allocate_now(berth_resource *resource, uint64_t bytes, uint6
     const berth_resource_desc *desc = desc_of(resource);
     TRY(resource_enter(resource));
     unsigned edition = message_edition();
-    TRY(resource_return(resource, edition, desc->allocate(desc->state, bytes, alignment, address)));
+    TRY(resource_return(resource, edition, desc->allocate(desc->user, bytes, alignment, address)));
     if ((uintptr_t)*address % alignment)
         free_now(resource, *address, bytes, alignment);
     return check_block(*address, alignment);
@@ -88,7 +88,7 @@ static void destroy(berth_resource *resource)
 {
     const berth_resource_desc *desc = desc_of(resource);
     if (desc->destroy)
-        desc->destroy(desc->state);
+        desc->destroy(desc->user);
 }
 
 static berth_status check_functions(const berth_resource_desc *desc)

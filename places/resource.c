@@ -70,7 +70,7 @@ berth_status resource_standard(berth_machine *machine, berth_place place, berth_
     return berth_place_resource(machine, place, resource);
 }
 
-berth_status berth_pageable_resource(berth_machine *machine, berth_resource **resource)
+berth_status berth_resource_pageable(berth_machine *machine, berth_resource **resource)
 {
     REQUIRE(resource);
     TRY(machine_or_default(&machine));

@@ -34,7 +34,7 @@ static void unwrap(berth_resource *resource)
 {
     const berth_hooks_desc *hooks = hooks_of(resource);
     if (hooks->destroy)
-        hooks->destroy(hooks->state);
+        hooks->destroy(hooks->user);
     berth_resource_release(hooks->upstream);
 }
 
@@ -94,7 +94,7 @@ static berth_status announce(berth_resource *resource, void *address, uint64_t b
     const berth_hooks_desc *hooks = hooks_of(resource);
     TRY(resource_enter(resource));
     unsigned edition = message_edition();
-    return resource_return(resource, edition, hooks->on_allocate(hooks->state, address, bytes));
+    return resource_return(resource, edition, hooks->on_allocate(hooks->user, address, bytes));
 }
 
 static berth_status allocate_hooked(berth_resource *resource, uint64_t bytes, uint64_t alignment,
@@ -113,7 +113,7 @@ static berth_status free_hooked(berth_resource *resource, void *address, uint64_
 {
     const berth_hooks_desc *hooks = hooks_of(resource);
     TRY(resource_enter(resource));
-    hooks->on_free(hooks->state, address, bytes);
+    hooks->on_free(hooks->user, address, bytes);
     resource_leave(resource);
     berth_status status = pass_free(resource, address, bytes, alignment);
     /* The block is still the caller's, whose next try will call `on_free` again. */

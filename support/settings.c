@@ -127,12 +127,12 @@ berth_status setting_switch(enum setting setting, berth_switch field, bool *valu
     return BERTH_OK;
 }
 
-size_t berth_setting_count(void)
+uint64_t berth_setting_count(void)
 {
     return sizeof table / sizeof *table;
 }
 
-berth_status berth_setting_query_sized(size_t index, berth_setting_info *info, size_t info_size)
+berth_status berth_setting_query_sized(uint64_t index, berth_setting_info *info, size_t info_size)
 {
     REQUIRE(info);
     if (index >= berth_setting_count())

@@ -16,8 +16,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define BERTH_VERSION_MAJOR 0
-#define BERTH_VERSION_MINOR 1
+#define BERTH_VERSION_MAJOR 1
+#define BERTH_VERSION_MINOR 0
 #define BERTH_VERSION_PATCH 0
 
 #ifdef __cplusplus

@@ -1,4 +1,5 @@
-/* The core of Berth. It needs no CUDA header. See also berth/sim.h and berth/cuda_libraries.h. */
+/* The core of Berth, which needs no CUDA header. It leaves out berth/sim.h, mpi.h and network.h,
+ * and cuda_check.h and cuda_libraries.h, which do need those. */
 #ifndef BERTH_BERTH_H
 #define BERTH_BERTH_H
 

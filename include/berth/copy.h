@@ -34,7 +34,7 @@ BERTH_API berth_status berth_copy_async(berth_machine *machine, berth_view to,
                      berth_const_view_of(from, sizeof *(from)), stream)
 
 /* An end of a box copy: a view with its pitches, or a CUDA array. These structs never grow. */
-typedef struct berth_box_target {
+typedef struct berth_copy_target {
     berth_view view BERTH_ZERO;
     berth_array *array BERTH_ZERO;
     uint64_t pitch BERTH_ZERO;       /* bytes from row to row; by default the box's width */
@@ -42,10 +42,10 @@ typedef struct berth_box_target {
     uint64_t x BERTH_ZERO;           /* where the box starts, in elements, rows and slices */
     uint64_t y BERTH_ZERO;
     uint64_t z BERTH_ZERO;
-} berth_box_target;
+} berth_copy_target;
 
 /* The same, but only read. */
-typedef struct berth_box_source {
+typedef struct berth_copy_source {
     berth_const_view view BERTH_ZERO;
     const berth_array *array BERTH_ZERO;
     uint64_t pitch BERTH_ZERO;
@@ -53,34 +53,34 @@ typedef struct berth_box_source {
     uint64_t x BERTH_ZERO;
     uint64_t y BERTH_ZERO;
     uint64_t z BERTH_ZERO;
-} berth_box_source;
+} berth_copy_source;
 
-typedef struct berth_box_desc {
-    berth_box_target to BERTH_ZERO;
-    berth_box_source from BERTH_ZERO;
+typedef struct berth_copy_desc {
+    berth_copy_target to BERTH_ZERO;
+    berth_copy_source from BERTH_ZERO;
     uint64_t width BERTH_ZERO;        /* in elements; zero copies nothing */
     uint64_t height BERTH_ZERO;       /* by default 1 */
     uint64_t depth BERTH_ZERO;        /* by default 1 */
     uint32_t element_size BERTH_ZERO; /* by default an array's, and else 1 */
     /* Takes the extents from the source if it is an array, and else from the destination. */
     berth_switch whole_array BERTH_ZERO;
-} berth_box_desc;
+} berth_copy_desc;
 
-BERTH_API berth_status berth_copy_box_sized(berth_machine *machine, const berth_box_desc *desc,
+BERTH_API berth_status berth_copy_box_sized(berth_machine *machine, const berth_copy_desc *desc,
                                             size_t desc_size);
 BERTH_API berth_status berth_copy_box_async_sized(berth_machine *machine,
-                                                  const berth_box_desc *desc, size_t desc_size,
+                                                  const berth_copy_desc *desc, size_t desc_size,
                                                   berth_stream stream);
 
 /* Copies a 2D or 3D box, which must lie within the pitches and the view or array of each end. A
  * view needs no padding after its last row. Boxes that interleave without sharing a byte may be in
  * one allocation. */
-static inline berth_status berth_copy_box(berth_machine *machine, const berth_box_desc *desc)
+static inline berth_status berth_copy_box(berth_machine *machine, const berth_copy_desc *desc)
 {
     return berth_copy_box_sized(machine, desc, sizeof *desc);
 }
 
-static inline berth_status berth_copy_box_async(berth_machine *machine, const berth_box_desc *desc,
+static inline berth_status berth_copy_box_async(berth_machine *machine, const berth_copy_desc *desc,
                                                 berth_stream stream)
 {
     return berth_copy_box_async_sized(machine, desc, sizeof *desc, stream);

@@ -14,22 +14,14 @@
 #ifndef BERTH_CUDA_LIBRARIES_H
 #define BERTH_CUDA_LIBRARIES_H
 
-#include <berth/body.h>
+#include <berth/cuda_check.h>
 
 #include <cublas_v2.h>
-#include <cuda_runtime_api.h>
 #include <cusolverDn.h>
 #include <cusparse.h>
 #include <stdlib.h>
 
 /* Each gives BERTH_OK for success, and otherwise fails the task with the error's name. */
-
-static inline berth_status berth_task_check_cuda(berth_task *task, cudaError_t result)
-{
-    if (result == cudaSuccess)
-        return BERTH_OK;
-    return berth_task_fail(task, "CUDA returned %s", cudaGetErrorName(result));
-}
 
 static inline berth_status berth_task_check_cublas(berth_task *task, cublasStatus_t result)
 {

@@ -21,12 +21,12 @@ typedef struct berth_grid_shape {
 /* Members may repeat, and may be host places, but not grids, the auto place or a default stream. A
  * null shape means one axis; otherwise its extents must multiply to `count`, which is not zero. */
 BERTH_API berth_status berth_grid_create(berth_machine *machine, const berth_exec *members,
-                                         size_t count, const berth_grid_shape *shape,
+                                         uint64_t count, const berth_grid_shape *shape,
                                          berth_exec *grid);
 
 /* A grid of one axis, of the devices listed, or with null and zero of all the machine's. */
 BERTH_API berth_status berth_grid_of_devices(berth_machine *machine, const int *devices,
-                                             size_t count, berth_exec *grid);
+                                             uint64_t count, berth_exec *grid);
 
 BERTH_API uint32_t berth_grid_size(berth_exec grid);
 BERTH_API berth_grid_shape berth_grid_shape_of(berth_exec grid);

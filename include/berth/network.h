@@ -24,7 +24,7 @@ typedef struct berth_node_share {
 } berth_node_share;
 
 typedef struct berth_network {
-    void *self BERTH_ZERO; /* for the functions */
+    void *user BERTH_ZERO; /* for the functions */
     int32_t rank BERTH_ZERO;
     int32_t ranks BERTH_ZERO;
     /* The ranks' default workers, and their default devices and budgets, do not overlap. */
@@ -33,40 +33,42 @@ typedef struct berth_network {
 
     /* Called first, on every rank, even one whose context has failed. Returns once all have called
      * it: BERTH_OK if all were ready. */
-    berth_status (*join)(void *self, bool ready) BERTH_ZERO;
+    berth_status (*join)(void *user, bool ready) BERTH_ZERO;
 
     /* Copies a note, and delivers it. Those from one rank to another keep their order. */
-    berth_status (*post)(void *self, int to, const void *note, uint64_t bytes) BERTH_ZERO;
+    berth_status (*post)(void *user, int to, const void *note, uint64_t bytes) BERTH_ZERO;
 
     /* Start a transfer of any size but zero, from or to host memory. The n-th send from one rank to
      * another meets the n-th receive there, which has the same size and was started first. */
-    berth_status (*send)(void *self, int to, const void *address, uint64_t bytes,
+    berth_status (*send)(void *user, int to, const void *address, uint64_t bytes,
                          void *ticket) BERTH_ZERO;
-    berth_status (*receive)(void *self, int from, void *address, uint64_t bytes,
+    berth_status (*receive)(void *user, int from, void *address, uint64_t bytes,
                             void *ticket) BERTH_ZERO;
 
     /* Moves things on. BERTH_NOT_READY if there is no event. */
-    berth_status (*poll)(void *self, berth_network_event *event) BERTH_ZERO;
+    berth_status (*poll)(void *user, berth_network_event *event) BERTH_ZERO;
 
     /* Called last, once. If `orderly`, no transfer is under way, but notes may be: it delivers this
      * rank's, and drops those that come. Every rank then calls it so, unless some network fails at
      * the last moment, so it must not wait for ever. Otherwise it must wait for no other rank, and
      * leave the memory of transfers alone from then on. */
-    void (*close)(void *self, bool orderly) BERTH_ZERO;
+    void (*close)(void *user, bool orderly) BERTH_ZERO;
 } berth_network;
 
-BERTH_API berth_status berth_context_create_on_sized(const berth_network *network,
-                                                     size_t network_size,
-                                                     const berth_context_desc *desc,
-                                                     size_t desc_size, berth_context **context);
+BERTH_API berth_status berth_network_context_create_sized(const berth_network *network,
+                                                          size_t network_size,
+                                                          const berth_context_desc *desc,
+                                                          size_t desc_size,
+                                                          berth_context **context);
 
 /* Makes this rank's part of a context, and blocks until all have. If one fails, all do. Unless the
  * network itself is refused, it is joined and, in the end, closed, whatever the status. */
-static inline berth_status berth_context_create_on(const berth_network *network,
-                                                   const berth_context_desc *desc,
-                                                   berth_context **context)
+static inline berth_status berth_network_context_create(const berth_network *network,
+                                                        const berth_context_desc *desc,
+                                                        berth_context **context)
 {
-    return berth_context_create_on_sized(network, sizeof *network, desc, sizeof *desc, context);
+    return berth_network_context_create_sized(network, sizeof *network, desc, sizeof *desc,
+                                              context);
 }
 
 /* Words a network's failure for berth_last_error, and returns `status`. */

@@ -18,23 +18,23 @@
 /* Integer sums wrap round. Minima and maxima ignore NaN. */
 typedef enum berth_reduce_op {
     BERTH_REDUCE_CUSTOM = 0,
-    BERTH_REDUCE_SUM,
-    BERTH_REDUCE_MIN,
-    BERTH_REDUCE_MAX
+    BERTH_REDUCE_SUM = 1,
+    BERTH_REDUCE_MIN = 2,
+    BERTH_REDUCE_MAX = 3
 } berth_reduce_op;
 
 typedef enum berth_scalar {
     BERTH_SCALAR_OF_SHAPE = 0, /* as the `dtype` of the datum's shape says */
-    BERTH_INT8,
-    BERTH_INT16,
-    BERTH_INT32,
-    BERTH_INT64,
-    BERTH_UINT8,
-    BERTH_UINT16,
-    BERTH_UINT32,
-    BERTH_UINT64,
-    BERTH_FLOAT32,
-    BERTH_FLOAT64
+    BERTH_INT8 = 1,
+    BERTH_INT16 = 2,
+    BERTH_INT32 = 3,
+    BERTH_INT64 = 4,
+    BERTH_UINT8 = 5,
+    BERTH_UINT16 = 6,
+    BERTH_UINT32 = 7,
+    BERTH_UINT64 = 8,
+    BERTH_FLOAT32 = 9,
+    BERTH_FLOAT64 = 10
 } berth_scalar;
 
 /* Either `op` and `scalar`, or bodies of the caller's.

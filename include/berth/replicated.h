@@ -19,8 +19,7 @@ BERTH_API berth_status berth_place_replicated(berth_machine *machine, berth_exec
 /* The copies, the place of each, and the one that each member of the grid uses. Any other place has
  * one, which is itself and serves every member. The deferred and invalid places are errors. */
 BERTH_API berth_status berth_place_instance_count(berth_place place, uint32_t *count);
-BERTH_API berth_status berth_place_member(berth_place place, uint32_t instance,
-                                          berth_place *member);
+BERTH_API berth_status berth_place_instance(berth_place place, uint32_t instance, berth_place *own);
 BERTH_API berth_status berth_place_instance_of(berth_place place, uint32_t member,
                                                uint32_t *instance);
 

@@ -23,7 +23,7 @@ BERTH_API berth_status berth_place_resource(berth_machine *machine, berth_place 
                                             berth_resource **resource);
 
 /* Ordinary host memory; the machine owns the resource. */
-BERTH_API berth_status berth_pageable_resource(berth_machine *machine, berth_resource **resource);
+BERTH_API berth_status berth_resource_pageable(berth_machine *machine, berth_resource **resource);
 
 /* Both ignore null and the resources that a machine owns. Retaining returns its argument. */
 BERTH_API berth_resource *berth_resource_retain(berth_resource *resource);
@@ -90,17 +90,17 @@ typedef struct berth_resource_desc {
     /* The most, by default `alignment`. Berth meets a greater one by asking for more bytes. */
     uint64_t most_alignment BERTH_ZERO;
 
-    void *state BERTH_ZERO;
-    berth_status (*allocate)(void *state, uint64_t bytes, uint64_t alignment,
+    void *user BERTH_ZERO;
+    berth_status (*allocate)(void *user, uint64_t bytes, uint64_t alignment,
                              void **address) BERTH_ZERO;
-    berth_status (*deallocate)(void *state, void *address, uint64_t bytes,
+    berth_status (*deallocate)(void *user, void *address, uint64_t bytes,
                                uint64_t alignment) BERTH_ZERO;
-    berth_status (*allocate_async)(void *state, uint64_t bytes, uint64_t alignment,
+    berth_status (*allocate_async)(void *user, uint64_t bytes, uint64_t alignment,
                                    berth_stream stream, void **address) BERTH_ZERO;
-    berth_status (*deallocate_async)(void *state, void *address, uint64_t bytes, uint64_t alignment,
+    berth_status (*deallocate_async)(void *user, void *address, uint64_t bytes, uint64_t alignment,
                                      berth_stream stream) BERTH_ZERO;
     /* Optional. Called when the last reference goes, and not if creation fails. */
-    void (*destroy)(void *state) BERTH_ZERO;
+    void (*destroy)(void *user) BERTH_ZERO;
 } berth_resource_desc;
 
 BERTH_API berth_status berth_resource_create_sized(const berth_resource_desc *desc,
@@ -147,13 +147,13 @@ static inline berth_status berth_resource_create_pinned(const berth_pinned_desc 
  * the functions of a berth_resource_desc do. */
 typedef struct berth_hooks_desc {
     berth_resource *upstream BERTH_ZERO; /* retained */
-    void *state BERTH_ZERO;
+    void *user BERTH_ZERO;
     /* Follows each allocation. If it fails the block is freed, and the allocation fails. */
-    berth_status (*on_allocate)(void *state, void *address, uint64_t bytes) BERTH_ZERO;
+    berth_status (*on_allocate)(void *user, void *address, uint64_t bytes) BERTH_ZERO;
     /* Precedes the free of each block that `on_allocate` accepted. */
-    void (*on_free)(void *state, void *address, uint64_t bytes) BERTH_ZERO;
+    void (*on_free)(void *user, void *address, uint64_t bytes) BERTH_ZERO;
     /* Optional. Called when the last reference goes, and not if creation fails. */
-    void (*destroy)(void *state) BERTH_ZERO;
+    void (*destroy)(void *user) BERTH_ZERO;
 } berth_hooks_desc;
 
 BERTH_API berth_status berth_resource_create_hooked_sized(const berth_hooks_desc *desc,

@@ -12,12 +12,12 @@ typedef struct berth_setting_info {
     const char *help;
 } berth_setting_info;
 
-BERTH_API size_t berth_setting_count(void);
+BERTH_API uint64_t berth_setting_count(void);
 
-BERTH_API berth_status berth_setting_query_sized(size_t index, berth_setting_info *info,
+BERTH_API berth_status berth_setting_query_sized(uint64_t index, berth_setting_info *info,
                                                  size_t info_size);
 
-static inline berth_status berth_setting_query(size_t index, berth_setting_info *info)
+static inline berth_status berth_setting_query(uint64_t index, berth_setting_info *info)
 {
     return berth_setting_query_sized(index, info, sizeof *info);
 }

@@ -75,12 +75,13 @@ typedef struct berth_device_filter {
 BERTH_API berth_status berth_machine_find_devices_sized(berth_machine *machine,
                                                         const berth_device_filter *filter,
                                                         size_t filter_size, int *devices,
-                                                        size_t capacity, size_t *count);
+                                                        uint64_t capacity, uint64_t *count);
 
 /* Lists the first `capacity` devices that pass, for a context or a grid, and counts them all. */
 static inline berth_status berth_machine_find_devices(berth_machine *machine,
                                                       const berth_device_filter *filter,
-                                                      int *devices, size_t capacity, size_t *count)
+                                                      int *devices, uint64_t capacity,
+                                                      uint64_t *count)
 {
     return berth_machine_find_devices_sized(machine, filter, sizeof *filter, devices, capacity,
                                             count);

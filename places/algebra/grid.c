@@ -100,7 +100,7 @@ berth_status grid_check_count(size_t count)
     return BERTH_OK;
 }
 
-berth_status berth_grid_create(berth_machine *machine, const berth_exec *members, size_t count,
+berth_status berth_grid_create(berth_machine *machine, const berth_exec *members, uint64_t count,
                                const berth_grid_shape *shape, berth_exec *grid)
 {
     TRY(grid_check_count(count));
@@ -116,7 +116,7 @@ berth_status berth_grid_create(berth_machine *machine, const berth_exec *members
     return lineup_finish(&lineup, status, machine, shape, grid);
 }
 
-berth_status berth_grid_of_devices(berth_machine *machine, const int *devices, size_t count,
+berth_status berth_grid_of_devices(berth_machine *machine, const int *devices, uint64_t count,
                                    berth_exec *grid)
 {
     REQUIRE(grid);

@@ -101,16 +101,16 @@ berth_status berth_place_instance_count(berth_place place, uint32_t *count)
     return BERTH_OK;
 }
 
-berth_status berth_place_member(berth_place place, uint32_t instance, berth_place *member)
+berth_status berth_place_instance(berth_place place, uint32_t instance, berth_place *own)
 {
-    REQUIRE(member);
+    REQUIRE(own);
     const struct replicated *replicated;
     TRY(find_copies(place, &replicated));
     uint32_t count = replicated ? replicated->count : 1;
     if (instance >= count)
         return FAIL(BERTH_ERROR_INVALID, "there is no instance %u: the place has %u", instance,
                     count);
-    *member = replicated ? seat_place(replicated_seat(replicated, instance)) : place;
+    *own = replicated ? seat_place(replicated_seat(replicated, instance)) : place;
     return BERTH_OK;
 }
 

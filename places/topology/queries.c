@@ -101,7 +101,7 @@ static bool passes(const berth_machine *machine, const berth_device_filter *filt
 
 berth_status berth_machine_find_devices_sized(berth_machine *machine,
                                               const berth_device_filter *filter, size_t filter_size,
-                                              int *devices, size_t capacity, size_t *count)
+                                              int *devices, uint64_t capacity, uint64_t *count)
 {
     REQUIRE(count);
     if (capacity)

@@ -42,7 +42,7 @@ static berth_status add_all(struct resources *to, berth_machine *machine,
         if (covered[pinned])
             continue;
         status = pinned ? berth_place_resource(machine, berth_place_host(), &standard)
-                        : berth_pageable_resource(machine, &standard);
+                        : berth_resource_pageable(machine, &standard);
         if (status == BERTH_OK)
             status = add(to, standard, covered);
     }

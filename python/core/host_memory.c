@@ -117,7 +117,7 @@ berth_status host_memory_create(berth_resource *upstream, berth_resource **resou
         .name = info.name,
         .place = info.place,
         .capabilities = info.capabilities & ~(uint64_t)BERTH_RESOURCE_ORDERED,
-        .state = upstream,
+        .user = upstream,
         .allocate = allocate,
         .deallocate = deallocate,
         .destroy = release,

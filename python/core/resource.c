@@ -72,7 +72,7 @@ static int init(struct resource *self, PyObject *args, PyObject *Py_UNUSED(keywo
         !PyArg_ParseTuple(args, "O!O&OOsO&p", machine_class.type, &machine, to_place, &desc.place,
                           &allocator, &deallocator, &desc.name, to_count, &desc.alignment,
                           &pinned) ||
-        !(desc.state = PyTuple_Pack(2, allocator, deallocator)))
+        !(desc.user = PyTuple_Pack(2, allocator, deallocator)))
         return -1;
     desc.machine = machine->handle;
     desc.capabilities = pinned ? BERTH_RESOURCE_PINNED | BERTH_RESOURCE_DEVICE_ACCESSIBLE : 0;
@@ -86,7 +86,7 @@ static int init(struct resource *self, PyObject *args, PyObject *Py_UNUSED(keywo
     berth_status status;
     WITHOUT_GIL(status = berth_resource_create(&desc, &self->handle));
     if (!succeeded(status, NULL)) {
-        Py_DECREF((PyObject *)desc.state);
+        Py_DECREF((PyObject *)desc.user);
         return -1;
     }
     self->machine = (struct machine *)Py_NewRef((PyObject *)machine);

@@ -58,9 +58,9 @@ static void free_cluster(berth_context *context)
     context->cluster = NULL;
 }
 
-berth_status berth_context_create_on_sized(const berth_network *network, size_t network_size,
-                                           const berth_context_desc *desc, size_t desc_size,
-                                           berth_context **context)
+berth_status berth_network_context_create_sized(const berth_network *network, size_t network_size,
+                                                const berth_context_desc *desc, size_t desc_size,
+                                                berth_context **context)
 {
     REQUIRE(network);
     berth_network full;
@@ -75,7 +75,7 @@ berth_status berth_context_create_on_sized(const berth_network *network, size_t 
         status = add_cluster(made, made->copy_budget);
     char cause[MESSAGE_BYTES];
     (void)snprintf(cause, sizeof cause, "%s", berth_last_error());
-    berth_status joined = full.join(full.self, status == BERTH_OK);
+    berth_status joined = full.join(full.user, status == BERTH_OK);
     if (status == BERTH_OK && joined == BERTH_OK) {
         courier_note_joined(made->scheduler.courier);
         *context = made;
@@ -87,7 +87,7 @@ berth_status berth_context_create_on_sized(const berth_network *network, size_t 
     if (made)
         free_cluster(made);
     (void)berth_context_destroy(made);
-    full.close(full.self, false);
+    full.close(full.user, false);
     return FAIL(status == BERTH_OK ? joined : status, "%s", cause);
 }
 

@@ -204,7 +204,7 @@ void courier_destroy(struct courier *courier)
     if (courier->role.has_thread)
         pthread_join(courier->role.thread, NULL);
     if (courier->state == LINE_DONE)
-        courier->network.close(courier->network.self, true);
+        courier->network.close(courier->network.user, true);
     journal_destroy(&courier->journal);
     map_destroy(&courier->arrived, free);
     free(courier->expected.entries);

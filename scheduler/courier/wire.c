@@ -20,7 +20,7 @@ static berth_status post_draft(struct courier *courier, int to, struct note note
     const berth_network *network = &courier->network;
     note.from = network->rank;
     courier->draft = note;
-    return network->post(network->self, to, &courier->draft, note_size(&note));
+    return network->post(network->user, to, &courier->draft, note_size(&note));
 }
 
 static struct note with_message(struct courier *courier, struct note note, const char *message)
@@ -35,7 +35,7 @@ static struct note with_message(struct courier *courier, struct note note, const
 static void hang_up(struct courier *courier)
 {
     scheduler_unlock(courier->scheduler);
-    courier->network.close(courier->network.self, false);
+    courier->network.close(courier->network.user, false);
     scheduler_lock(courier->scheduler);
     courier->state = LINE_BROKEN;
     courier->alarmed = true;
@@ -131,7 +131,7 @@ void wire_send(struct courier *courier, int to, const void *address, uint64_t by
     const berth_network *network = &courier->network;
     courier->transfers++;
     if (begin_call(courier))
-        end_call(courier, network->send(network->self, to, address, bytes, ticket));
+        end_call(courier, network->send(network->user, to, address, bytes, ticket));
 }
 
 void wire_receive(struct courier *courier, int from, void *address, uint64_t bytes, void *ticket)
@@ -139,7 +139,7 @@ void wire_receive(struct courier *courier, int from, void *address, uint64_t byt
     const berth_network *network = &courier->network;
     courier->transfers++;
     if (begin_call(courier))
-        end_call(courier, network->receive(network->self, from, address, bytes, ticket));
+        end_call(courier, network->receive(network->user, from, address, bytes, ticket));
 }
 
 bool wire_poll(struct courier *courier, berth_network_event *event)
@@ -147,7 +147,7 @@ bool wire_poll(struct courier *courier, berth_network_event *event)
     if (!begin_call(courier))
         return false;
     *event = (berth_network_event){0};
-    berth_status status = courier->network.poll(courier->network.self, event);
+    berth_status status = courier->network.poll(courier->network.user, event);
     end_call(courier, status == BERTH_NOT_READY ? BERTH_OK : status);
     if (status == BERTH_OK && !event->note)
         courier->transfers--;

@@ -17,14 +17,14 @@ static void open_network(void)
     MPI_Comm_set_errhandler(over.notes, MPI_ERRORS_RETURN);
     MPI_Comm_set_errhandler(over.transfers, MPI_ERRORS_RETURN);
     EXPECT_OK(transport_open(over, &network));
-    EXPECT_OK(network.join(network.self, true));
+    EXPECT_OK(network.join(network.user, true));
 }
 
 static berth_network_event next_event(void)
 {
     berth_network_event event;
     berth_status status;
-    while ((status = network.poll(network.self, &event)) == BERTH_NOT_READY)
+    while ((status = network.poll(network.user, &event)) == BERTH_NOT_READY)
         sched_yield();
     EXPECT_OK(status);
     return event;
@@ -46,7 +46,7 @@ static void post_to_all_others(uint64_t count)
     for (uint64_t serial = 0; serial < count; serial++)
         for (int to = 0; to < ranks; to++)
             if (to != rank)
-                EXPECT_OK(network.post(network.self, to, note, write_note(note, rank, serial)));
+                EXPECT_OK(network.post(network.user, to, note, write_note(note, rank, serial)));
 }
 
 CASE(notes_arrive_whole_and_in_order, 3)
@@ -64,7 +64,7 @@ CASE(notes_arrive_whole_and_in_order, 3)
         EXPECT_EQ(event.note_bytes, bytes);
         EXPECT(memcmp(event.note, expected, event.note_bytes) == 0);
     }
-    network.close(network.self, true);
+    network.close(network.user, true);
 }
 
 CASE(closing_delivers_notes_and_drops_those_that_come, 3)
@@ -74,12 +74,12 @@ CASE(closing_delivers_notes_and_drops_those_that_come, 3)
     for (int round = 0; round < 2; round++) {
         open_network();
         berth_network_event event;
-        EXPECT_STATUS(network.poll(network.self, &event), BERTH_NOT_READY);
+        EXPECT_STATUS(network.poll(network.user, &event), BERTH_NOT_READY);
         MPI_Barrier(MPI_COMM_WORLD);
         post_to_all_others(count);
         for (uint64_t i = 0; rank == 0 && i < 2 * count; i++)
             EXPECT(next_event().note);
-        network.close(network.self, true);
+        network.close(network.user, true);
     }
 }
 
@@ -88,14 +88,14 @@ CASE(a_steady_exchange_does_not_allocate, 2)
     open_network();
     uint64_t before = allocations, sent = 0, received = 0;
     for (int round = 0; round < 1000; round++) {
-        EXPECT_OK(network.receive(network.self, 1 - rank, &received, sizeof received, &received));
-        EXPECT_OK(network.post(network.self, 1 - rank, &round, sizeof round));
-        EXPECT_OK(network.send(network.self, 1 - rank, &sent, sizeof sent, &sent));
+        EXPECT_OK(network.receive(network.user, 1 - rank, &received, sizeof received, &received));
+        EXPECT_OK(network.post(network.user, 1 - rank, &round, sizeof round));
+        EXPECT_OK(network.send(network.user, 1 - rank, &sent, sizeof sent, &sent));
         for (int transfers = 0; transfers < 2;)
             transfers += !next_event().note;
     }
     EXPECT_AT_MOST(allocations - before, 8);
-    network.close(network.self, true);
+    network.close(network.user, true);
 }
 
 CASE(transfers_meet_in_order, 2)
@@ -107,18 +107,18 @@ CASE(transfers_meet_in_order, 2)
     static bool over[COUNT];
     open_network();
     for (uint64_t i = 0; i < COUNT && rank == 1; i++)
-        EXPECT_OK(network.receive(network.self, 0, &values[i], sizeof *values, &values[i]));
+        EXPECT_OK(network.receive(network.user, 0, &values[i], sizeof *values, &values[i]));
     MPI_Barrier(MPI_COMM_WORLD);
     for (uint64_t i = 0; i < COUNT && rank == 0; i++) {
         values[i] = ~i;
-        EXPECT_OK(network.send(network.self, 1, &values[i], sizeof *values, &values[i]));
+        EXPECT_OK(network.send(network.user, 1, &values[i], sizeof *values, &values[i]));
     }
     for (uint64_t done = 0; done < COUNT; done++) {
         uint64_t i = (uint64_t)((uint64_t *)next_event().ticket - values);
         EXPECT(i < COUNT && !over[i] && values[i] == ~i);
         over[i] = true;
     }
-    network.close(network.self, true);
+    network.close(network.user, true);
 }
 
 CASE(a_slow_rank_holds_up_no_other, 3)
@@ -126,15 +126,15 @@ CASE(a_slow_rank_holds_up_no_other, 3)
     int values[3] = {[1] = rank, [2] = rank};
     open_network();
     for (int from = 1; from < 3 && rank == 0; from++)
-        EXPECT_OK(network.receive(network.self, from, &values[from], sizeof(int), &values[from]));
+        EXPECT_OK(network.receive(network.user, from, &values[from], sizeof(int), &values[from]));
     for (int from = 2; from > 0; from--) {
         MPI_Barrier(MPI_COMM_WORLD);
         if (rank == from)
-            EXPECT_OK(network.send(network.self, 0, &values[from], sizeof(int), &values[from]));
+            EXPECT_OK(network.send(network.user, 0, &values[from], sizeof(int), &values[from]));
         if (rank == from || rank == 0)
             EXPECT(next_event().ticket == &values[from] && values[from] == from);
     }
-    network.close(network.self, true);
+    network.close(network.user, true);
 }
 
 CASE(giving_up_waits_for_nobody_and_lets_go_of_memory, 2)
@@ -143,13 +143,13 @@ CASE(giving_up_waits_for_nobody_and_lets_go_of_memory, 2)
     open_network();
     if (rank == 0) {
         for (size_t i = 0; i < COUNT_OF(values); i++)
-            EXPECT_OK(network.receive(network.self, 1, &values[i], sizeof *values, &values[i]));
-        network.close(network.self, false);
+            EXPECT_OK(network.receive(network.user, 1, &values[i], sizeof *values, &values[i]));
+        network.close(network.user, false);
     }
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 1) {
-        EXPECT_OK(network.send(network.self, 0, &late, sizeof late, &late));
-        network.close(network.self, false);
+        EXPECT_OK(network.send(network.user, 0, &late, sizeof late, &late));
+        network.close(network.user, false);
     }
     MPI_Barrier(MPI_COMM_WORLD);
     EXPECT_EQ(values[0], 0);
@@ -164,7 +164,7 @@ CASE(giving_up_still_sends_the_notes_that_were_posted, 2)
     MPI_Barrier(MPI_COMM_WORLD);
     for (uint64_t i = 0; rank == 1 && i < count; i++)
         EXPECT(next_event().note);
-    network.close(network.self, false);
+    network.close(network.user, false);
 }
 
 CASE(an_error_of_mpi_is_worded, 2)
@@ -176,14 +176,14 @@ CASE(an_error_of_mpi_is_worded, 2)
     berth_network_event event;
     open_network();
     if (rank == 0) {
-        EXPECT_OK(network.send(network.self, 1, values, sizeof values, values));
+        EXPECT_OK(network.send(network.user, 1, values, sizeof values, values));
         EXPECT(next_event().ticket == values);
     } else {
-        EXPECT_OK(network.receive(network.self, 0, values, sizeof *values, values));
+        EXPECT_OK(network.receive(network.user, 0, values, sizeof *values, values));
         berth_status status;
-        while ((status = network.poll(network.self, &event)) == BERTH_NOT_READY)
+        while ((status = network.poll(network.user, &event)) == BERTH_NOT_READY)
             sched_yield();
         EXPECT_ERROR(status, BERTH_ERROR_NETWORK, "MPI_Testany failed", "truncated");
     }
-    network.close(network.self, false);
+    network.close(network.user, false);
 }

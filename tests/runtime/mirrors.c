@@ -264,7 +264,7 @@ TEST(a_context_allocates_through_a_callers_resource, ON_ALL)
 {
     _Atomic uint64_t blocks = 0;
     berth_hooks_desc hooks = {
-        .state = (void *)&blocks, .on_allocate = count_block, .on_free = uncount_block};
+        .user = (void *)&blocks, .on_allocate = count_block, .on_free = uncount_block};
     berth_resource *resource;
     EXPECT_OK(berth_place_resource(
         rig->machine, rig->devices ? berth_place_device(0) : berth_place_host(), &hooks.upstream));
@@ -312,7 +312,7 @@ TEST(one_list_of_resources_serves_with_or_without_a_gpu, ON_NONE | ON_H100X1)
     berth_resource *resources[3];
     EXPECT_OK(berth_place_resource(rig->machine, berth_place_host(), &resources[0]));
     EXPECT_OK(berth_place_resource(rig->machine, berth_place_managed(), &resources[1]));
-    EXPECT_OK(berth_pageable_resource(rig->machine, &resources[2]));
+    EXPECT_OK(berth_resource_pageable(rig->machine, &resources[2]));
     RIG_START(rig, .resources = resources, .resource_count = 3);
     berth_data *x = new_array(rig, "x");
     ADD(rig, 3, BERTH_DEPS(berth_write(x)));

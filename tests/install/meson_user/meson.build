@@ -1,6 +1,6 @@
 # A user's project, which has Berth as a subproject.
 project('user', 'c')
-berth = dependency('berth', version: '>=0.1')
+berth = dependency('berth', version: '>=1.0')
 executable('program', 'program.c', dependencies: berth, install: true)
 
 berth_mpi = dependency('berth-mpi', required: false)

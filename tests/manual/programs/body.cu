@@ -1,7 +1,7 @@
 /* Runs on: none h100x1 gpu */
 #include "tests/manual/programs/expect.h"
 
-#include <berth/cuda_libraries.h>
+#include <berth/cuda_check.h>
 
 constexpr unsigned n = 1024;
 

@@ -76,7 +76,7 @@ static void boxes(void)
     berth_array_create(
         &(berth_array_desc){.format = BERTH_ARRAY_FLOAT, .width = 1024, .height = 64}, &texture);
 
-    const berth_box_desc cut_out = {
+    const berth_copy_desc cut_out = {
         .to = {.view = tile},
         .from = {.view = image, .pitch = 4096, .x = 64, .y = 32},
         .width = 16,
@@ -85,11 +85,11 @@ static void boxes(void)
     };
     berth_copy_box(NULL, &cut_out);
 
-    const berth_box_desc upload = {
+    const berth_copy_desc upload = {
         .to.array = texture, .from.view = image, .whole_array = BERTH_ON};
     berth_copy_box(NULL, &upload);
 
-    const berth_box_desc download = {
+    const berth_copy_desc download = {
         .to.view = BERTH_VIEW(sampled), .from.array = texture, .whole_array = BERTH_ON};
     berth_copy_box(NULL, &download);
     EXPECT(corner[0][0] == rows[32][64] && corner[15][15] == rows[47][79]);

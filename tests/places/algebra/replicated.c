@@ -26,7 +26,7 @@ static uint32_t count_of(berth_place place)
 static berth_place copy_of(berth_place place, uint32_t instance)
 {
     berth_place member;
-    EXPECT_OK(berth_place_member(place, instance, &member));
+    EXPECT_OK(berth_place_instance(place, instance, &member));
     return member;
 }
 
@@ -63,7 +63,7 @@ TEST(the_replicated_axes_decide_the_instances, ON_H100X8)
         uint32_t instance;
         if (row->count > 1)
             EXPECT_INVALID(berth_place_instance_of(place, 6, &instance), "no member 6");
-        EXPECT_INVALID(berth_place_member(place, row->count, &place), "no instance");
+        EXPECT_INVALID(berth_place_instance(place, row->count, &place), "no instance");
     }
 }
 
@@ -174,13 +174,13 @@ TEST(a_plain_place_is_its_own_one_instance, ON_H100X1)
         if (kind == BERTH_PLACE_INVALID || kind == BERTH_PLACE_DEFERRED) {
             EXPECT_INVALID(berth_place_instance_count(place, &number), "no instances");
             EXPECT_INVALID(berth_place_instance_of(place, 0, &number), "no instances");
-            EXPECT_INVALID(berth_place_member(place, 0, &place), "no instances");
+            EXPECT_INVALID(berth_place_instance(place, 0, &place), "no instances");
         } else if (kind != BERTH_PLACE_REPLICATED) {
             EXPECT_EQ(count_of(place), 1);
             EXPECT_PLACE(copy_of(place, 0), place);
             EXPECT_EQ(instance_of(place, 0), 0);
             EXPECT_INVALID(berth_place_instance_of(place, BERTH_MAX_MEMBERS, &number), "no member");
-            EXPECT_INVALID(berth_place_member(place, 1, &place), "no instance 1");
+            EXPECT_INVALID(berth_place_instance(place, 1, &place), "no instance 1");
         }
     }
     specimens_close(rig, &specimens);

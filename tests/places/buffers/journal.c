@@ -250,7 +250,7 @@ berth_resource *new_recorder(struct rig *rig, enum tier tier)
         .machine = rig->machine,
         .name = "recorded memory",
         .place = has_gpu ? berth_place_device(0) : berth_place_host(),
-        .state = recorder,
+        .user = recorder,
         .allocate = tier & TIER_SYNCHRONOUS ? take_now : NULL,
         .deallocate = tier & TIER_SYNCHRONOUS ? give_now : NULL,
         .allocate_async = tier & TIER_ORDERED ? take_async : NULL,
@@ -269,7 +269,7 @@ berth_resource *resource_for(struct rig *rig, enum memory_kind kind)
                                               [MEMORY_DEVICE] = berth_place_device(0)};
     berth_resource *resource;
     if (kind == MEMORY_PAGEABLE || (kind == MEMORY_DEVICE && !rig->driver))
-        EXPECT_OK(berth_pageable_resource(rig->machine, &resource));
+        EXPECT_OK(berth_resource_pageable(rig->machine, &resource));
     else
         EXPECT_OK(berth_place_resource(rig->machine, places[kind], &resource));
     return resource;

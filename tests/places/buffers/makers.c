@@ -77,7 +77,7 @@ static berth_resource_desc describe_arena(struct rig *rig)
                                  .place = berth_place_host(),
                                  .alignment = 16,
                                  .most_alignment = 64,
-                                 .state = arena,
+                                 .user = arena,
                                  .allocate = give_state,
                                  .deallocate = take_back};
 }
@@ -86,7 +86,7 @@ TEST(an_allocator_is_asked_only_for_alignments_that_it_declared, ON_NONE)
 {
     journal_open(rig);
     berth_resource_desc desc = describe_arena(rig);
-    desc.state = arena + 64;
+    desc.user = arena + 64;
     berth_resource *resource;
     EXPECT_OK(berth_resource_create(&desc, &resource));
     const uint64_t alignments[] = {0, 32, 128};
@@ -105,7 +105,7 @@ TEST(an_allocator_that_ignores_the_alignment_is_found_out, ON_NONE)
 {
     journal_open(rig);
     berth_resource_desc desc = describe_arena(rig);
-    desc.state = arena + 1;
+    desc.user = arena + 1;
     berth_resource *resource;
     EXPECT_OK(berth_resource_create(&desc, &resource));
     void *address = NULL;

@@ -107,7 +107,7 @@ TEST(boxes_cross_the_seams_of_both_ends, ON_MAPPING)
     char *values = bytes_of(rig, MEMORY_PAGEABLE);
     scramble_bytes(values, 2);
     copy(&scene, source.base, values);
-    berth_box_desc box = {
+    berth_copy_desc box = {
         .to = {.view = {scene.array.base, BYTES}, .pitch = 40000, .slice_pitch = 4000000, .x = 3},
         .from = {.view = {source.base, BYTES}, .pitch = 35000, .slice_pitch = 3500000, .y = 1},
         .width = 33333,
@@ -165,7 +165,7 @@ TEST(what_cannot_be_cut_at_a_seam_is_refused, ON_MAPPING)
     berth_array *array;
     EXPECT_OK(berth_array_create(
         &(berth_array_desc){.machine = rig->machine, .width = 8, .height = 2}, &array));
-    berth_box_desc box = {.to.array = array, .from.view = across, .whole_array = BERTH_ON};
+    berth_copy_desc box = {.to.array = array, .from.view = across, .whole_array = BERTH_ON};
     EXPECT_ERROR(berth_copy_box(rig->machine, &box), BERTH_ERROR_UNSUPPORTED, "partly host");
     EXPECT_OK(berth_array_destroy(array));
     scene_close(&scene);

@@ -11,19 +11,20 @@ static berth_array *make_array(berth_array_desc desc)
     return array;
 }
 
-static berth_status copy_whole(struct manner manner, berth_box_target to, berth_box_source from)
+static berth_status copy_whole(struct manner manner, berth_copy_target to, berth_copy_source from)
 {
-    return copy_box_in(manner, (berth_box_desc){.to = to, .from = from, .whole_array = BERTH_ON});
+    return copy_box_in(manner, (berth_copy_desc){.to = to, .from = from, .whole_array = BERTH_ON});
 }
 
 static berth_status write_array(struct manner manner, berth_array *array, berth_const_view from)
 {
-    return copy_whole(manner, (berth_box_target){.array = array}, (berth_box_source){.view = from});
+    return copy_whole(manner, (berth_copy_target){.array = array},
+                      (berth_copy_source){.view = from});
 }
 
 static berth_status read_array(struct manner manner, berth_view to, const berth_array *array)
 {
-    return copy_whole(manner, (berth_box_target){.view = to}, (berth_box_source){.array = array});
+    return copy_whole(manner, (berth_copy_target){.view = to}, (berth_copy_source){.array = array});
 }
 
 static void pass_through(struct manner manner, berth_array *arrays[2], struct end *to,
@@ -35,8 +36,8 @@ static void pass_through(struct manner manner, berth_array *arrays[2], struct en
     EXPECT_ERROR(write_array(manner, arrays[0], end_source(from, 0, info.bytes - 1)),
                  BERTH_ERROR_INVALID, "source", "too few");
     EXPECT_OK(write_array(manner, arrays[0], end_source(from, 0, END_BYTES)));
-    EXPECT_OK(copy_whole(manner, (berth_box_target){.array = arrays[1]},
-                         (berth_box_source){.array = arrays[0]}));
+    EXPECT_OK(copy_whole(manner, (berth_copy_target){.array = arrays[1]},
+                         (berth_copy_source){.array = arrays[0]}));
     EXPECT_ERROR(read_array(manner, end_view(to, 0, info.bytes - 1), arrays[1]),
                  BERTH_ERROR_INVALID, "destination", "too few");
     EXPECT_OK(read_array(manner, end_view(to, 0, END_BYTES), arrays[1]));
@@ -96,7 +97,7 @@ TEST(every_format_has_its_size_and_can_be_borrowed, ON_H100X1 | ON_CUDA)
 static void read_part(struct rig *rig, berth_array *array, const struct end *whole, struct end *to,
                       uint64_t slice_pitch)
 {
-    berth_box_desc box = {
+    berth_copy_desc box = {
         .to = {end_view(to, 0, END_BYTES), .pitch = 20, .slice_pitch = slice_pitch, .x = 1},
         .from = {.array = array, .x = 3, .y = 2, .z = 1},
         .width = 5,
@@ -154,7 +155,7 @@ TEST(a_box_must_suit_its_arrays, ON_H100X1 | ON_CUDA)
     berth_array *tall = MAKE_ARRAY(rig, .width = 4, .height = 16);
     berth_array *other = MAKE_ARRAY(rig, .format = BERTH_ARRAY_INT16, .width = 8, .height = 4);
     const struct {
-        berth_box_desc box;
+        berth_copy_desc box;
         const char *phrase;
     } cases[] = {
         {{.to.array = tall, .from.array = wide, .whole_array = BERTH_ON},

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static const berth_box_desc shapes[] = {
+static const berth_copy_desc shapes[] = {
     {.to = {.pitch = 64, .x = 3, .y = 2},
      .from = {.pitch = 41, .x = 1, .y = 5},
      .width = 33,
@@ -20,7 +20,7 @@ static const berth_box_desc shapes[] = {
      .depth = 6},
 };
 
-static void copy_shape(struct manner manner, struct end *to, struct end *from, berth_box_desc box)
+static void copy_shape(struct manner manner, struct end *to, struct end *from, berth_copy_desc box)
 {
     uint64_t element = box.element_size ? box.element_size : 1;
     uint64_t to_end = 0;
@@ -68,12 +68,12 @@ TEST(default_pitches_count_the_element_size_once, ON_NONE | ON_H100X1 | ON_CUDA)
     struct end to, from;
     end_open(rig, MEMORY_DEVICE, &to);
     end_open(rig, MEMORY_PAGEABLE, &from);
-    berth_box_desc box = {.to = {end_view(&to, 0, 240)},
-                          .from = {end_source(&from, 0, 240)},
-                          .width = 5,
-                          .height = 4,
-                          .depth = 3,
-                          .element_size = 4};
+    berth_copy_desc box = {.to = {end_view(&to, 0, 240)},
+                           .from = {end_source(&from, 0, 240)},
+                           .width = 5,
+                           .height = 4,
+                           .depth = 3,
+                           .element_size = 4};
     EXPECT_OK(berth_copy_box(rig->machine, &box));
     memcpy(to.model, from.model, 240);
     end_verify(rig, &to);
@@ -83,10 +83,10 @@ TEST(boxes_may_interleave_but_not_overlap, ON_NONE | ON_H100X1 | ON_CUDA)
 {
     struct end end;
     end_open(rig, MEMORY_DEVICE, &end);
-    berth_box_desc box = {.to = {end_view(&end, 0, END_BYTES), .pitch = 64, .x = 31},
-                          .from = {end_source(&end, 0, END_BYTES), .pitch = 64},
-                          .width = 32,
-                          .height = 10};
+    berth_copy_desc box = {.to = {end_view(&end, 0, END_BYTES), .pitch = 64, .x = 31},
+                           .from = {end_source(&end, 0, END_BYTES), .pitch = 64},
+                           .width = 32,
+                           .height = 10};
     EXPECT_ERROR(berth_copy_box(rig->machine, &box), BERTH_ERROR_INVALID, "overlaps");
     box.to.x = 32;
     EXPECT_OK(berth_copy_box(rig->machine, &box));
@@ -98,7 +98,7 @@ TEST(boxes_may_interleave_but_not_overlap, ON_NONE | ON_H100X1 | ON_CUDA)
 TEST(a_box_must_fit_its_pitches_without_overflow, ON_NONE)
 {
     static const struct {
-        berth_box_desc box;
+        berth_copy_desc box;
         const char *phrase;
     } cases[] = {
         {{.to.pitch = 7, .width = 8, .height = 2}, "destination's pitch of 7"},
@@ -115,12 +115,12 @@ TEST(a_box_must_fit_its_pitches_without_overflow, ON_NONE)
     end_open(rig, MEMORY_PAGEABLE, &to);
     end_open(rig, MEMORY_PAGEABLE, &from);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        berth_box_desc box = cases[i].box;
+        berth_copy_desc box = cases[i].box;
         box.to.view = end_view(&to, 0, END_BYTES);
         box.from.view = end_source(&from, 0, END_BYTES);
         EXPECT_ERROR(berth_copy_box(rig->machine, &box), BERTH_ERROR_INVALID, cases[i].phrase);
     }
-    EXPECT_OK(berth_copy_box(rig->machine, &(berth_box_desc){.height = 3}));
+    EXPECT_OK(berth_copy_box(rig->machine, &(berth_copy_desc){.height = 3}));
     EXPECT_ERROR(berth_copy_box(rig->machine, NULL), BERTH_ERROR_INVALID, "null");
     end_verify(rig, &to);
 }
@@ -133,12 +133,12 @@ TEST(a_pitch_beyond_cudas_limit_still_copies, ON_PCIEX4 | ON_CUDA)
     end_open(rig, MEMORY_PINNED, &to);
     end_open(rig, MEMORY_KINDS, &from);
     berth_view view = berth_view_of(wide.words, pitch + 16);
-    berth_box_desc in = {
+    berth_copy_desc in = {
         .to = {view, .pitch = pitch}, .from = {end_source(&from, 0, 32)}, .width = 16, .height = 2};
-    berth_box_desc out = {.to = {end_view(&to, 0, 32)},
-                          .from = {berth_view_const(view), .pitch = pitch},
-                          .width = 16,
-                          .height = 2};
+    berth_copy_desc out = {.to = {end_view(&to, 0, 32)},
+                           .from = {berth_view_const(view), .pitch = pitch},
+                           .width = 16,
+                           .height = 2};
     EXPECT_OK(berth_copy_box(rig->machine, &in));
     EXPECT_OK(berth_copy_box(rig->machine, &out));
     memcpy(to.model, from.model, 32);

@@ -64,15 +64,16 @@ static void relay(struct manner manner, const struct own owns[2], berth_array *a
     berth_const_view second = berth_view_const(owns[1].block);
     EXPECT_OK(copy_in(manner, owns[0].block, end_source(&from, 0, END_BYTES)));
     EXPECT_OK(fill_in(manner, owns[1].block, berth_const_view_of("01234567", 8)));
-    EXPECT_OK(copy_box_in(manner, (berth_box_desc){.to = {owns[1].block, .pitch = 512},
-                                                   .from = {first, .pitch = 512},
-                                                   .width = 256,
-                                                   .height = 16}));
+    EXPECT_OK(copy_box_in(manner, (berth_copy_desc){.to = {owns[1].block, .pitch = 512},
+                                                    .from = {first, .pitch = 512},
+                                                    .width = 256,
+                                                    .height = 16}));
     EXPECT_OK(copy_box_in(
-        manner, (berth_box_desc){.to.array = array, .from.view = second, .whole_array = BERTH_ON}));
-    EXPECT_OK(copy_box_in(manner, (berth_box_desc){.to.view = end_view(&to, 0, END_BYTES),
-                                                   .from.array = array,
-                                                   .whole_array = BERTH_ON}));
+        manner,
+        (berth_copy_desc){.to.array = array, .from.view = second, .whole_array = BERTH_ON}));
+    EXPECT_OK(copy_box_in(manner, (berth_copy_desc){.to.view = end_view(&to, 0, END_BYTES),
+                                                    .from.array = array,
+                                                    .whole_array = BERTH_ON}));
     for (int i = 0; i < END_BYTES; i++)
         to.model[i] = i % 512 < 256 ? from.model[i] : (unsigned char)('0' + i % 8);
     end_verify(manner.rig, &to);

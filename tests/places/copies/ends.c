@@ -84,7 +84,7 @@ berth_status fill_in(struct manner manner, berth_view to, berth_const_view patte
                                  : berth_fill(machine, to, pattern));
 }
 
-berth_status copy_box_in(struct manner manner, berth_box_desc desc)
+berth_status copy_box_in(struct manner manner, berth_copy_desc desc)
 {
     berth_machine *machine = manner.rig->machine;
     CUcontext before = current_context(manner.rig);

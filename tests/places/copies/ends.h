@@ -49,7 +49,7 @@ struct manner manner_open(struct rig *rig, int index);
 /* Each finishes the work, and expects the current context to be as it was. */
 berth_status copy_in(struct manner manner, berth_view to, berth_const_view from);
 berth_status fill_in(struct manner manner, berth_view to, berth_const_view pattern);
-berth_status copy_box_in(struct manner manner, berth_box_desc desc);
+berth_status copy_box_in(struct manner manner, berth_copy_desc desc);
 
 /* Null with no GPU. */
 CUcontext current_context(struct rig *rig);

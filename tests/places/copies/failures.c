@@ -26,9 +26,9 @@ static berth_status copy_through_array(const struct scene *scene)
 {
     berth_machine *machine = scene->rig->machine;
     berth_array *array = NULL;
-    berth_box_desc in = {.from.view = end_source(&scene->from, 0, END_BYTES),
-                         .whole_array = BERTH_ON};
-    berth_box_desc out = {.to.view = end_view(&scene->to, 0, END_BYTES), .whole_array = BERTH_ON};
+    berth_copy_desc in = {.from.view = end_source(&scene->from, 0, END_BYTES),
+                          .whole_array = BERTH_ON};
+    berth_copy_desc out = {.to.view = end_view(&scene->to, 0, END_BYTES), .whole_array = BERTH_ON};
     berth_status status = berth_array_create(
         &(berth_array_desc){.machine = machine, .device = 1, .width = 512, .height = 16}, &array);
     out.from.array = in.to.array = array;
@@ -120,7 +120,7 @@ static void commit(berth_machine *machine, enum blunder blunder)
     struct rig rig = {.backend = ON_H100X1, .machine = machine, .driver = machine->driver};
     caller_open(&rig);
     berth_stream stream = caller_stream(&rig, 0);
-    berth_box_desc upload = {
+    berth_copy_desc upload = {
         .to.array = array, .from.view = berth_view_const(pinned), .whole_array = BERTH_ON};
     EXPECT_OK(berth_copy_box_async(machine, &upload, stream));
     EXPECT_OK(berth_copy_async(machine, device, berth_view_const(pinned), stream));

@@ -64,10 +64,10 @@ static void cross_edges(struct manner manner, struct end *host, struct end *othe
     end_verify(rig, other);
 
     end_scramble(rig, other);
-    berth_box_desc box = {.to = {end_view(host, offset, bytes), .pitch = bytes / 3},
-                          .from = {end_source(other, 0, bytes)},
-                          .width = bytes / 4,
-                          .height = 3};
+    berth_copy_desc box = {.to = {end_view(host, offset, bytes), .pitch = bytes / 3},
+                           .from = {end_source(other, 0, bytes)},
+                           .width = bytes / 4,
+                           .height = 3};
     EXPECT_OK(copy_box_in(manner, box));
     for (uint64_t row = 0; row < 3; row++)
         memcpy(host->model + offset + row * box.to.pitch, other->model + row * box.width,

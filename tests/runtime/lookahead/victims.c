@@ -54,7 +54,7 @@ static void start_counting_host_bytes(struct rig *rig)
     static const int first = 0;
     berth_resource *pinned, *pageable;
     EXPECT_OK(berth_place_resource(rig->machine, berth_place_host(), &pinned));
-    EXPECT_OK(berth_pageable_resource(rig->machine, &pageable));
+    EXPECT_OK(berth_resource_pageable(rig->machine, &pageable));
     berth_resource *both[] = {counted(pinned), counted(pageable)};
     RIG_START(rig, .devices = &first, .device_count = 1, .device_budget = ROOM * BYTES,
               .resources = both, .resource_count = 2);

@@ -146,7 +146,7 @@ TEST(trimming_returns_cached_blocks_to_their_resource, ON_ANY)
 TEST(a_task_must_be_able_to_reach_a_user_place, ON_GPUS)
 {
     berth_resource *pageable, *device;
-    EXPECT_OK(berth_pageable_resource(rig->machine, &pageable));
+    EXPECT_OK(berth_resource_pageable(rig->machine, &pageable));
     EXPECT_OK(berth_resource_create_device(rig->machine, 0, &device));
     struct field field = small_field(rig);
     EXPECT_STATUS(SUBMIT_PASS(rig, .on = berth_exec_device(0), .to = &field,

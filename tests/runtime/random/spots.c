@@ -89,7 +89,7 @@ static berth_resource *draw_upstream(struct program *program, const struct spot 
     berth_machine *machine = program->rig->machine;
     berth_resource *resource;
     if (spot->kind == AT_USER_PAGEABLE)
-        EXPECT_OK(berth_pageable_resource(machine, &resource));
+        EXPECT_OK(berth_resource_pageable(machine, &resource));
     else if (spot->kind == AT_USER_PINNED)
         EXPECT_OK(
             berth_resource_create_pinned(&(berth_pinned_desc){.machine = machine}, &resource));

@@ -36,8 +36,9 @@ TEST(a_network_that_is_malformed_is_refused_and_never_called, ON_NONE)
     berth_context_desc desc = {.machine = rig->machine};
     berth_context *context = NULL;
     for (size_t i = 0; i < COUNT_OF(networks); i++)
-        EXPECT_STATUS(berth_context_create_on(&networks[i], &desc, &context), BERTH_ERROR_INVALID);
-    EXPECT_STATUS(berth_context_create_on(NULL, &desc, &context), BERTH_ERROR_INVALID);
+        EXPECT_STATUS(berth_network_context_create(&networks[i], &desc, &context),
+                      BERTH_ERROR_INVALID);
+    EXPECT_STATUS(berth_network_context_create(NULL, &desc, &context), BERTH_ERROR_INVALID);
     EXPECT(!context);
     ether_destroy(ether);
 }
@@ -49,7 +50,7 @@ static void start_with_shares(struct rig *rig, berth_context_desc desc)
     network.cores = network.devices =
         (berth_node_share){(uint32_t)network.rank, (uint32_t)network.ranks};
     desc.machine = rig->machine;
-    EXPECT_OK(berth_context_create_on(&network, &desc, &rig->context));
+    EXPECT_OK(berth_network_context_create(&network, &desc, &rig->context));
 }
 
 /* As a set. */
