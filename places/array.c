@@ -18,8 +18,8 @@ static const struct {
     [BERTH_ARRAY_INT8] = {CU_AD_FORMAT_SIGNED_INT8, 1},
     [BERTH_ARRAY_INT16] = {CU_AD_FORMAT_SIGNED_INT16, 2},
     [BERTH_ARRAY_INT32] = {CU_AD_FORMAT_SIGNED_INT32, 4},
-    [BERTH_ARRAY_HALF] = {CU_AD_FORMAT_HALF, 2},
-    [BERTH_ARRAY_FLOAT] = {CU_AD_FORMAT_FLOAT, 4},
+    [BERTH_ARRAY_FLOAT16] = {CU_AD_FORMAT_HALF, 2},
+    [BERTH_ARRAY_FLOAT32] = {CU_AD_FORMAT_FLOAT, 4},
 };
 
 static const unsigned FORMAT_COUNT = sizeof formats / sizeof *formats;

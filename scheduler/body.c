@@ -248,7 +248,7 @@ berth_status venue_state(berth_task *task, const berth_state_kind *kind, void **
         if (!(found = heap_allocate(sizeof *found)))
             return NO_HEAP("a stream's state");
         berth_status status = sketch ? sketch_create_state(sketch, kind, task, &found->value)
-                                     : kind->create(task, &found->value);
+                                     : kind->create(task, kind->user, &found->value);
         if (status != BERTH_OK) {
             free(found);
             return status;

@@ -10,15 +10,15 @@ typedef struct berth_array berth_array;
 /* The same type as CUarray. A cudaArray_t may be cast to it and back. */
 typedef struct CUarray_st *berth_cuda_array;
 
-typedef enum berth_array_format {
+typedef enum berth_array_format BERTH_ENUM {
     BERTH_ARRAY_UINT8 = 0,
     BERTH_ARRAY_UINT16 = 1,
     BERTH_ARRAY_UINT32 = 2,
     BERTH_ARRAY_INT8 = 3,
     BERTH_ARRAY_INT16 = 4,
     BERTH_ARRAY_INT32 = 5,
-    BERTH_ARRAY_HALF = 6,
-    BERTH_ARRAY_FLOAT = 7
+    BERTH_ARRAY_FLOAT16 = 6,
+    BERTH_ARRAY_FLOAT32 = 7
 } berth_array_format;
 
 typedef struct berth_array_desc {

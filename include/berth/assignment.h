@@ -13,7 +13,7 @@ typedef struct berth_device_list {
     int32_t default_device BERTH_ZERO; /* for all if `count` is zero; checked even if it is not */
 } berth_device_list;
 
-typedef enum berth_list_verdict {
+typedef enum berth_list_verdict BERTH_ENUM {
     BERTH_LIST_VALID = 0,
     BERTH_LIST_MALFORMED = 1, /* such as a count with no devices */
     BERTH_LIST_NO_DEVICE = 2, /* the machine has none that is usable */
@@ -21,7 +21,7 @@ typedef enum berth_list_verdict {
     BERTH_LIST_BAD_ENTRY = 4
 } berth_list_verdict;
 
-typedef enum berth_role {
+typedef enum berth_role BERTH_ENUM {
     BERTH_ROLE_DATA = 0,  /* what kernels work on; by default the device's memory */
     BERTH_ROLE_TABLE = 1, /* what the host writes and kernels read; by default pinned memory */
     BERTH_ROLE_OTHER = 2  /* what only the host uses; by default ordinary memory */

@@ -8,7 +8,9 @@
  * - Outputs come last and change only on success.
  * - In a descriptor zero means the default, and a machine's or a context's may be null. Descriptors
  *   grow at the end: an inline function passes their sizes to its `_sized` twin, which only
- *   language bindings need to call. */
+ *   language bindings need to call. Enums may gain values.
+ * - A callback's own pointer is called `user`.
+ * - Names that begin with berth_detail_ are not part of the API. */
 #ifndef BERTH_BASE_H
 #define BERTH_BASE_H
 
@@ -26,12 +28,15 @@
 #define BERTH_ZERO \
     {              \
     }
+/* So that a value which a later release adds is within the type's range. */
+#define BERTH_ENUM : unsigned
 #else
 #define BERTH_API __attribute__((visibility("default")))
 #define BERTH_ZERO
+#define BERTH_ENUM
 #endif
 
-typedef enum berth_status {
+typedef enum berth_status BERTH_ENUM {
     BERTH_OK = 0,
     BERTH_NOT_READY = 1,           /* a test, timed wait or try would have had to wait longer */
     BERTH_ERROR_INVALID = 2,       /* a bad argument or setting */
@@ -52,7 +57,7 @@ typedef enum berth_status {
 } berth_status;
 
 /* A switch in a descriptor. */
-typedef enum berth_switch {
+typedef enum berth_switch BERTH_ENUM {
     BERTH_DEFAULT = 0,
     BERTH_ON = 1, /* so `true` means what it says; `false` is the default */
     BERTH_OFF = 2

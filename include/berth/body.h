@@ -44,16 +44,17 @@ BERTH_API int *berth_task_status_word(const berth_task *task);
 
 /* Words the failure, for `return berth_task_fail(task, ...)`. Returns BERTH_ERROR_TASK. */
 BERTH_API berth_status berth_task_fail(berth_task *task, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+    __attribute__((__format__(__printf__, 2, 3)));
 
 /* State that is made once per stream, such as a library handle; for tasks on CPU workers, once per
  * worker. The address of this struct identifies it, so make it static. It never grows. */
 typedef struct berth_state_kind {
     /* Runs within the first task that asks, whose stream and device it may look up. */
-    berth_status (*create)(berth_task *task, void **state);
+    berth_status (*create)(berth_task *task, void *user, void **state);
     /* Runs as the context is destroyed, or after the recording that it was made for, with the
      * stream idle but alive and its device current. */
     void (*destroy)(void *state);
+    void *user;
 } berth_state_kind;
 
 /* Finds or creates the state. No other task uses it until this one's body returns. A task on a

@@ -110,7 +110,7 @@ static inline void berth_buffer_swap(berth_buffer *a, berth_buffer *b)
 }
 
 /* Whether a clone blocks until its stream has finished. An empty clone never does. */
-typedef enum berth_clone_wait {
+typedef enum berth_clone_wait BERTH_ENUM {
     BERTH_CLONE_WAIT_IF_HOST = 0, /* if the host can read the clone: pageable, pinned or managed */
     BERTH_CLONE_NO_WAIT = 1,      /* though a pageable end may still make the driver block */
     BERTH_CLONE_WAIT = 2

@@ -66,7 +66,7 @@ static inline berth_status berth_task_workspace(berth_task *task, size_t bytes, 
 /* The rest is implementation. */
 
 /* What NVIDIA advises for Hopper, and enough for earlier GPUs. */
-#define BERTH_CUBLAS_WORKSPACE_BYTES ((size_t)32 << 20)
+#define BERTH_DETAIL_CUBLAS_WORKSPACE_BYTES ((size_t)32 << 20)
 
 /* A state kind is known by its address, so all source files must agree on one. A weak kind would
  * make every program link every library. These weak pointers refer to nothing until the first
@@ -74,18 +74,20 @@ static inline berth_status berth_task_workspace(berth_task *task, size_t bytes, 
 #ifdef __cplusplus
 extern "C" {
 #endif
-#define BERTH_SHARED_KIND __attribute__((weak, visibility("hidden"))) const berth_state_kind *
-BERTH_SHARED_KIND berth_cublas_kind;
-BERTH_SHARED_KIND berth_cusolver_kind;
-BERTH_SHARED_KIND berth_cusparse_kind;
-BERTH_SHARED_KIND berth_workspace_kind;
-#undef BERTH_SHARED_KIND
+#define BERTH_DETAIL_SHARED_KIND \
+    __attribute__((weak, visibility("hidden"))) const berth_state_kind *
+BERTH_DETAIL_SHARED_KIND berth_detail_cublas_kind;
+BERTH_DETAIL_SHARED_KIND berth_detail_cusolver_kind;
+BERTH_DETAIL_SHARED_KIND berth_detail_cusparse_kind;
+BERTH_DETAIL_SHARED_KIND berth_detail_workspace_kind;
+#undef BERTH_DETAIL_SHARED_KIND
 #ifdef __cplusplus
 }
 #endif
 
-static inline berth_status berth_shared_state(berth_task *task, const berth_state_kind **shared,
-                                              const berth_state_kind *offer, void **state)
+static inline berth_status berth_detail_shared_state(berth_task *task,
+                                                     const berth_state_kind **shared,
+                                                     const berth_state_kind *offer, void **state)
 {
     if (berth_task_device(task) < 0) {
         (void)berth_task_fail(task, "a task on the host has no CUDA handle or workspace");
@@ -98,21 +100,23 @@ static inline berth_status berth_shared_state(berth_task *task, const berth_stat
     return berth_task_state(task, kind, state);
 }
 
-typedef struct berth_workspace_state {
+typedef struct berth_detail_workspace_state {
     void *memory;
     size_t bytes;
-    struct berth_workspace_state *outgrown; /* which a graph may still use */
-} berth_workspace_state;
+    struct berth_detail_workspace_state *outgrown; /* which a graph may still use */
+} berth_detail_workspace_state;
 
-static inline berth_status berth_workspace_create(berth_task *task, void **state)
+static inline berth_status
+berth_detail_workspace_create(berth_task *task, void *user __attribute__((unused)), void **state)
 {
-    *state = calloc(1, sizeof(berth_workspace_state));
+    *state = calloc(1, sizeof(berth_detail_workspace_state));
     return *state ? BERTH_OK : berth_task_fail(task, "no host memory for a workspace");
 }
 
-static inline void berth_workspace_destroy(void *state)
+static inline void berth_detail_workspace_destroy(void *state)
 {
-    for (berth_workspace_state *each = (berth_workspace_state *)state, *next; each; each = next) {
+    for (berth_detail_workspace_state *each = (berth_detail_workspace_state *)state, *next; each;
+         each = next) {
         next = each->outgrown;
         (void)cudaFree(each->memory);
         free(each);
@@ -120,10 +124,10 @@ static inline void berth_workspace_destroy(void *state)
 }
 
 /* An allocation in a stream that is being captured would belong to that graph alone. */
-static inline cudaError_t berth_workspace_grow_for_graphs(berth_workspace_state *workspace,
-                                                          size_t bytes)
+static inline cudaError_t
+berth_detail_workspace_grow_for_graphs(berth_detail_workspace_state *workspace, size_t bytes)
 {
-    berth_workspace_state *old = (berth_workspace_state *)malloc(sizeof *old);
+    berth_detail_workspace_state *old = (berth_detail_workspace_state *)malloc(sizeof *old);
     void *memory = NULL;
     bytes = bytes / 2 < workspace->bytes ? 2 * workspace->bytes : bytes;
     cudaError_t result = old ? cudaMalloc(&memory, bytes) : cudaErrorMemoryAllocation;
@@ -138,15 +142,15 @@ static inline cudaError_t berth_workspace_grow_for_graphs(berth_workspace_state 
     return cudaSuccess;
 }
 
-static inline cudaError_t berth_workspace_grow(berth_workspace_state *workspace, size_t bytes,
-                                               cudaStream_t stream)
+static inline cudaError_t berth_detail_workspace_grow(berth_detail_workspace_state *workspace,
+                                                      size_t bytes, cudaStream_t stream)
 {
     enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     cudaError_t result = cudaStreamIsCapturing(stream, &capture);
     if (result != cudaSuccess)
         return result;
     if (capture != cudaStreamCaptureStatusNone || workspace->outgrown)
-        return berth_workspace_grow_for_graphs(workspace, bytes);
+        return berth_detail_workspace_grow_for_graphs(workspace, bytes);
     void *memory = NULL;
     result = cudaMallocAsync(&memory, bytes, stream);
     if (result != cudaSuccess)
@@ -160,35 +164,38 @@ static inline cudaError_t berth_workspace_grow(berth_workspace_state *workspace,
 
 static inline berth_status berth_task_workspace(berth_task *task, size_t bytes, void **workspace)
 {
-    static const berth_state_kind kind = {berth_workspace_create, berth_workspace_destroy};
+    static const berth_state_kind kind = {berth_detail_workspace_create,
+                                          berth_detail_workspace_destroy, NULL};
     void *state = NULL;
-    berth_status status = berth_shared_state(task, &berth_workspace_kind, &kind, &state);
+    berth_status status =
+        berth_detail_shared_state(task, &berth_detail_workspace_kind, &kind, &state);
     if (status != BERTH_OK)
         return status;
-    berth_workspace_state *own = (berth_workspace_state *)state;
+    berth_detail_workspace_state *own = (berth_detail_workspace_state *)state;
     if (bytes > own->bytes)
-        status =
-            berth_task_check_cuda(task, berth_workspace_grow(own, bytes, berth_task_stream(task)));
+        status = berth_task_check_cuda(
+            task, berth_detail_workspace_grow(own, bytes, berth_task_stream(task)));
     if (status == BERTH_OK)
         *workspace = own->memory;
     return status;
 }
 
-typedef struct berth_cublas_state {
+typedef struct berth_detail_cublas_state {
     cublasHandle_t handle;
     void *workspace;
-} berth_cublas_state;
+} berth_detail_cublas_state;
 
-static inline void berth_cublas_destroy(void *state)
+static inline void berth_detail_cublas_destroy(void *state)
 {
-    berth_cublas_state *blas = (berth_cublas_state *)state;
+    berth_detail_cublas_state *blas = (berth_detail_cublas_state *)state;
     if (blas->handle)
         (void)cublasDestroy(blas->handle);
     (void)cudaFree(blas->workspace);
     free(blas);
 }
 
-static inline cublasStatus_t berth_cublas_bind(berth_cublas_state *blas, cudaStream_t stream)
+static inline cublasStatus_t berth_detail_cublas_bind(berth_detail_cublas_state *blas,
+                                                      cudaStream_t stream)
 {
     cublasHandle_t handle = NULL;
     cublasStatus_t result = cublasCreate(&handle);
@@ -199,41 +206,45 @@ static inline cublasStatus_t berth_cublas_bind(berth_cublas_state *blas, cudaStr
     if (result != CUBLAS_STATUS_SUCCESS)
         return result;
     /* Last, because setting the stream discards the workspace. */
-    return cublasSetWorkspace(handle, blas->workspace, BERTH_CUBLAS_WORKSPACE_BYTES);
+    return cublasSetWorkspace(handle, blas->workspace, BERTH_DETAIL_CUBLAS_WORKSPACE_BYTES);
 }
 
-static inline berth_status berth_cublas_create(berth_task *task, void **state)
+static inline berth_status
+berth_detail_cublas_create(berth_task *task, void *user __attribute__((unused)), void **state)
 {
-    berth_cublas_state *blas = (berth_cublas_state *)calloc(1, sizeof *blas);
+    berth_detail_cublas_state *blas = (berth_detail_cublas_state *)calloc(1, sizeof *blas);
     if (!blas)
         return berth_task_fail(task, "no host memory for a cuBLAS handle");
-    berth_status status =
-        berth_task_check_cuda(task, cudaMalloc(&blas->workspace, BERTH_CUBLAS_WORKSPACE_BYTES));
+    berth_status status = berth_task_check_cuda(
+        task, cudaMalloc(&blas->workspace, BERTH_DETAIL_CUBLAS_WORKSPACE_BYTES));
     if (status == BERTH_OK)
-        status = berth_task_check_cublas(task, berth_cublas_bind(blas, berth_task_stream(task)));
+        status =
+            berth_task_check_cublas(task, berth_detail_cublas_bind(blas, berth_task_stream(task)));
     if (status == BERTH_OK)
         *state = blas;
     else
-        berth_cublas_destroy(blas);
+        berth_detail_cublas_destroy(blas);
     return status;
 }
 
 static inline berth_status berth_task_cublas(berth_task *task, cublasHandle_t *handle)
 {
-    static const berth_state_kind kind = {berth_cublas_create, berth_cublas_destroy};
+    static const berth_state_kind kind = {berth_detail_cublas_create, berth_detail_cublas_destroy,
+                                          NULL};
     void *state = NULL;
-    berth_status status = berth_shared_state(task, &berth_cublas_kind, &kind, &state);
+    berth_status status = berth_detail_shared_state(task, &berth_detail_cublas_kind, &kind, &state);
     if (status == BERTH_OK)
-        *handle = ((berth_cublas_state *)state)->handle;
+        *handle = ((berth_detail_cublas_state *)state)->handle;
     return status;
 }
 
-static inline void berth_cusolver_destroy(void *state)
+static inline void berth_detail_cusolver_destroy(void *state)
 {
     (void)cusolverDnDestroy((cusolverDnHandle_t)state);
 }
 
-static inline berth_status berth_cusolver_create(berth_task *task, void **state)
+static inline berth_status
+berth_detail_cusolver_create(berth_task *task, void *user __attribute__((unused)), void **state)
 {
     cusolverDnHandle_t handle = NULL;
     cusolverStatus_t result = cusolverDnCreate(&handle);
@@ -243,26 +254,29 @@ static inline berth_status berth_cusolver_create(berth_task *task, void **state)
     if (result == CUSOLVER_STATUS_SUCCESS)
         *state = handle;
     else
-        berth_cusolver_destroy(handle);
+        berth_detail_cusolver_destroy(handle);
     return berth_task_check_cusolver(task, result);
 }
 
 static inline berth_status berth_task_cusolver(berth_task *task, cusolverDnHandle_t *handle)
 {
-    static const berth_state_kind kind = {berth_cusolver_create, berth_cusolver_destroy};
+    static const berth_state_kind kind = {berth_detail_cusolver_create,
+                                          berth_detail_cusolver_destroy, NULL};
     void *state = NULL;
-    berth_status status = berth_shared_state(task, &berth_cusolver_kind, &kind, &state);
+    berth_status status =
+        berth_detail_shared_state(task, &berth_detail_cusolver_kind, &kind, &state);
     if (status == BERTH_OK)
         *handle = (cusolverDnHandle_t)state;
     return status;
 }
 
-static inline void berth_cusparse_destroy(void *state)
+static inline void berth_detail_cusparse_destroy(void *state)
 {
     (void)cusparseDestroy((cusparseHandle_t)state);
 }
 
-static inline berth_status berth_cusparse_create(berth_task *task, void **state)
+static inline berth_status
+berth_detail_cusparse_create(berth_task *task, void *user __attribute__((unused)), void **state)
 {
     cusparseHandle_t handle = NULL;
     cusparseStatus_t result = cusparseCreate(&handle);
@@ -272,15 +286,17 @@ static inline berth_status berth_cusparse_create(berth_task *task, void **state)
     if (result == CUSPARSE_STATUS_SUCCESS)
         *state = handle;
     else
-        berth_cusparse_destroy(handle);
+        berth_detail_cusparse_destroy(handle);
     return berth_task_check_cusparse(task, result);
 }
 
 static inline berth_status berth_task_cusparse(berth_task *task, cusparseHandle_t *handle)
 {
-    static const berth_state_kind kind = {berth_cusparse_create, berth_cusparse_destroy};
+    static const berth_state_kind kind = {berth_detail_cusparse_create,
+                                          berth_detail_cusparse_destroy, NULL};
     void *state = NULL;
-    berth_status status = berth_shared_state(task, &berth_cusparse_kind, &kind, &state);
+    berth_status status =
+        berth_detail_shared_state(task, &berth_detail_cusparse_kind, &kind, &state);
     if (status == BERTH_OK)
         *handle = (cusparseHandle_t)state;
     return status;

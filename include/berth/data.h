@@ -22,7 +22,7 @@
 typedef struct berth_data berth_data;
 typedef struct berth_lease berth_lease;
 
-typedef enum berth_mode {
+typedef enum berth_mode BERTH_ENUM {
     BERTH_READ = 1,
     BERTH_WRITE = 2,  /* sets every element, so the old value is not fetched */
     BERTH_UPDATE = 3, /* reads and writes */

@@ -47,7 +47,7 @@ BERTH_API berth_status berth_grid_stride(berth_exec grid, const uint32_t *stride
 BERTH_API berth_status berth_grid_tile(berth_exec grid, const uint32_t *extent,
                                        const uint32_t *position, berth_exec *part);
 
-typedef enum berth_scope {
+typedef enum berth_scope BERTH_ENUM {
     BERTH_SCOPE_DEVICE = 0,
     BERTH_SCOPE_DOMAIN = 1,
     BERTH_SCOPE_GREEN = 2, /* `amount` is the SMs in each */

@@ -4,7 +4,8 @@
 
 #include <berth/base.h>
 
-/* Returns whether to give up. It runs on the thread that waits, under the rules of a callback. */
+/* Returns whether to give up. It runs on the thread that waits, under the rules of a callback,
+ * so whatever it needs can be thread-local. */
 typedef bool berth_interrupter(void);
 
 /* From now on, the calling thread asks `interrupter` about every 20 ms while it waits on a context.

@@ -6,7 +6,7 @@
 #include <berth/base.h>
 
 /* Each level includes those before it. */
-typedef enum berth_log_level {
+typedef enum berth_log_level BERTH_ENUM {
     BERTH_LOG_DEFAULT = 0, /* BERTH_LOG: "off" (if unset), "error", "warning", "info" or "debug" */
     BERTH_LOG_OFF = 1,
     BERTH_LOG_ERROR = 2,   /* a failure that no call can return */

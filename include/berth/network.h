@@ -73,6 +73,6 @@ static inline berth_status berth_network_context_create(const berth_network *net
 
 /* Words a network's failure for berth_last_error, and returns `status`. */
 BERTH_API berth_status berth_network_fail(berth_status status, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+    __attribute__((__format__(__printf__, 2, 3)));
 
 #endif

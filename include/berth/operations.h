@@ -17,7 +17,7 @@ typedef struct berth_operation_desc {
 
 typedef struct berth_file berth_file;
 
-typedef enum berth_file_mode {
+typedef enum berth_file_mode BERTH_ENUM {
     BERTH_FILE_READ = 1,
     BERTH_FILE_CREATE = 2, /* to read and write; it is made, or emptied */
     BERTH_FILE_UPDATE = 3  /* to read and write; it must exist */

@@ -7,7 +7,7 @@
 #include <berth/shape.h>
 
 /* The owner of coordinate c, on an axis of n elements dealt over a grid axis of extent P. */
-typedef enum berth_rule {
+typedef enum berth_rule BERTH_ENUM {
     BERTH_WHOLE = 0,   /* the axis is not divided */
     BERTH_BLOCKED = 1, /* c / ceil(n / P) */
     BERTH_CYCLIC = 2,  /* c mod P */

@@ -7,7 +7,7 @@
 
 #include <berth/base.h>
 
-typedef enum berth_place_kind {
+typedef enum berth_place_kind BERTH_ENUM {
     BERTH_PLACE_AFFINE = 0,
     BERTH_PLACE_AUTO = 1,
     BERTH_PLACE_HOST = 2,
@@ -94,7 +94,7 @@ static inline berth_place berth_place_deferred(void)
     return place;
 }
 
-typedef enum berth_exec_kind {
+typedef enum berth_exec_kind BERTH_ENUM {
     BERTH_EXEC_AUTO = 0,
     BERTH_EXEC_HOST = 1,
     BERTH_EXEC_DEVICE = 2,

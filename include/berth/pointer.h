@@ -5,7 +5,7 @@
 #include <berth/foreign_context.h>
 #include <berth/view.h>
 
-typedef enum berth_pointer_kind {
+typedef enum berth_pointer_kind BERTH_ENUM {
     BERTH_POINTER_PAGEABLE = 0, /* anything that CUDA does not know, null included */
     BERTH_POINTER_PINNED = 1,   /* allocated so, or registered */
     BERTH_POINTER_MANAGED = 2,

@@ -45,7 +45,8 @@
 
 #include <berth/data.h>
 
-#define BERTH_EVERY_RANK (-1)
+#define BERTH_EVERY_RANK INT32_MAX /* for berth_data_gather alone */
+#define BERTH_NO_RANK (-2)         /* refused wherever a rank is asked for */
 
 /* BERTH_SUBMIT(context, .kind = &report, BERTH_DEPS(berth_read(x)), BERTH_ON_RANK(0)) */
 #define BERTH_ON_RANK(rank) .rank_plus_one = ((uint32_t)(rank) + 1)
@@ -63,7 +64,7 @@ BERTH_API int berth_data_owner(const berth_data *data);
 BERTH_API berth_status berth_data_gather(berth_data *data, int rank);
 
 /* The owner of item `index` of `count`, which are dealt out in runs that differ by one at most.
- * This and berth_owner_cyclic give -1 for arguments that make no sense. */
+ * This and berth_owner_cyclic give BERTH_NO_RANK for arguments that make no sense. */
 BERTH_API int berth_owner_blocked(uint64_t index, uint64_t count, int ranks);
 
 /* Ranks in rows and columns. This struct never grows. */

@@ -16,14 +16,14 @@
 #define BERTH_MAX_REDUCER_ARGS 64
 
 /* Integer sums wrap round. Minima and maxima ignore NaN. */
-typedef enum berth_reduce_op {
+typedef enum berth_reduce_op BERTH_ENUM {
     BERTH_REDUCE_CUSTOM = 0,
     BERTH_REDUCE_SUM = 1,
     BERTH_REDUCE_MIN = 2,
     BERTH_REDUCE_MAX = 3
 } berth_reduce_op;
 
-typedef enum berth_scalar {
+typedef enum berth_scalar BERTH_ENUM {
     BERTH_SCALAR_OF_SHAPE = 0, /* as the `dtype` of the datum's shape says */
     BERTH_INT8 = 1,
     BERTH_INT16 = 2,

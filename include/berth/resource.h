@@ -29,7 +29,7 @@ BERTH_API berth_status berth_resource_pageable(berth_machine *machine, berth_res
 BERTH_API berth_resource *berth_resource_retain(berth_resource *resource);
 BERTH_API void berth_resource_release(berth_resource *resource);
 
-typedef enum berth_capability {
+typedef enum berth_capability BERTH_ENUM {
     BERTH_RESOURCE_ORDERED = 1,           /* it has the stream-ordered pair */
     BERTH_RESOURCE_HOST_ACCESSIBLE = 2,   /* host code may use its addresses */
     BERTH_RESOURCE_DEVICE_ACCESSIBLE = 4, /* kernels may use the same addresses */

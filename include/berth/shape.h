@@ -54,12 +54,12 @@ static inline berth_shape berth_shape_matrix(uint64_t element_size, uint64_t row
 /* BERTH_SHAPE(double, rows, columns): a packed array of the type. */
 #ifdef __cplusplus
 extern "C++" template <typename... Extents>
-inline berth_shape berth_shape_of(uint64_t element_size, Extents... extents)
+inline berth_shape berth_detail_shape_of(uint64_t element_size, Extents... extents)
 {
     const uint64_t list[] = {static_cast<uint64_t>(extents)...};
     return berth_shape_packed(element_size, sizeof...(Extents), list);
 }
-#define BERTH_SHAPE(type, ...) berth_shape_of(sizeof(type), __VA_ARGS__)
+#define BERTH_SHAPE(type, ...) berth_detail_shape_of(sizeof(type), __VA_ARGS__)
 #else
 #define BERTH_SHAPE(type, ...)                                                             \
     berth_shape_packed(sizeof(type), sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t), \

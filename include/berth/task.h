@@ -208,28 +208,30 @@ BERTH_API berth_status berth_task_next(berth_task **task);
  * priority, BERTH_ON_RANK, partition. There, what BERTH_DEPS makes lasts for one statement only: a
  * descriptor with a name needs `.deps` and `.dep_count` set from an array with a name. */
 #ifdef __cplusplus
-extern "C++" template <typename T> inline const void *berth_args_of(const T *value)
+extern "C++" template <typename T> inline const void *berth_detail_args_of(const T *value)
 {
     static_assert(__is_trivially_copyable(T), "a task's arguments are copied as bytes");
     return value;
 }
 
 /* C++ has no compound literals, but a temporary lasts until its statement ends. */
-extern "C++" template <typename T> inline const T *berth_address_of(const T &value)
+extern "C++" template <typename T> inline const T *berth_detail_address_of(const T &value)
 {
     return &value;
 }
 extern "C++" template <size_t Count>
-inline const berth_dep *berth_first_dep(const berth_dep (&deps)[Count])
+inline const berth_dep *berth_detail_first_dep(const berth_dep (&deps)[Count])
 {
     return deps;
 }
-extern "C++" template <size_t Count> char (&berth_char_per_dep(const berth_dep (&)[Count]))[Count];
+extern "C++" template <size_t Count>
+char (&berth_detail_char_per_dep(const berth_dep (&)[Count]))[Count];
 
-#define BERTH_ARGS(value) .args = berth_args_of(&(value)), .args_size = sizeof(value)
-#define BERTH_TASK(...) berth_address_of(berth_task_desc{__VA_ARGS__})
-#define BERTH_DEPS(...) \
-    .deps = berth_first_dep({__VA_ARGS__}), .dep_count = sizeof(berth_char_per_dep({__VA_ARGS__}))
+#define BERTH_ARGS(value) .args = berth_detail_args_of(&(value)), .args_size = sizeof(value)
+#define BERTH_TASK(...) berth_detail_address_of(berth_task_desc{__VA_ARGS__})
+#define BERTH_DEPS(...)                            \
+    .deps = berth_detail_first_dep({__VA_ARGS__}), \
+    .dep_count = sizeof(berth_detail_char_per_dep({__VA_ARGS__}))
 #else
 #define BERTH_ARGS(value) .args = &(value), .args_size = sizeof(value)
 #define BERTH_TASK(...) (&(const berth_task_desc){__VA_ARGS__})

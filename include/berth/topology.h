@@ -42,7 +42,7 @@ static inline berth_status berth_node_query(berth_machine *machine, int nth, ber
     return berth_node_query_sized(machine, nth, info, sizeof *info);
 }
 
-typedef enum berth_link_class {
+typedef enum berth_link_class BERTH_ENUM {
     BERTH_LINK_LOCAL = 0,   /* within one GPU, or within the host */
     BERTH_LINK_NVLINK = 1,  /* directly or through switches; on some machines, to the host too */
     BERTH_LINK_PCIE = 2,    /* to or from the host, or between peers */

@@ -48,7 +48,7 @@ BERTH_API berth_status berth_const_view_slice(berth_const_view view, uint64_t of
  * never change contents. A place is the host or a device. They do nothing for an empty view, with
  * no GPU, or where the device cannot migrate pages on demand. */
 
-typedef enum berth_advice {
+typedef enum berth_advice BERTH_ENUM {
     BERTH_ADVISE_READ_MOSTLY = 1, /* each reader may keep a copy */
     BERTH_ADVISE_NOT_READ_MOSTLY = 2,
     BERTH_ADVISE_PREFER = 3, /* keep the pages at the place */

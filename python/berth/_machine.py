@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from berth import _core, _places
 from berth._places import Place, Rule
@@ -13,7 +14,8 @@ from berth._places import Place, Rule
 _SCOPES = ("device", "domain", "green", "stream")
 
 
-class Device(NamedTuple):
+@dataclass(frozen=True)
+class Device:
     name: str
     memory_bytes: int
     sms: int

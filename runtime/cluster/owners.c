@@ -21,7 +21,7 @@ int berth_data_owner(const berth_data *data)
 int berth_owner_blocked(uint64_t index, uint64_t count, int ranks)
 {
     if (ranks < 1 || index >= count)
-        return -1;
+        return BERTH_NO_RANK;
     uint64_t run = count / (uint64_t)ranks;
     uint64_t longer_runs = count % (uint64_t)ranks;
     uint64_t in_longer_runs = longer_runs * run + longer_runs;
@@ -40,6 +40,6 @@ berth_rank_grid berth_rank_grid_of(int ranks)
 int berth_owner_cyclic(uint64_t i, uint64_t j, berth_rank_grid grid)
 {
     if (grid.rows < 1 || grid.columns < 1 || grid.rows > INT32_MAX / grid.columns)
-        return -1;
+        return BERTH_NO_RANK;
     return (int)(i % (uint64_t)grid.rows) * grid.columns + (int)(j % (uint64_t)grid.columns);
 }

@@ -235,7 +235,7 @@ berth_status sketch_create_state(struct sketch *sketch, const berth_state_kind *
     TRY(find_end(sketch, &so_far));
     TRY(end_capture(sketch));
     sketch_in_hand = NULL;
-    berth_status status = kind->create(task, state);
+    berth_status status = kind->create(task, kind->user, state);
     sketch_in_hand = sketch;
     stream_drain(driver_of(sketch), task->venue->stream);
     berth_status resumed = aim(sketch, (struct leaders){&so_far, so_far != NULL});

@@ -21,13 +21,13 @@ struct handle {
 static struct rig *current;
 static atomic_int created, destroyed;
 
-static berth_status create_handle(berth_task *task, void **state)
+static berth_status create_handle(berth_task *task, void *user, void **state)
 {
     struct handle *handle = calloc(1, sizeof *handle);
     EXPECT(handle);
     handle->stream = berth_task_stream(task);
     handle->device = berth_task_device(task);
-    created++;
+    ++*(atomic_int *)user;
     *state = handle;
     return BERTH_OK;
 }
@@ -45,7 +45,7 @@ static void destroy_handle(void *state)
     free(handle);
 }
 
-static const berth_state_kind handle_kind = {create_handle, destroy_handle};
+static const berth_state_kind handle_kind = {create_handle, destroy_handle, &created};
 
 static berth_status with_handle(berth_task *task, berth_status (*body)(berth_task *task))
 {
@@ -134,15 +134,15 @@ TEST(state_is_made_once_per_worker, ON_ALL)
     expect_states_at_most(rig, berth_exec_host(), WORKERS);
 }
 
-static berth_status fail_to_create(berth_task *task, void **state)
+static berth_status fail_to_create(berth_task *task, void *user, void **state)
 {
     (void)state;
-    return berth_task_fail(task, "no licence");
+    return berth_task_fail(task, "no %s", (const char *)user);
 }
 
 static berth_status ask_for_the_unmakeable(berth_task *task)
 {
-    static const berth_state_kind unmakeable = {fail_to_create, destroy_handle};
+    static const berth_state_kind unmakeable = {fail_to_create, destroy_handle, "licence"};
     void *state;
     return berth_task_state(task, &unmakeable, &state);
 }

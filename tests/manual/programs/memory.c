@@ -74,7 +74,7 @@ static void boxes(void)
     berth_view tile = BERTH_VIEW(corner);
     berth_array *texture;
     berth_array_create(
-        &(berth_array_desc){.format = BERTH_ARRAY_FLOAT, .width = 1024, .height = 64}, &texture);
+        &(berth_array_desc){.format = BERTH_ARRAY_FLOAT32, .width = 1024, .height = 64}, &texture);
 
     const berth_copy_desc cut_out = {
         .to = {.view = tile},

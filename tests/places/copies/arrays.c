@@ -52,7 +52,7 @@ TEST(whole_arrays_copy_to_and_from_every_memory, ON_GPUS)
         berth_array *arrays[2];
         for (int i = 0; i < 2; i++)
             arrays[i] =
-                MAKE_ARRAY(rig, .device = i * (rig->devices - 1), .format = BERTH_ARRAY_FLOAT,
+                MAKE_ARRAY(rig, .device = i * (rig->devices - 1), .format = BERTH_ARRAY_FLOAT32,
                            .width = 13, .height = 7, .depth = depth);
         for (int i = 0; i < END_KINDS * MANNERS; i++) {
             test_note("depth %d, kind %d, manner %d", (int)depth, i / MANNERS, i % MANNERS);
@@ -115,7 +115,7 @@ static void read_part(struct rig *rig, berth_array *array, const struct end *who
 TEST(a_box_of_an_array_goes_to_any_pitches, ON_H100X1 | ON_PCIEX4 | ON_CUDA)
 {
     berth_array *array =
-        MAKE_ARRAY(rig, .format = BERTH_ARRAY_HALF, .width = 8, .height = 6, .depth = 4);
+        MAKE_ARRAY(rig, .format = BERTH_ARRAY_FLOAT16, .width = 8, .height = 6, .depth = 4);
     struct end whole, to;
     end_open(rig, MEMORY_PAGEABLE, &whole);
     EXPECT_OK(write_array(manner_open(rig, 0), array, end_source(&whole, 0, END_BYTES)));

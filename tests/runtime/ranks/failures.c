@@ -113,7 +113,7 @@ RANKS_TEST(bad_arguments_are_refused_on_every_rank_and_change_nothing, ON_TROUPE
         EXPECT_ERROR(berth_data_define(rig->context, &desc, &y), BERTH_ERROR_INVALID, "rank");
     }
     EXPECT_ERROR(berth_data_gather(x, 2), BERTH_ERROR_INVALID, "rank");
-    EXPECT_ERROR(berth_data_gather(x, -2), BERTH_ERROR_INVALID, "rank");
+    EXPECT_ERROR(berth_data_gather(x, BERTH_NO_RANK), BERTH_ERROR_INVALID, "rank");
     EXPECT_ERROR(SUBMIT_ADD(rig, 1, BERTH_DEPS(berth_update(x)), BERTH_ON_RANK(2)),
                  BERTH_ERROR_INVALID, "rank");
     EXPECT_STATUS(SUBMIT_ADD(rig, 1, BERTH_DEPS(berth_update(x), berth_read(NULL))),

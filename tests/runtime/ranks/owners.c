@@ -139,10 +139,10 @@ TEST(cyclic_owners_go_row_by_row_through_the_squarest_grid, ON_NONE)
 TEST(owner_functions_give_no_rank_for_what_has_none, ON_NONE)
 {
     (void)rig;
-    EXPECT(berth_owner_blocked(3, 8, 0) < 0);
-    EXPECT(berth_owner_blocked(8, 8, 4) < 0);
-    EXPECT(berth_owner_cyclic(3, 4, (berth_rank_grid){0}) < 0);
-    EXPECT(berth_owner_cyclic(3, 4, berth_rank_grid_of(-1)) < 0);
+    EXPECT_EQ(berth_owner_blocked(3, 8, 0), BERTH_NO_RANK);
+    EXPECT_EQ(berth_owner_blocked(8, 8, 4), BERTH_NO_RANK);
+    EXPECT_EQ(berth_owner_cyclic(3, 4, (berth_rank_grid){0}), BERTH_NO_RANK);
+    EXPECT_EQ(berth_owner_cyclic(3, 4, berth_rank_grid_of(-1)), BERTH_NO_RANK);
 }
 
 TEST(an_ordinary_context_is_rank_0_of_1, ON_TROUPES)

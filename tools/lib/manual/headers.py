@@ -104,7 +104,7 @@ def declaration_of(cursor: Cursor, lines: list[str]) -> Declaration:
     return Declaration(
         cursor.spelling,
         SORTS[cursor.kind],
-        re.sub(r"\s+BERTH_ZERO(?=;)", "", text),
+        re.sub(r"\s+BERTH_(ZERO(?=;)|ENUM(?= {))", "", text),
         members(cursor, CursorKind.ENUM_CONSTANT_DECL),
         members(cursor, CursorKind.FIELD_DECL),
     )
