@@ -63,7 +63,7 @@ static const section sections[] = {
     {.name = "empty",
      .tasks = 20000,
      .work = WORK_EMPTY,
-     .ratios = {{CUDASTF, BERTH, AT_LEAST, .limit = 5}}},
+     .ratios = {{CUDASTF, BERTH, AT_LEAST, .limit = 10}}},
     {.name = "kernel",
      .tasks = 20000,
      .work = WORK_KERNEL,
