@@ -14,14 +14,6 @@ project_files() {
     git ls-files --cached --others --exclude-standard -- "$@"
 }
 
-# Prints the folder of Python.h, and installs that if it is missing.
-python_headers() {
-    local folder
-    folder=$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')
-    [[ -f $folder/Python.h ]] || need python3-dev
-    echo "$folder"
-}
-
 # configure_sanitized address|thread: configures build-ci/address or build-ci/thread.
 configure_sanitized() {
     local -A sanitizers=([address]="address,undefined" [thread]=thread)

@@ -106,6 +106,14 @@ packaged_headers() {
     echo "$package/nvidia/cu13/include"
 }
 
+# Prints the folder of Python.h, and installs that if it is missing.
+python_headers() {
+    local folder
+    folder=$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')
+    [[ -f $folder/Python.h ]] || need python3-dev
+    echo "$folder"
+}
+
 # configure FOLDER [OPTION]...: runs `meson setup`, with the examples and benchmarks, unless nothing
 # has changed since the last one.
 configure() {

@@ -1,0 +1,1 @@
+"""Runs the benchmarks and writes their figures into the manual, with only the standard library."""
