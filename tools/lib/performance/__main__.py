@@ -93,7 +93,7 @@ def measure(names: list[str], options: argparse.Namespace) -> tuple[dict[str, Re
 
 
 def load(names: list[str], folders: list[Path]) -> dict[str, Result]:
-    results = {}
+    results: dict[str, Result] = {}
     for folder in folders:
         saved = [name for name in names if (folder / f"{name}.json").exists()]
         if not saved:

@@ -9,11 +9,14 @@ BLOCK = re.compile(r"^<!-- generated: ([\w-]+) -->\n((?:(?!<!--).*\n)*)<!-- end 
 HARDWARE = re.compile(r"^<sub>.*? on (.*)\.</sub>$", re.MULTILINE)
 
 
+def holds_figures(column: tuple[str, ...]) -> bool:
+    cells = [cell for cell in column if cell]
+    return 2 * sum(cell.lstrip("+-")[0].isdigit() for cell in cells) > len(cells)
+
+
 def markdown(rows: Rows) -> str:
-    """Columns that hold figures are set to the right."""
-    header, *body = rows
-    figures = [any(row[column][:1].isdigit() for row in body) for column in range(len(header))]
-    rule = "|---|" + "".join("---:|" if right else "---|" for right in figures[1:])
+    columns = list(zip(*rows[1:], strict=True))
+    rule = "|---|" + "".join("---:|" if holds_figures(each) else "---|" for each in columns[1:])
     lines = [f"| {' | '.join(row)} |" for row in rows]
     return "\n".join([lines[0], rule, *lines[1:]]) + "\n"
 
