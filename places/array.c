@@ -161,8 +161,7 @@ berth_status berth_array_query_sized(const berth_array *array, berth_array_info 
 {
     REQUIRE(array);
     REQUIRE(info);
-    descriptor_write(info, info_size, &array->info, sizeof array->info);
-    return BERTH_OK;
+    return descriptor_write(info, info_size, &array->info, sizeof array->info, "berth_array_info");
 }
 
 berth_status berth_array_destroy(berth_array *array)

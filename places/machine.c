@@ -195,8 +195,7 @@ berth_status berth_machine_query_sized(berth_machine *machine, berth_machine_inf
         .device_split = machine->device_split,
         .timing_only = machine->timing_only,
     };
-    descriptor_write(info, info_size, &full, sizeof full);
-    return BERTH_OK;
+    return descriptor_write(info, info_size, &full, sizeof full, "berth_machine_info");
 }
 
 double machine_now(const berth_machine *machine)

@@ -139,6 +139,5 @@ berth_status berth_pointer_query_sized(berth_machine *machine, const void *addre
     TRY(pointer_describe_range(machine, "pointer", berth_const_view_of(address, 1), &full));
     if (full.kind == BERTH_POINTER_PINNED && !full.device_address)
         TRY(find_alias(machine, &full));
-    descriptor_write(info, info_size, &full, sizeof full);
-    return BERTH_OK;
+    return descriptor_write(info, info_size, &full, sizeof full, "berth_pointer_info");
 }

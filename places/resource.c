@@ -133,8 +133,7 @@ berth_status berth_resource_query_sized(const berth_resource *resource, berth_re
         .alignment = resource->alignment,
         .capabilities = capabilities_of(resource),
     };
-    descriptor_write(info, info_size, &full, sizeof full);
-    return BERTH_OK;
+    return descriptor_write(info, info_size, &full, sizeof full, "berth_resource_info");
 }
 
 void resource_trim(berth_resource *resource)

@@ -20,8 +20,7 @@ berth_status berth_context_counters_sized(berth_context *context, berth_counters
     EACH_BIT(device, scheduler->devices)
         now.device_bytes += scheduler_device_memory(scheduler, device)->held;
     scheduler_unlock(scheduler);
-    descriptor_write(counters, counters_size, &now, sizeof now);
-    return BERTH_OK;
+    return descriptor_write(counters, counters_size, &now, sizeof now, "berth_counters");
 }
 
 /* The host place is two memories, pageable and pinned. */

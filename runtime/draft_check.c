@@ -56,6 +56,8 @@ berth_status draft_read(struct draft *draft, const berth_task_desc *desc, berth_
     }
     if (draft->kind->name)
         draft->name = draft->kind->name;
+    if (sizes.dep != sizeof(berth_dep) && desc->dep_count)
+        TRY(descriptor_check_size(sizes.dep, "berth_dep"));
     return check_counts(draft);
 }
 

@@ -5,6 +5,21 @@
 
 #include <string.h>
 
+/* Far more than any will grow to. A size beyond it is not that of a struct. */
+enum {
+    MOST_STRUCT_BYTES = 4096
+};
+
+berth_status descriptor_check_size(size_t their_size, const char *type)
+{
+    /* Any other would cut a field in two. */
+    if (their_size && their_size <= MOST_STRUCT_BYTES && their_size % sizeof(uint64_t) == 0)
+        return BERTH_OK;
+    return FAIL(BERTH_ERROR_INVALID,
+                "the size given for %s is %zu, but must be a multiple of 8, from 8 to %d", type,
+                their_size, MOST_STRUCT_BYTES);
+}
+
 static void copy_and_pad(void *to, size_t to_size, const void *from, size_t from_size)
 {
     memset(to, 0, to_size);
@@ -15,6 +30,8 @@ static void copy_and_pad(void *to, size_t to_size, const void *from, size_t from
 berth_status descriptor_read(void *ours, size_t our_size, const void *theirs, size_t their_size,
                              const char *type)
 {
+    if (theirs && their_size != our_size)
+        TRY(descriptor_check_size(their_size, type));
     for (size_t offset = our_size; theirs && offset < their_size; offset++)
         if (((const char *)theirs)[offset])
             return FAIL(BERTH_ERROR_UNSUPPORTED,
@@ -24,9 +41,12 @@ berth_status descriptor_read(void *ours, size_t our_size, const void *theirs, si
     return BERTH_OK;
 }
 
-void descriptor_write(void *theirs, size_t their_size, const void *ours, size_t our_size)
+berth_status descriptor_write(void *theirs, size_t their_size, const void *ours, size_t our_size,
+                              const char *type)
 {
+    TRY(descriptor_check_size(their_size, type));
     copy_and_pad(theirs, their_size, ours, our_size);
+    return BERTH_OK;
 }
 
 berth_status switch_check(berth_switch value, const char *field)

@@ -10,7 +10,11 @@ berth_status descriptor_read(void *ours, size_t our_size, const void *theirs, si
                              const char *type);
 
 /* Fields that this library lacks become zero. */
-void descriptor_write(void *theirs, size_t their_size, const void *ours, size_t our_size);
+berth_status descriptor_write(void *theirs, size_t their_size, const void *ours, size_t our_size,
+                              const char *type);
+
+/* Refuses a size that no version of the struct can have, as both of those do. */
+berth_status descriptor_check_size(size_t their_size, const char *type);
 
 berth_status switch_check(berth_switch value, const char *field);
 

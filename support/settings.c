@@ -144,6 +144,5 @@ berth_status berth_setting_query_sized(uint64_t index, berth_setting_info *info,
         .default_value = table[index].fallback,
         .help = table[index].help,
     };
-    descriptor_write(info, info_size, &full, sizeof full);
-    return BERTH_OK;
+    return descriptor_write(info, info_size, &full, sizeof full, "berth_setting_info");
 }

@@ -76,8 +76,7 @@ berth_status berth_plan_query_sized(const berth_plan *plan, berth_plan_info *inf
 {
     REQUIRE(plan);
     REQUIRE(info);
-    descriptor_write(info, info_size, &plan->info, sizeof plan->info);
-    return BERTH_OK;
+    return descriptor_write(info, info_size, &plan->info, sizeof plan->info, "berth_plan_info");
 }
 
 berth_status berth_plan_owner(const berth_plan *plan, uint64_t block, uint32_t *member)

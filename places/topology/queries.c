@@ -25,8 +25,7 @@ berth_status berth_device_query_sized(berth_machine *machine, int device, berth_
     TRY(machine_or_default(&machine));
     TRY(machine_check_device(machine, device));
     berth_device_info full = describe(machine, device);
-    descriptor_write(info, info_size, &full, sizeof full);
-    return BERTH_OK;
+    return descriptor_write(info, info_size, &full, sizeof full, "berth_device_info");
 }
 
 berth_status berth_node_query_sized(berth_machine *machine, int nth, berth_node_info *info,
@@ -38,8 +37,8 @@ berth_status berth_node_query_sized(berth_machine *machine, int nth, berth_node_
     if (nth < 0 || nth >= fabric->node_count)
         return FAIL(BERTH_ERROR_INVALID, "`nth` is %d, but the machine has %d NUMA node(s)", nth,
                     fabric->node_count);
-    descriptor_write(info, info_size, &fabric->nodes[nth].info, sizeof *info);
-    return BERTH_OK;
+    return descriptor_write(info, info_size, &fabric->nodes[nth].info, sizeof *info,
+                            "berth_node_info");
 }
 
 const char *berth_link_class_name(berth_link_class link)
