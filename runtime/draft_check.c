@@ -31,10 +31,9 @@ static berth_status check_counts(const struct draft *draft)
         TRY(context_check_rank(draft->context, (int64_t)desc->rank_plus_one - 1));
     if (desc->dep_count && !desc->deps)
         return FAIL(BERTH_ERROR_INVALID, "`dep_count` is not zero, but `deps` is null");
-    uint64_t most_deps = desc->kernel || draft_is_on_grid(draft) ? MOST_KERNEL_DEPS : MOST_DEPS;
-    if (desc->dep_count > most_deps)
-        return FAIL(BERTH_ERROR_INVALID, "`dep_count` is %" PRIu64 ", but the most is %" PRIu64,
-                    desc->dep_count, most_deps);
+    if (desc->dep_count > MOST_DEPS)
+        return FAIL(BERTH_ERROR_INVALID, "`dep_count` is %" PRIu64 ", but the most is %d",
+                    desc->dep_count, MOST_DEPS);
     return BERTH_OK;
 }
 
@@ -91,6 +90,10 @@ static berth_status check_fields(const struct draft *draft)
         TRY(switch_check(draft->kind->hybrid, "hybrid"));
     if (draft->kind->replayable != BERTH_DEFAULT)
         TRY(switch_check(draft->kind->replayable, "replayable"));
+    if (desc->dep_count > MOST_KERNEL_DEPS && (desc->kernel || draft_is_on_grid(draft)))
+        return FAIL(BERTH_ERROR_INVALID,
+                    "`dep_count` is %" PRIu64 ", but with a kernel or on a grid the most is %d",
+                    desc->dep_count, MOST_KERNEL_DEPS);
     if (desc->args_size && !desc->args)
         return FAIL(BERTH_ERROR_INVALID, "`args_size` is not zero, but `args` is null");
     if (desc->args_size > MOST_ARGS_BYTES)

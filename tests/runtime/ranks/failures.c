@@ -71,6 +71,24 @@ RANKS_TEST(a_task_that_only_its_rank_can_refuse_fails_instead, ON_TROUPES, 3)
     EXPECT_VALUE(x, 4);
 }
 
+/* Ranks need not agree on `kernel` or `on`, so the limit that those bring is the runner's alone. */
+RANKS_TEST(a_limit_that_one_rank_meets_does_not_part_the_ranks, ON_TROUPES, 2)
+{
+    berth_data *x = owned_by(rig, 1, "x", 1);
+    berth_dep deps[501];
+    for (size_t index = 0; index < COUNT_OF(deps); index++)
+        deps[index] = berth_read(x);
+    const berth_kernel kernel = {.function = &kernel};
+    for (int launcher = 0; launcher < 2; launcher++) {
+        EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &idle_kind,
+                               .kernel = my_rank(rig) == launcher ? &kernel : NULL, .deps = deps,
+                               .dep_count = COUNT_OF(deps)));
+        if (launcher == berth_data_owner(x))
+            EXPECT_ERROR(berth_context_wait(rig->context), BERTH_ERROR_INVALID, "rank 1", "500");
+        EXPECT_OK(berth_context_wait(rig->context));
+    }
+}
+
 /* Only the owner knows that it wraps no memory. */
 RANKS_TEST(a_read_of_what_was_never_written_fails_at_the_wait, ON_TROUPES, 2)
 {
