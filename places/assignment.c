@@ -4,6 +4,11 @@
 #include <berth/assignment.h>
 #include <berth/place_algebra.h>
 
+/* Each call checks them all. */
+enum {
+    MOST_ENTRIES = 1 << 16
+};
+
 static berth_list_verdict list_read(berth_machine *machine, const berth_device_list *given,
                                     size_t given_size, berth_device_list *list)
 {
@@ -12,6 +17,8 @@ static berth_list_verdict list_read(berth_machine *machine, const berth_device_l
     if (list->count && !list->devices)
         return FAIL(BERTH_LIST_MALFORMED, "berth_device_list: `count` is %u, but `devices` is null",
                     list->count);
+    if (count_check(list->count, MOST_ENTRIES, "count") != BERTH_OK)
+        return BERTH_LIST_MALFORMED;
     if (machine_or_default(&machine) != BERTH_OK)
         return FAIL(BERTH_LIST_NO_DEVICE, "no device is usable: %s", berth_last_error());
     if (!machine->driver)

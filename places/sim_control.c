@@ -3,6 +3,7 @@
 #include "places/sim/kernels.h"
 #include "places/sim/model.h"
 #include "places/sim/sim.h"
+#include "support/descriptor.h"
 #include "support/heap.h"
 
 #include <berth/sim.h>
@@ -75,9 +76,7 @@ berth_status berth_sim_calibrate(berth_machine *machine, const char *name,
     if (count)
         REQUIRE(samples);
     TRY(find_simulator(&machine));
-    if (count > MOST_SAMPLES)
-        return FAIL(BERTH_ERROR_INVALID, "`count` is %" PRIu64 ", but the most is %d", count,
-                    MOST_SAMPLES);
+    TRY(count_check(count, MOST_SAMPLES, "count"));
     for (uint64_t i = 0; i < count; i++) {
         const char *flaw = flaw_in(machine->devices, &samples[i], i == 0);
         if (flaw)

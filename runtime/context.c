@@ -98,6 +98,7 @@ static berth_status choose_devices(const berth_context_desc *desc,
         return FAIL(BERTH_ERROR_INVALID, "`device_count` is not zero, but `devices` is null");
     if (desc->devices && !desc->device_count)
         return FAIL(BERTH_ERROR_INVALID, "`devices` is set, but `device_count` is zero");
+    TRY(count_check(desc->device_count, MAX_DEVICES, "device_count"));
     for (uint64_t i = 0; i < desc->device_count; i++) {
         TRY(machine_check_device(options->machine, desc->devices[i]));
         if (options->devices & BIT(desc->devices[i]))
@@ -149,6 +150,7 @@ static berth_status choose_options(const berth_context_desc *desc, const berth_n
     TRY(choose_devices(desc, options));
     if (desc->resource_count && !desc->resources)
         return FAIL(BERTH_ERROR_INVALID, "`resource_count` is not zero, but `resources` is null");
+    TRY(count_check(desc->resource_count, MEMORY_DEVICE + MAX_DEVICES, "resource_count"));
     for (uint64_t i = 0; i < desc->resource_count; i++)
         TRY(choose_resource(desc->resources[i], options));
     return BERTH_OK;

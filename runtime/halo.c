@@ -4,6 +4,35 @@
 #include "scheduler/frame.h"
 #include "support/heap.h"
 
+#include <inttypes.h>
+
+/* Of a tile and one that it or its halo overlaps. Most have a margin, of some hundreds of bytes. */
+static const uint64_t MOST_PAIRS = BIT(26);
+
+static uint64_t pairs_along(const uint64_t *edges, uint64_t count, uint64_t halo)
+{
+    uint64_t pairs = count;
+    for (uint64_t tile = 0, first = 0; tile < count; tile++) {
+        while (first < tile && edges[tile] - edges[first + 1] >= halo)
+            first++;
+        pairs += 2 * (tile - first);
+    }
+    return pairs;
+}
+
+berth_status halo_check_tiling(const berth_tiling_desc *desc, const berth_tiling *tiling)
+{
+    uint64_t pairs = 1; /* at most the square of the tiles, so it cannot overflow */
+    for (unsigned axis = 0; axis < tiling->rank; axis++)
+        pairs *= pairs_along(tiling->edges[axis], tiling->along[axis], desc->axis[axis].halo);
+    if (pairs > MOST_PAIRS)
+        return FAIL(BERTH_ERROR_INVALID,
+                    "with their halos its tiles overlap %" PRIu64
+                    " tiles in all, but the most is %" PRIu64,
+                    pairs, MOST_PAIRS);
+    return BERTH_OK;
+}
+
 /* A tile and its surroundings, in the parent's coordinates. */
 struct vicinity {
     const berth_data *parent;

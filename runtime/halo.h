@@ -5,6 +5,9 @@
 #include "runtime/draft.h"
 #include "runtime/family.h"
 
+/* Refuses halos that reach too many tiles in all. It needs only the tiling's edges. */
+berth_status halo_check_tiling(const berth_tiling_desc *desc, const berth_tiling *tiling);
+
 /* Gives a new tile its frame, if it has any margins. The other tiles must have their data. */
 berth_status halo_frame_tile(const berth_data *parent, const berth_tiling_desc *desc,
                              const struct tile *tile);

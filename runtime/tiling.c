@@ -13,7 +13,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const uint64_t MOST_TILES = BIT(32);
+/* Each takes some hundreds of bytes, so that far more would exhaust the host before failing. */
+static const uint64_t MOST_TILES = BIT(24);
+
+static berth_status check_count(uint64_t count)
+{
+    if (count > MOST_TILES)
+        return FAIL(BERTH_ERROR_INVALID, "that makes %" PRIu64 " tiles, but the most is %" PRIu64,
+                    count, MOST_TILES);
+    return BERTH_OK;
+}
 
 static berth_status check_extents(const berth_cut *cut, uint64_t extent)
 {
@@ -44,6 +53,7 @@ static berth_status check_cut(const berth_cut *cut, const berth_data *data, unsi
     if (cut->count > extent)
         return FAIL(BERTH_ERROR_INVALID, "its %" PRIu64 " elements cannot make %" PRIu64 " tiles",
                     extent, cut->count);
+    TRY(check_count(cut->count));
     return cut->extents ? check_extents(cut, extent) : BERTH_OK;
 }
 
@@ -69,10 +79,7 @@ static berth_status check_split(const berth_data *data, const berth_tiling_desc 
         if (axis < data->rank)
             count *= count_along(&desc->axis[axis], data->axes[axis].extent);
     }
-    if (count > MOST_TILES)
-        return FAIL(BERTH_ERROR_INVALID, "that makes %" PRIu64 " tiles, but the most is %" PRIu64,
-                    count, MOST_TILES);
-    return BERTH_OK;
+    return check_count(count);
 }
 
 static void fill_edges(uint64_t *edges, const berth_cut *cut, uint64_t extent)
@@ -132,6 +139,7 @@ static berth_status make_tile(const berth_data *parent, struct tile *tile)
 static berth_status make_tiles(const berth_data *parent, const berth_tiling_desc *desc,
                                berth_tiling *tiling)
 {
+    TRY(halo_check_tiling(desc, tiling));
     for (uint64_t index = 0; index < tiling->count; index++)
         TRY(make_tile(parent, &tiling->tiles[index]));
     for (uint64_t index = 0; index < tiling->count; index++)

@@ -3,6 +3,7 @@
 #include "support/bits.h"
 #include "support/status.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* Far more than any will grow to. A size beyond it is not that of a struct. */
@@ -55,4 +56,12 @@ berth_status switch_check(berth_switch value, const char *field)
         return BERTH_OK;
     return FAIL(BERTH_ERROR_INVALID, "`%s` is %d, not BERTH_DEFAULT, BERTH_OFF or BERTH_ON", field,
                 (int)value);
+}
+
+berth_status count_check(uint64_t count, uint64_t most, const char *field)
+{
+    if (count <= most)
+        return BERTH_OK;
+    return FAIL(BERTH_ERROR_INVALID, "`%s` is %" PRIu64 ", but the most is %" PRIu64, field, count,
+                most);
 }

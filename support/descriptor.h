@@ -17,5 +17,6 @@ berth_status descriptor_write(void *theirs, size_t their_size, const void *ours,
 berth_status descriptor_check_size(size_t their_size, const char *type);
 
 berth_status switch_check(berth_switch value, const char *field);
+berth_status count_check(uint64_t count, uint64_t most, const char *field);
 
 #endif

@@ -32,8 +32,7 @@ typedef struct berth_plan_info {
     uint64_t misplaced_bytes; /* whose block is not their owner's; an estimate if sampled */
 } berth_plan_info;
 
-/* For any block size that gives under 2^32 blocks, with each member taken as a memory of its own.
- */
+/* For any block size that gives up to 2^24 blocks. Each member is taken as a memory of its own. */
 BERTH_API berth_status berth_plan_create(const berth_partition *partition, berth_shape shape,
                                          berth_grid_shape grid, uint64_t block_bytes,
                                          berth_plan **plan);

@@ -10,8 +10,8 @@
 
 _Static_assert(BERTH_MAX_MEMBERS <= UINT16_MAX, "an owner fits in a plan");
 
-/* Each takes its turn and two bytes, so far more could never be planned. */
-static const uint64_t MAX_BLOCKS = UINT32_MAX;
+/* Each takes its turn, so far more would take minutes. At 2 MiB a block, these hold 32 TiB. */
+static const uint64_t MAX_BLOCKS = BIT(24);
 
 static berth_status award_blocks(const struct deal *deal, uint64_t *tally, berth_plan *plan)
 {

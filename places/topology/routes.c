@@ -1,6 +1,7 @@
 /* The class and the nominal speed of the way between any two memories. */
 #include "places/topology/tables.h"
 #include "support/bits.h"
+#include "support/descriptor.h"
 #include "support/heap.h"
 
 #include <inttypes.h>
@@ -136,6 +137,7 @@ berth_status routes_override(berth_machine *machine, const berth_link_speed *lin
     if (count && !links)
         return FAIL(BERTH_ERROR_INVALID,
                     "berth_machine_desc: `links` is null, but `link_count` is %" PRIu64, count);
+    TRY(count_check(count, (MAX_DEVICES + 1) * (MAX_DEVICES + 1), "link_count"));
     for (uint64_t i = 0; i < count; i++)
         if (override(machine, &links[i]) != BERTH_OK)
             return FAIL(BERTH_ERROR_INVALID, "berth_machine_desc: links[%" PRIu64 "]: %s", i,

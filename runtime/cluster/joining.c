@@ -6,6 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Each rank keeps a table for every other. */
+enum {
+    MOST_RANKS = 1 << 20
+};
+
 berth_status berth_network_fail(berth_status status, const char *format, ...)
 {
     va_list arguments;
@@ -23,6 +28,9 @@ static berth_status check_network(berth_network *network)
     if (network->rank < 0 || network->rank >= network->ranks)
         return FAIL(BERTH_ERROR_INVALID, "the network's `rank` is %d, and its `ranks` %d",
                     network->rank, network->ranks);
+    TRY(count_check((uint64_t)network->ranks, MOST_RANKS, "ranks"));
+    TRY(count_check(network->cores.count, MOST_RANKS, "cores.count"));
+    TRY(count_check(network->devices.count, MOST_RANKS, "devices.count"));
     network->cores.count += !network->cores.count;
     network->devices.count += !network->devices.count;
     if (network->cores.index >= network->cores.count ||
