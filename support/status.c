@@ -1,10 +1,18 @@
 #include "support/status.h"
 
+#include "support/heap.h"
+
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define QUOTE(text) #text
 #define NUMBER(macro) QUOTE(macro)
+
+/* At each end of a message that is too long. That leaves room to put a rank before it. */
+enum {
+    KEPT_BYTES = 224
+};
 
 static _Thread_local char message[MESSAGE_BYTES];
 static _Thread_local unsigned edition;
@@ -14,10 +22,28 @@ unsigned message_edition(void)
     return edition;
 }
 
+/* A long name or path must not push out the cause, which comes last. So the middle goes. */
+__attribute__((format(printf, 3, 0))) static void restore_end(char *draft, size_t length,
+                                                              const char *format, va_list arguments)
+{
+    char *whole = heap_allocate(length + 1);
+    if (!whole)
+        return;
+    (void)vsnprintf(whole, length + 1, format, arguments);
+    (void)snprintf(draft + KEPT_BYTES, MESSAGE_BYTES - KEPT_BYTES, "...%s",
+                   whole + length - KEPT_BYTES);
+    free(whole);
+}
+
 void set_message_va(const char *format, va_list arguments)
 {
     char draft[MESSAGE_BYTES];
-    (void)vsnprintf(draft, sizeof draft, format, arguments);
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(draft, sizeof draft, format, arguments);
+    if (length >= MESSAGE_BYTES)
+        restore_end(draft, (size_t)length, format, again);
+    va_end(again);
     memcpy(message, draft, strlen(draft) + 1);
     edition++;
 }
