@@ -140,7 +140,9 @@ static berth_status allocate(struct request request, void **address)
 
 static berth_status deallocate(struct request request, void *address)
 {
-    TRY(check(&request));
+    /* A size that could never be allocated is a mistake here, and no shortage. */
+    berth_status status = check(&request);
+    TRY(status == BERTH_ERROR_OUT_OF_MEMORY ? BERTH_ERROR_INVALID : status);
     if (!address)
         return BERTH_OK;
     if (!request.bytes)

@@ -40,6 +40,7 @@ uint64_t berth_task_length(const berth_task *task, size_t dep)
 
 berth_status berth_task_set_length(berth_task *task, size_t dep, uint64_t length)
 {
+    REQUIRE(task);
     const struct access *access = access_at(task, dep);
     if (!access || !access->data->has_length || !access_writes(access))
         return FAIL(BERTH_ERROR_INVALID, "dependency %zu does not write a datum that has a length",

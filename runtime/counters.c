@@ -31,6 +31,7 @@ struct memory_range {
 static berth_status memories_of(const berth_context *context, berth_place place,
                                 struct memory_range *range)
 {
+    TRY(place_check_machine(context->scheduler.machine, place));
     place = place_declared(place);
     switch (place_is_on_device(place) ? BERTH_PLACE_DEVICE : place.kind) {
     case BERTH_PLACE_HOST:

@@ -100,6 +100,15 @@ berth_status grid_check_count(size_t count)
     return BERTH_OK;
 }
 
+berth_status grid_check_kind(berth_exec grid)
+{
+    bool needs_detail = grid.kind == BERTH_EXEC_GREEN || grid.kind == BERTH_EXEC_CUDA_CONTEXT ||
+                        grid.kind == BERTH_EXEC_GRID;
+    if ((unsigned)grid.kind > BERTH_EXEC_GRID || (needs_detail && !grid.detail))
+        return FAIL(BERTH_ERROR_INVALID, "`grid` is %s", exec_name(grid).text);
+    return BERTH_OK;
+}
+
 berth_status berth_grid_create(berth_machine *machine, const berth_exec *members, uint64_t count,
                                const berth_grid_shape *shape, berth_exec *grid)
 {
@@ -148,6 +157,7 @@ berth_grid_shape berth_grid_shape_of(berth_exec grid)
 berth_status berth_grid_member(berth_exec grid, uint32_t index, berth_exec *member)
 {
     REQUIRE(member);
+    TRY(grid_check_kind(grid));
     if (index >= berth_grid_size(grid))
         return FAIL(BERTH_ERROR_INVALID, "there is no member %u: the grid has %u", index,
                     berth_grid_size(grid));
@@ -158,6 +168,7 @@ berth_status berth_grid_member(berth_exec grid, uint32_t index, berth_exec *memb
 berth_status berth_grid_reshape(berth_exec grid, berth_grid_shape shape, berth_exec *reshaped)
 {
     REQUIRE(reshaped);
+    TRY(grid_check_kind(grid));
     TRY(check_shape(&shape, berth_grid_size(grid)));
     const struct grid *found = exec_grid(grid);
     if (found)

@@ -12,6 +12,9 @@ enum {
 
 berth_status grid_check_count(size_t count);
 
+/* Any execution place is a grid, unless its kind is none or it lacks its detail. */
+berth_status grid_check_kind(berth_exec grid);
+
 /* Collects the members of a new grid. Empty when zeroed. */
 struct lineup {
     struct seat *seats;

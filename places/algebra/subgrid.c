@@ -27,6 +27,7 @@ static uint32_t member_selected(const struct grid *grid, const struct selection 
 static berth_status select_part(berth_exec whole, const struct selection *selection,
                                 berth_exec *part)
 {
+    TRY(grid_check_kind(whole));
     const struct grid *grid = exec_grid(whole);
     if (!grid) {
         *part = whole;
