@@ -99,7 +99,7 @@ static berth_status check_attributes(char *name)
         if (begins(value - strlen("set=\""), "set") && !is_set(value))
             return REFUSE("a set of processors or nodes is garbled");
     }
-    return REFUSE("a tag has too many attributes");
+    return REFUSE("a tag has more than %d attributes", MOST_ATTRIBUTES);
 }
 
 static berth_status read_sets(char *name, struct element *object)
@@ -166,7 +166,8 @@ static berth_status check_object(struct screen *screen, char *name)
     TRY(check_within(object, object - 1));
     if ((type == HWLOC_OBJ_PU && !is_itself(name, object->sets[CPUS])) ||
         (type == HWLOC_OBJ_NUMANODE && !is_itself(name, object->sets[NODES])))
-        return REFUSE("an object's os_index does not match its set");
+        return REFUSE("an object's os_index does not match its set, or is above %d",
+                      MOST_INDEX - 1);
     screen->has_processor |= type == HWLOC_OBJ_PU;
     screen->has_node |= type == HWLOC_OBJ_NUMANODE;
     return hwloc_obj_type_is_normal(type) ? check_order(object, object - 1) : BERTH_OK;
@@ -177,7 +178,8 @@ static berth_status check_element(struct screen *screen, char *name)
     TRY(check_attributes(name));
     const char *side = value_of(name, "nbobjs");
     if (side && strtoul(side, NULL, 10) > MOST_MATRIX_SIDE)
-        return REFUSE("a matrix of distances is too large");
+        return REFUSE("a matrix of distances is too large: the most is %d a side",
+                      MOST_MATRIX_SIDE);
     const char *version = value_of(name, "version");
     if (screen->depth == 0 && (!version || strtol(version, NULL, 10) < 2))
         return REFUSE("this is the format of hwloc 1, which `lstopo -i old.xml new.xml` converts");
@@ -195,7 +197,7 @@ static berth_status open_element(struct screen *screen)
     if (!is_empty && *end != '>')
         return REFUSE(strchr(end, '>') ? "a tag is garbled" : "the file is cut short");
     if (screen->depth == MOST_DEPTH)
-        return REFUSE("elements are nested too deeply");
+        return REFUSE("elements are nested more than %d deep", MOST_DEPTH);
 
     struct element *element = &screen->open[screen->depth];
     element->name = name;

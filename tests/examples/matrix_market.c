@@ -164,7 +164,9 @@ Test(errors, other_kinds_of_file)
     expect_refused("\x1f\x8b\x08", "compressed with gzip");
     expect_refused("3 3 5\n" LOWER, "line 1: not a Matrix Market file");
     char text[2000];
-    snprintf(text, sizeof text, "%s%01500d", SYMMETRIC, 0);
+    snprintf(text, sizeof text, "%s3 3 %01019d\n%s", SYMMETRIC, 5, LOWER);
+    expect_usual(text);
+    snprintf(text, sizeof text, "%s3 3 %01020d\n%s", SYMMETRIC, 5, LOWER);
     expect_refused(text, "line 2: too long");
 }
 

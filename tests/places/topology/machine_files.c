@@ -153,7 +153,7 @@ TEST(a_damaged_file_is_refused_in_silence, ON_NONE)
         {"value='1024'/>", "value='1024'>", 1, "closing tag does not match"},
         {"name='cuda1'", "name=cuda1", 1, "a tag is garbled"},
         {BRIDGE("81"), "notes" BRIDGE("81"), 1, "text outside the tags"},
-        {BRIDGE("81"), BRIDGE("81"), 100, "nested too deeply"},
+        {BRIDGE("81"), BRIDGE("81"), 100, "nested more than 64 deep"},
         {"</top", "<distances2 nbobjs='99999999'/></top", 1, "too large"},
         {GPU("81", "4.0") END, GPU("81", "4.0") END, 63, "more than 64 GPUs"},
     };

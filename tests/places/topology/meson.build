@@ -2,6 +2,7 @@ tap_programs += {
   'topologies': executable(
     'topologies',
     'machine_files.c',
+    'machine_limits.c',
     'nodes.c',
     'queries.c',
     'routes.c',

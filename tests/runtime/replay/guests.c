@@ -2,6 +2,7 @@
 #include "tests/runtime/replay/stage.h"
 
 #include "tests/fixtures/caller.h"
+#include "tests/fixtures/heap_spy.h"
 
 static berth_stream begin_capture(struct rig *rig)
 {
@@ -126,6 +127,26 @@ TEST(work_that_cannot_be_added_leaves_no_graph, ON_GPUS)
     if (rig->devices > 1)
         expect_refusal(rig, BERTH_TASK(.on = berth_exec_device(1)), "another device");
     EXPECT_EQ(value_of(own), 3);
+}
+
+static berth_status capture_tasks(struct rig *rig, berth_stream stream, int count)
+{
+    EXPECT_OK(berth_context_after(rig->context, stream));
+    while (count-- > 0)
+        EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &idle_kind));
+    return berth_context_fence(rig->context, stream);
+}
+
+TEST(a_capture_takes_16384_tasks, ON_H100X1)
+{
+    heap_watch(false);
+    berth_stream stream = begin_capture(rig);
+    EXPECT_OK(capture_tasks(rig, stream, 16384));
+    EXPECT_CU(rig, GraphExecDestroy, end_capture(rig, stream));
+    stream = begin_capture(rig);
+    EXPECT_ERROR(capture_tasks(rig, stream, 16385), BERTH_ERROR_UNSUPPORTED, "than 16384 tasks");
+    expect_no_graph(rig, stream);
+    heap_watch(true);
 }
 
 TEST(a_capture_cannot_end_before_its_fence, ON_GPUS)
