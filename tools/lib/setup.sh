@@ -50,6 +50,7 @@ provided() {
     libopenmpi-dev) pkg-config --exists ompi-c || pkg-config --exists mpich ;;
     openmpi-bin) have mpirun ;;
     xz-utils) have xz ;;
+    llvm-14) have llvm-symbolizer-14 ;;
     graphviz) have dot ;;
     lib*) [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1") == installed ]] ;;
     *) have "$1" ;;
