@@ -68,8 +68,6 @@ static berth_status read_kernel(struct draft *draft)
         return BERTH_OK;
     TRY(descriptor_read(&draft->kernel, sizeof(berth_kernel), desc->kernel, draft->sizes.kernel,
                         "berth_kernel"));
-    if (!draft->kernel.function)
-        return FAIL(BERTH_ERROR_INVALID, "its kernel's `function` is null");
     return draft->kernel.takes_member ? switch_check(draft->kernel.takes_member, "takes_member")
                                       : BERTH_OK;
 }
@@ -116,9 +114,11 @@ static berth_status choose_body(struct draft *draft)
     const berth_kind *kind = draft->kind;
     bool has_twin = scheduler->runs_twins && (kind->cpu || !scheduler->machine->timing_only);
     bool runs_cpu_body = draft->device == ON_HOST || has_twin;
-    if (!kind->cpu && !kind->cuda && !draft->kernel.function)
+    if (!kind->cpu && !kind->cuda && !draft->desc->kernel)
         return FAIL(BERTH_ERROR_INVALID, "it has no body and no kernel");
     if (!runs_cpu_body) {
+        if (draft->desc->kernel && !draft->kernel.function)
+            return FAIL(BERTH_ERROR_INVALID, "its kernel's `function` is null");
         draft->body = draft->kernel.function ? NULL : kind->cuda;
         if (!draft->body && !draft->kernel.function)
             return FAIL(BERTH_ERROR_INVALID,

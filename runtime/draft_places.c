@@ -36,7 +36,7 @@ berth_status draft_take_seat(struct draft *draft, const struct seat *seat)
 static int automatic_device(const struct draft *draft)
 {
     uint64_t devices = draft->context->scheduler.devices;
-    if (!devices || !(draft->type == JOB_OPEN || draft->kind->cuda || draft->kernel.function))
+    if (!devices || !(draft->type == JOB_OPEN || draft->kind->cuda || draft->desc->kernel))
         return ON_HOST;
     return is_one_bit(devices) ? (int)lowest_bit(devices) : ON_ANY_DEVICE;
 }

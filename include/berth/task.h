@@ -42,8 +42,9 @@ typedef struct berth_kind {
  * then a pointer to the scratch, if there is any; then one to the status word, if there is one;
  * and last a berth_member, if it takes one. */
 typedef struct berth_kernel {
-    const void *function
-        BERTH_ZERO; /* a CUkernel or cudaKernel_t, or a CUfunction of the task's device */
+    /* A CUkernel or cudaKernel_t, or a CUfunction of the task's device. It may be null where the
+     * kind's `cpu` body runs in its place: on the host, and in the simulator. */
+    const void *function BERTH_ZERO;
     uint32_t grid[3] BERTH_ZERO; /* zero means one */
     uint32_t block[3] BERTH_ZERO;
     uint32_t shared_bytes BERTH_ZERO;

@@ -201,7 +201,6 @@ Test(arguments, malformed_tasks_are_refused)
     EXPECT_INVALID(SUBMIT_IDLE(BERTH_ON_RANK(1)), "no rank 1");
     EXPECT_INVALID(SUBMIT_IDLE(.dep_count = 1), "deps");
     EXPECT_INVALID(SUBMIT_IDLE(.args_size = 8), "args");
-    EXPECT_INVALID(SUBMIT_IDLE(.kernel = &(berth_kernel){0}), "function");
     EXPECT_INVALID(SUBMIT_IDLE(.on = {.kind = 99}), "99");
     EXPECT_INVALID(SUBMIT_IDLE(.cost.seconds = -1), "cost");
     EXPECT_INVALID(SUBMIT_IDLE(.cost.flops = NAN), "cost");

@@ -222,6 +222,35 @@ TEST(a_kernel_needs_no_kind, ON_CUDA)
     EXPECT_ERROR(berth_context_wait(rig->context), BERTH_ERROR_DRIVER, "CUDA_ERROR_INVALID_VALUE");
 }
 
+/* With no GPU, cudaGetKernel has no function to give. */
+TEST(a_kernel_needs_its_function_only_where_it_is_launched, ON_ALL)
+{
+    static const berth_kind kind = {.name = "twin", .cpu = job_on_cpu};
+    const berth_kernel kernel = {0};
+    berth_data *x = wrap_array(rig, MEMORY_PAGEABLE, 1).data;
+    const berth_task_desc *desc = BERTH_TASK(&kind, &kernel, BERTH_DEPS(berth_update(x)));
+    if (rig_is_real(rig)) {
+        EXPECT_ERROR(submit_job(rig, (struct job){0}, desc), BERTH_ERROR_INVALID, "`function`");
+        return;
+    }
+
+    berth_recording *recording;
+    EXPECT_OK(submit_job(rig, (struct job){.operand = 2}, desc));
+    EXPECT_OK(berth_recording_begin(rig->context, &recording));
+    EXPECT_OK(submit_job(rig, (struct job){.operand = 4}, desc));
+    EXPECT_OK(berth_recording_end(recording));
+    EXPECT_OK(berth_recording_repeat(recording, 2));
+    EXPECT_VALUE(x, 11);
+    EXPECT_EQ(rig_counters(rig).tasks_on_host, rig->devices ? 0 : 3);
+}
+
+TEST(a_kernel_with_no_function_and_no_twin_is_refused, ON_H100X1)
+{
+    rig_remake(rig, &(berth_machine_desc){.driver = "sim", .sim_timing_only = BERTH_ON});
+    EXPECT_ERROR(BERTH_SUBMIT(rig->context, .kernel = &(berth_kernel){0}), BERTH_ERROR_INVALID,
+                 "`function` is null");
+}
+
 TEST(an_open_task_is_ordered_like_any_other_and_calls_no_body, ON_ALL)
 {
     struct array x = wrap_array(rig, MEMORY_PAGEABLE, 0);
