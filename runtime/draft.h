@@ -108,7 +108,7 @@ static inline berth_status draft_checked_dep(const struct draft *draft, size_t i
 /* Puts the dependency before the calling thread's message. */
 berth_status draft_refuse_dep(size_t index, const berth_data *data, berth_status status);
 
-/* Puts the task's name before the calling thread's message. */
+/* Puts the task's name, or a lease's datum, before the calling thread's message. */
 berth_status draft_refuse(const struct draft *draft, berth_status status);
 
 #endif

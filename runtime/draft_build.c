@@ -25,8 +25,9 @@ static berth_status check_reads_are_defined(const struct draft *draft)
         if (dep->mode == BERTH_WRITE || dep->mode == BERTH_REDUCE || dep->data->defined ||
             (dep->box && box_to_spans(dep->data, dep->box, spans) == BOX_EMPTY))
             continue;
-        set_message("dependency %zu reads datum \"%s\", which was never written, or was discarded",
-                    index, datum_name(dep->data));
+        set_message("it is read, but was never written, or was discarded");
+        if (!draft->lease)
+            draft_refuse_dep(index, dep->data, BERTH_ERROR_UNINITIALIZED);
         return draft_refuse(draft, BERTH_ERROR_UNINITIALIZED);
     }
     return BERTH_OK;

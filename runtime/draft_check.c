@@ -14,7 +14,8 @@ static const uint64_t MOST_ARGS_BYTES = BIT(30);
 berth_status draft_refuse(const struct draft *draft, berth_status status)
 {
     if (draft->lease)
-        return FAIL(status, "acquiring: %s", berth_last_error());
+        return FAIL(status, "acquiring datum \"%s\": %s", datum_name(draft->desc->deps->data),
+                    berth_last_error());
     return FAIL(status, "task \"%s\": %s", draft->name, berth_last_error());
 }
 
@@ -205,7 +206,7 @@ static berth_status check_deps(struct draft *draft, struct tally *tally)
         TRY(draft_checked_dep(draft, index, &spare, &dep));
         berth_status status = check_dep(draft, dep, tally);
         if (status != BERTH_OK)
-            return draft_refuse_dep(index, dep->data, status);
+            return draft->lease ? status : draft_refuse_dep(index, dep->data, status);
     }
     return BERTH_OK;
 }

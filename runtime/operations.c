@@ -90,12 +90,25 @@ static berth_status submit(berth_kind kind, berth_task_desc task, const berth_op
     return berth_task_submit(context, &task);
 }
 
-static bool have_same_shape(const berth_data *a, const berth_data *b)
+static berth_status check_copy(const berth_data *to, const berth_data *from)
 {
-    bool same = a->element_size == b->element_size && a->rank == b->rank && a->token == b->token;
-    for (unsigned axis = 0; same && axis < a->rank; axis++)
-        same = a->axes[axis].extent == b->axes[axis].extent;
-    return same;
+    if (to == from)
+        return FAIL(BERTH_ERROR_INVALID, "they are the same");
+    if (to->has_length || from->has_length)
+        return FAIL(BERTH_ERROR_INVALID, "neither may have a length");
+    if (to->token != from->token)
+        return FAIL(BERTH_ERROR_INVALID, "only one is a token");
+    if (to->element_size != from->element_size)
+        return FAIL(BERTH_ERROR_INVALID, "their elements have %" PRIu64 " and %" PRIu64 " bytes",
+                    from->element_size, to->element_size);
+    if (to->rank != from->rank)
+        return FAIL(BERTH_ERROR_INVALID, "they have %d and %d axes", from->rank, to->rank);
+    for (unsigned axis = 0; axis < to->rank; axis++)
+        if (to->axes[axis].extent != from->axes[axis].extent)
+            return FAIL(BERTH_ERROR_INVALID,
+                        "they have %" PRIu64 " and %" PRIu64 " elements along axis %u",
+                        from->axes[axis].extent, to->axes[axis].extent, axis);
+    return BERTH_OK;
 }
 
 berth_status berth_data_copy_sized(berth_data *to, berth_data *from,
@@ -103,11 +116,9 @@ berth_status berth_data_copy_sized(berth_data *to, berth_data *from,
 {
     REQUIRE(to);
     REQUIRE(from);
-    if (to == from || !have_same_shape(to, from) || to->has_length || from->has_length)
-        return FAIL(BERTH_ERROR_INVALID,
-                    "datum \"%s\" cannot be copied to \"%s\": they must be two data of one shape, "
-                    "with no length",
-                    datum_name(from), datum_name(to));
+    if (check_copy(to, from) != BERTH_OK)
+        return FAIL(BERTH_ERROR_INVALID, "datum \"%s\" cannot be copied to \"%s\": %s",
+                    datum_name(from), datum_name(to), berth_last_error());
     const berth_dep deps[] = {berth_read(from), berth_write(to)};
     berth_task_desc task = {.deps = deps, .dep_count = 2, .cost.bytes = 2 * (double)to->bytes};
     return submit(copy_kind, task, desc, desc_size);
@@ -147,7 +158,8 @@ berth_status berth_data_fill_sized(berth_data *data, berth_const_view element,
     REQUIRE(element.address);
     if (element.bytes != data->element_size)
         return FAIL(BERTH_ERROR_INVALID,
-                    "datum \"%s\" has elements of %" PRIu64 " bytes, not %" PRIu64,
+                    "filling datum \"%s\": its elements have %" PRIu64
+                    " bytes, but `element` has %" PRIu64,
                     datum_name(data), data->element_size, element.bytes);
     const berth_dep dep = berth_write(data);
     berth_task_desc task = {.args = element.address,

@@ -41,12 +41,19 @@ static berth_status set_closer_aside(struct reduction *reduction)
     return BERTH_OK;
 }
 
+berth_status reduce_refuse_for_no_reducer(const berth_data *data)
+{
+    return FAIL(BERTH_ERROR_INVALID,
+                "it has no reducer%s: see berth_data_reduce_by and berth_data_set_reducer",
+                data->is_tile ? ", and a tile does not take its parent's" : "");
+}
+
 static berth_status prepare_one(const struct draft *draft, const struct access *access)
 {
     const berth_task *task = access_task(access);
     struct reduction *reduction = access->data->reduction;
     if (!reduction)
-        return FAIL(BERTH_ERROR_INVALID, "it has no reducer: see berth_data_set_reducer");
+        return reduce_refuse_for_no_reducer(access->data);
     for (uint32_t other = 0; other < draft->desc->dep_count; other++)
         if (task->accesses[other].data == access->data && other != access->index)
             return FAIL(BERTH_ERROR_INVALID, "it is reduced into, but dependency %u names it too",

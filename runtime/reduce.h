@@ -8,6 +8,8 @@
 /* For a dependency that reduces, which it notes in the draft. Needs no lock. */
 berth_status reduce_check(struct draft *draft, const berth_dep *dep);
 
+berth_status reduce_refuse_for_no_reducer(const berth_data *data);
+
 /* Call all but the last of the rest with the submission lock. */
 
 /* Whether an access of a task that is not yet posted is a contribution. */

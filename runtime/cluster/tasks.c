@@ -4,6 +4,7 @@
 #include "runtime/cluster/deeds.h"
 #include "runtime/cluster/partials.h"
 #include "runtime/draft.h"
+#include "runtime/reduce.h"
 #include "runtime/submit.h"
 
 #include <limits.h>
@@ -17,7 +18,7 @@
 static berth_status check_contribution(const struct draft *draft, const berth_data *data)
 {
     if (!data->reduction)
-        return FAIL(BERTH_ERROR_INVALID, "it has no reducer: see berth_data_set_reducer");
+        return reduce_refuse_for_no_reducer(data);
     size_t mentions = 0;
     EACH_DEP(dep, draft)
         mentions += dep->data == data;

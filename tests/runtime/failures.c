@@ -224,7 +224,7 @@ static void expect_unreadable(struct rig *rig, berth_data *data, const char *nam
                      BERTH_ERROR_UNINITIALIZED, name);
         if (places[i].kind != BERTH_PLACE_AUTO)
             EXPECT_ERROR(berth_data_acquire(data, places[i], BERTH_READ, &lease),
-                         BERTH_ERROR_UNINITIALIZED, name);
+                         BERTH_ERROR_UNINITIALIZED, "acquiring datum", name);
     }
 }
 

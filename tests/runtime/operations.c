@@ -49,10 +49,25 @@ TEST(fill_and_copy_use_the_host_for_what_no_device_can_hold, ON_H100X1 | ON_H100
 TEST(fill_and_copy_refuse_what_does_not_match, ON_NONE)
 {
     berth_data *x = wrap_array(rig, MEMORY_PAGEABLE, 1).data;
-    EXPECT_STATUS(berth_data_fill(x, BERTH_CONST_VIEW((char){0}), NULL), BERTH_ERROR_INVALID);
-    EXPECT_STATUS(berth_data_copy(new_array_of(rig, "longer", 2 * BYTES), x, NULL),
-                  BERTH_ERROR_INVALID);
-    EXPECT_STATUS(berth_data_copy(x, x, NULL), BERTH_ERROR_INVALID);
+    EXPECT_ERROR(berth_data_fill(x, BERTH_CONST_VIEW((char){0}), NULL), BERTH_ERROR_INVALID,
+                 "filling", "have 4 bytes, but `element` has 1");
+    EXPECT_ERROR(berth_data_copy(x, x, NULL), BERTH_ERROR_INVALID, "the same");
+    EXPECT_ERROR(berth_data_copy(new_token(rig), x, NULL), BERTH_ERROR_INVALID, "token");
+
+    const struct {
+        berth_data_desc to;
+        const char *cause;
+    } mismatches[] = {
+        {{.shape = BERTH_SHAPE(uint64_t, WORDS)}, "have 4 and 8 bytes"},
+        {{.shape = BERTH_SHAPE(uint32_t, WORDS, 1)}, "have 1 and 2 axes"},
+        {{.shape = BERTH_SHAPE(uint32_t, 3)}, "and 3 elements along axis 0"},
+        {{.shape = BERTH_SHAPE(uint32_t, WORDS), .has_length = BERTH_ON}, "length"},
+    };
+    for (size_t i = 0; i < COUNT_OF(mismatches); i++) {
+        berth_data *to;
+        EXPECT_OK(berth_data_define(rig->context, &mismatches[i].to, &to));
+        EXPECT_ERROR(berth_data_copy(to, x, NULL), BERTH_ERROR_INVALID, mismatches[i].cause);
+    }
     EXPECT_VALUE(x, 1);
 }
 

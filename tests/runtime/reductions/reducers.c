@@ -243,6 +243,15 @@ TEST(malformed_reducers_are_refused, ON_NONE | ON_H100X1)
                  "no reducer");
 }
 
+TEST(a_tile_does_not_take_the_reducer_of_its_parent, ON_NONE)
+{
+    berth_tiling *tiles;
+    EXPECT_OK(berth_data_split(summed(new_array(rig, "x")),
+                               &(berth_tiling_desc){.axis = {{.count = 2}}}, &tiles));
+    EXPECT_ERROR(SUBMIT_ADD(rig, 1, BERTH_DEPS(berth_reduce(berth_tiling_tile(tiles, 1)))),
+                 BERTH_ERROR_INVALID, "\"x[1]\"", "its parent's", "berth_data_reduce_by");
+}
+
 TEST(a_refused_contributor_gives_the_datum_no_value, ON_NONE | ON_H100X1)
 {
     berth_data *x = summed(new_array(rig, "x"));
