@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
+MATRIX_FOLDER = ROOT.parent / "shared/data/matrices"
 RECORDED = {
     "dgx2": ROOT.parent / "shared/data/topologies/nvidiaDGX2.xml",
     "power8": ROOT.parent / "shared/data/topologies/power8gpudistances.xml",
@@ -43,6 +44,7 @@ class Backend:
     name: str
     folder: Path
     has_cuda_bodies: bool
+    matrices: Path = MATRIX_FOLDER
     seed: int = 0
     timing_only: bool = False
     launcher: tuple[str, ...] = ()
@@ -74,6 +76,12 @@ class Backend:
             settings["BERTH_SIM_SEED"] = str(self.seed)
         return settings
 
+    def public_matrix(self, name: str) -> Path:
+        path = self.matrices / f"{name}.mtx"
+        if not path.exists():
+            raise SkipError(f"{path} is absent")
+        return path
+
     def run(self, program: str, *words: object, status: int = 0) -> str:
         """Returns stdout, or after a failure stderr. The other must be empty."""
         if self.why_absent:
@@ -102,25 +110,29 @@ class Backend:
 Test = tuple[str, Callable[[Backend], None]]
 
 
-def make_parser(description: str | None) -> argparse.ArgumentParser:
+def parse_options(description: str | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=description, epilog="BERTH_TEST_BACKENDS picks back ends, as in `none,h100*`."
     )
     parser.add_argument("--examples", type=Path, default=ROOT / "build/examples")
+    parser.add_argument("--matrices", type=Path, default=MATRIX_FOLDER)
     parser.add_argument("--no-cuda-bodies", action="store_true", help="built without them")
-    return parser
+    return parser.parse_args()
 
 
-def run_all(
-    options: argparse.Namespace, backends: list[str], tests_for: Callable[[str], Iterable[Test]]
+def main(
+    description: str | None, backends: list[str], tests_for: Callable[[str], Iterable[Test]]
 ) -> int:
-    """Returns the exit status."""
+    """Runs the tests of each back end, and returns the exit status."""
+    options = parse_options(description)
     patterns = (os.environ.get("BERTH_TEST_BACKENDS") or "*").split(",")
     count = failures = 0
     for name in backends:
         if not any(fnmatch(name, pattern) for pattern in patterns):
             continue
-        backend = Backend(name, options.examples.resolve(), not options.no_cuda_bodies)
+        backend = Backend(
+            name, options.examples.resolve(), not options.no_cuda_bodies, options.matrices
+        )
         for title, test in tests_for(name):
             count += 1
             try:

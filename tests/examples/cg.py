@@ -9,11 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from backend import ROOT, Backend, SkipError, Test, expect, make_parser, run_all
+from backend import Backend, Test, expect, main
 
 BACKENDS = ["none", "h100x1", "h100x8", "pciex4", "mixedx3", "cuda"]
 MODES = ["plain", "replay", "device-loop"]
@@ -56,13 +55,12 @@ def solve(on: Backend, *words: object) -> dict[str, dict[str, Any]]:
     return reports
 
 
-def public_matrix(path: Path, on: Backend) -> None:
-    if not path.exists():
-        raise SkipError(f"{path} is absent")
-    if path.stem in UNSOLVABLE:
-        on.expect_error("cg", UNSOLVABLE[path.stem], path)
+def public_matrix(name: str, on: Backend) -> None:
+    path = on.public_matrix(name)
+    if name in UNSOLVABLE:
+        on.expect_error("cg", UNSOLVABLE[name], path)
         return
-    n, iterations = SOLVABLE[path.stem]
+    n, iterations = SOLVABLE[name]
     got = solve(on, path)["plain"]
     expect(got["n"] == n and abs(got["iterations"] - iterations) <= 0.15 * iterations, got)
 
@@ -187,7 +185,7 @@ def timing_only_is_refused(on: Backend) -> None:
     replace(on, timing_only=True).expect_error("cg", "BERTH_SIM_TIMING_ONLY is set")
 
 
-def tests_for(backend: str, matrices: Path) -> Iterator[Test]:
+def tests_for(backend: str) -> Iterator[Test]:
     tests = [generated_matrix, the_loop_stays_on_the_device, failures_in_the_loop]
     tests += [text_for_a_person]
     tests += [a_long_file_stays_sparse] if backend in ("none", "cuda") else []
@@ -196,15 +194,8 @@ def tests_for(backend: str, matrices: Path) -> Iterator[Test]:
     for test in tests:
         yield test.__name__, test
     for name in [*SOLVABLE, *(UNSOLVABLE if backend == "none" else [])]:
-        yield name, partial(public_matrix, matrices / f"{name}.mtx")
-
-
-def main() -> int:
-    parser = make_parser(__doc__)
-    parser.add_argument("--matrices", type=Path, default=ROOT.parent / "shared/data/matrices")
-    options = parser.parse_args()
-    return run_all(options, BACKENDS, partial(tests_for, matrices=options.matrices))
+        yield name, partial(public_matrix, name)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(__doc__, BACKENDS, tests_for))

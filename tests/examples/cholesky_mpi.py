@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from backend import ROOT, Backend, SkipError, Test, expect, make_parser, run_all
+from backend import ROOT, Backend, SkipError, Test, expect, main
 from programs import BANNER, MATRICES, expect_factor, toeplitz_logdet
 
 PROGRAM = "cholesky-mpi"
@@ -76,10 +76,9 @@ def generated_matrix(ranks: int, on: Backend) -> None:
     expect_shared_factor(ranks, on, 600, toeplitz_logdet(600), "--size", 600, "--tile", 64)
 
 
-def public_matrix(path: Path, ragged: bool, on: Backend) -> None:
-    if not path.exists():
-        raise SkipError(f"{path} is absent")
-    n, tile, outcome = MATRICES[path.stem]
+def public_matrix(name: str, ragged: bool, on: Backend) -> None:
+    path = on.public_matrix(name)
+    n, tile, outcome = MATRICES[name]
     words = [path, "--tile", tile] if ragged else [path]
     if isinstance(outcome, str):
         expect_one_error(on_ranks(4, on), outcome, *words)
@@ -148,7 +147,7 @@ def usage(on: Backend) -> None:
     expect_one_error(replace(on, name="h100x1", timing_only=True), "BERTH_SIM_TIMING_ONLY is set")
 
 
-def tests_for(backend: str, matrices: Path) -> Iterator[Test]:
+def tests_for(backend: str) -> Iterator[Test]:
     for ranks in GRIDS if backend != "h100x8" else [3]:
         yield f"generated_matrix_on_{ranks}", partial(generated_matrix, ranks)
     if backend == "h100x8":
@@ -160,15 +159,8 @@ def tests_for(backend: str, matrices: Path) -> Iterator[Test]:
     for test in tests:
         yield test.__name__, test
     for name in MATRICES:
-        yield name, partial(public_matrix, matrices / f"{name}.mtx", backend != "none")
-
-
-def main() -> int:
-    parser = make_parser(__doc__)
-    parser.add_argument("--matrices", type=Path, default=ROOT.parent / "shared/data/matrices")
-    options = parser.parse_args()
-    return run_all(options, BACKENDS, partial(tests_for, matrices=options.matrices))
+        yield name, partial(public_matrix, name, backend != "none")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(__doc__, BACKENDS, tests_for))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from backend import SIMULATED_DEVICES, Backend, Test, expect, make_parser, run_all
+from backend import SIMULATED_DEVICES, Backend, Test, expect, main
 
 BACKENDS = ["none", *SIMULATED_DEVICES, "cuda", "cuda-split"]
 
@@ -155,4 +155,4 @@ def tests_for(backend: str) -> Iterator[Test]:
 
 
 if __name__ == "__main__":
-    sys.exit(run_all(make_parser(__doc__).parse_args(), BACKENDS, tests_for))
+    sys.exit(main(__doc__, BACKENDS, tests_for))

@@ -9,11 +9,10 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from backend import ROOT, SIMULATED_DEVICES, Backend, SkipError, Test, expect, make_parser, run_all
+from backend import ROOT, SIMULATED_DEVICES, Backend, Test, expect, main
 
 BACKENDS = ["none", "h100x1", "h100x8", "pciex4", "cuda"]
 
@@ -59,10 +58,9 @@ def expect_factor(
     return got
 
 
-def public_matrix(path: Path, ragged: bool, on: Backend) -> None:
-    if not path.exists():
-        raise SkipError(f"{path} is absent")
-    n, tile, outcome = MATRICES[path.stem]
+def public_matrix(name: str, ragged: bool, on: Backend) -> None:
+    path = on.public_matrix(name)
+    n, tile, outcome = MATRICES[name]
     words = [path, "--tile", tile] if ragged else [path]
     if isinstance(outcome, str):
         expect_error(on, outcome, *words)
@@ -184,7 +182,7 @@ def usage(on: Backend) -> None:
     expect_error(on, "--odd.mtx: cannot open", "--", "--odd.mtx")
 
 
-def tests_for(backend: str, matrices: Path) -> Iterator[Test]:
+def tests_for(backend: str) -> Iterator[Test]:
     anywhere = [generated_matrix, indefinite_matrix, text_for_a_person, axpy]
     anywhere += [stream, writes_no_file, timing_only]
     anywhere += [prediction_heeds_the_budget] if backend == "h100x1" else []
@@ -192,16 +190,9 @@ def tests_for(backend: str, matrices: Path) -> Iterator[Test]:
     for test in anywhere + ([too_big_for_memory, usage] if backend == "none" else []):
         yield test.__name__, test
     for name in MATRICES:
-        yield name, partial(public_matrix, matrices / f"{name}.mtx", False)
-        yield f"{name}_ragged", partial(public_matrix, matrices / f"{name}.mtx", True)
-
-
-def main() -> int:
-    parser = make_parser(__doc__)
-    parser.add_argument("--matrices", type=Path, default=ROOT.parent / "shared/data/matrices")
-    options = parser.parse_args()
-    return run_all(options, BACKENDS, partial(tests_for, matrices=options.matrices))
+        yield name, partial(public_matrix, name, False)
+        yield f"{name}_ragged", partial(public_matrix, name, True)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(__doc__, BACKENDS, tests_for))
