@@ -98,3 +98,13 @@ krylov = static_library(
 )
 krylov_dep = declare_dependency(link_with: krylov, dependencies: [matrix_market_dep, cudart_dep])
 cg_example = executable('cg', 'cg.c', dependencies: krylov_dep, c_args: '-Wconversion')
+
+pipeline_example = executable(
+  'pipeline',
+  'pipeline.c',
+  'mlp/lesson.c',
+  'mlp/mlp.c',
+  have_nvcc ? nvcc_object.process('mlp/mlp.cu') : [],
+  dependencies: [program_common_dep, cudart_dep],
+  c_args: ['-Wconversion'] + (have_nvcc ? ['-DHAVE_KERNELS'] : []),
+)

@@ -11,14 +11,14 @@
 #endif
 
 #ifdef __CUDACC__
+#include <berth/cuda_check.h>
+
 #define ANYWHERE __host__ __device__
 
 /* What a body returns after its launch. */
 inline berth_status launch_status(berth_task *task)
 {
-    cudaError_t result = cudaGetLastError();
-    return result == cudaSuccess ? BERTH_OK
-                                 : berth_task_fail(task, "%s", cudaGetErrorString(result));
+    return berth_task_check_cuda(task, cudaGetLastError());
 }
 #else
 #define ANYWHERE

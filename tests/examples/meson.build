@@ -59,6 +59,16 @@ test(
   timeout: 300,
 )
 
+test(
+  'pipeline_example',
+  find_program('pipeline.py'),
+  args: ['--examples', fs.parent(pipeline_example.full_path())]
+  + (have_nvcc ? [] : ['--no-cuda-bodies']),
+  depends: [pipeline_example, grid_examples],
+  protocol: 'tap',
+  timeout: 300,
+)
+
 if cuda_math_dep.found()
   criterion_programs += {
     'cuda_libraries': executable(
