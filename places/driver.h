@@ -164,6 +164,10 @@ struct driver_hooks {
     void (*host_touches)(const void *owner, const char *name, const struct footprint *bytes,
                          bool writes, uint64_t team);
     void (*host_done)(const void *owner);
+    /* From now on the owner's bytes are in the hands of a body or a caller. */
+    void (*host_entrusts)(const void *owner);
+    /* Brackets what this thread does for a body or a caller, which may touch those bytes. */
+    void (*serve_caller)(bool begins);
 
     /* Holds a task to its pledges until `end_watch`: from this call to that, or from where the
      * stream stands at the one to where it stands at the other. Either may return null, for no

@@ -70,6 +70,12 @@ static inline void machine_host_touches(const berth_machine *machine, const void
         HOOK(machine->driver, host_touches)(owner, name, bytes, writes, 0);
 }
 
+static inline void machine_host_entrusts(const berth_machine *machine, const void *owner)
+{
+    if (machine_checks_accesses(machine))
+        HOOK(machine->driver, host_entrusts)(owner);
+}
+
 static inline void machine_host_done(const berth_machine *machine, const void *owner)
 {
     if (machine_checks_accesses(machine))

@@ -150,8 +150,8 @@ static CUresult take_position(struct passage *passage, bool needs_cpu)
     return CUDA_SUCCESS;
 }
 
-berth_status passage_open(struct passage *passage, const berth_pointer_info *to,
-                          const berth_pointer_info *from)
+static berth_status find_way(struct passage *passage, const berth_pointer_info *to,
+                             const berth_pointer_info *from)
 {
     struct driver *driver = passage->machine->driver;
     bool on_host = pointer_is_on_host(to) && (!from || pointer_is_on_host(from));
@@ -174,10 +174,25 @@ berth_status passage_open(struct passage *passage, const berth_pointer_info *to,
     return driver_check(driver, result, "following the stream");
 }
 
+static void serve_caller(const berth_machine *machine, bool begins)
+{
+    if (machine_checks_accesses(machine))
+        HOOK(machine->driver, serve_caller)(begins);
+}
+
+berth_status passage_open(struct passage *passage, const berth_pointer_info *to,
+                          const berth_pointer_info *from)
+{
+    TRY(find_way(passage, to, from));
+    serve_caller(passage->machine, true);
+    return BERTH_OK;
+}
+
 berth_status passage_close(struct passage *passage, CUresult result, const char *action)
 {
     struct driver *driver = passage->machine->driver;
     CUresult ending = CUDA_SUCCESS;
+    serve_caller(passage->machine, false);
     if (passage->detoured)
         ending = end_detour(passage);
     else if (passage->context && passage->blocking)

@@ -64,8 +64,10 @@ static berth_status take_over(struct scheduler *scheduler, berth_task *task)
     berth_status status = opening_begin(scheduler, task);
     scheduler_unlock(scheduler);
     TRY(status);
-    if (task->device == ON_HOST)
+    if (task->device == ON_HOST) {
         body_declare_on_host(scheduler->machine, task);
+        machine_host_entrusts(scheduler->machine, task);
+    }
     task->extras->opening->watch = watch_caller(scheduler->machine, task);
     task->extras->opening->edition = message_edition();
     return BERTH_OK;

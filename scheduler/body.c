@@ -112,6 +112,7 @@ static void run_twin(void *task)
 struct failure *body_run_on_host(const berth_machine *machine, berth_task *task)
 {
     struct watch *watch = pledges_watch_now(machine->driver, task);
+    machine_host_entrusts(machine, task);
     if (machine->timing_only)
         task->body_failure = NULL;
     else if (task->extras && task->extras->node != NO_NODE)

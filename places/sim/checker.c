@@ -14,6 +14,9 @@ struct owner {
     struct list accesses;
 };
 
+/* A count, since a twin that runs during one such call may make another. */
+static _Thread_local int callers_served;
+
 static bool any(const struct interval *found, const struct interval *probe)
 {
     (void)found, (void)probe;
@@ -162,7 +165,7 @@ static bool compare(const struct interval *found, const struct interval *probe)
             list_remove(siblings_of(sweep->sim, old), &old->siblings);
             list_append(&sweep->replaced, &old->siblings);
         }
-    } else if (sim_conflict(old, new)) {
+    } else if (sim_conflict(old, new) && !(old->entrusted && callers_served > 0)) {
         sim_report(sweep->sim, "race: %s, and %s, with nothing to order them",
                    sim_describe(old).text, sim_describe(new).text);
     }
@@ -210,6 +213,20 @@ void sim_host_done(struct sim *sim, const void *owner)
     forget_through(sim, &found->accesses, UINT64_MAX);
     interval_remove(&sim->owners, &found->address);
     free(found);
+}
+
+void sim_host_entrusts(const void *owner)
+{
+    LOCK(driver_called);
+    const struct owner *found = find_owner(sim, owner);
+    if (found)
+        LIST_EACH(access, &found->accesses, struct access, siblings)
+            access->entrusted = true;
+}
+
+void sim_serve_caller(bool begins)
+{
+    callers_served += begins ? 1 : -1;
 }
 
 static struct access *access_within(const struct sim *sim, const struct interval *range,

@@ -11,9 +11,10 @@ struct access {
     struct interval range;
     struct footprint bytes;
     bool writes;
-    bool by_copy;  /* or by a fill, and not by a kernel */
-    bool unmapped; /* by a peer copy, which needs no access to the memory */
-    bool pageable; /* by a graph's copy, of what was pageable memory when its node was made */
+    bool by_copy;   /* or by a fill, and not by a kernel */
+    bool unmapped;  /* by a peer copy, which needs no access to the memory */
+    bool pageable;  /* by a graph's copy, of what was pageable memory when its node was made */
+    bool entrusted; /* by the host, and in the hands of a body or a caller */
     struct sim_device *device; /* of a graph's node, whose access has no end until it is launched */
     struct point end;          /* of its operation; of no stream for the host's */
     const void *owner;         /* of a host access */
@@ -55,6 +56,10 @@ void sim_stream_accesses(struct sim *sim, const struct access *access);
 /* Checks and remembers an access that lasts until its owner is done. */
 void sim_host_accesses(struct sim *sim, const struct access *access);
 void sim_host_done(struct sim *sim, const void *owner);
+
+/* The hooks of these names. */
+void sim_host_entrusts(const void *owner);
+void sim_serve_caller(bool begins);
 
 /* Forgets the accesses to memory that a stream, or else the host, is freeing. Returns false if one
  * may still be under way, and copies it to `unfinished`. */

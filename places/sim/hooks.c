@@ -208,6 +208,8 @@ void sim_install_hooks(struct driver *driver)
         .launch_twin = launch_twin,
         .host_touches = host_touches,
         .host_done = host_done,
+        .host_entrusts = sim_host_entrusts,
+        .serve_caller = sim_serve_caller,
         .now = now,
         .pass_time = pass_time,
         .begin_turn = sim_begin_turn,

@@ -122,6 +122,27 @@ Test(races, a_kernel_must_wait_until_the_host_is_done)
     FOUND("race", "\"open\" (host) writes");
 }
 
+Test(races, only_a_callers_calls_may_touch_only_what_it_was_entrusted_with)
+{
+    const char *lease = "lease";
+    for (int flaw = 0; flaw < 2; flaw++) {
+        open_one_gpu();
+        char bytes[2] = {0};
+        host_touch(lease, bytes, 1, true);
+        host_touch("pending", bytes + 1, 1, true);
+        HOOK(node, host_entrusts)(lease);
+        HOOK(node, serve_caller)(true);
+        host_touch("fill", bytes, 1, true);
+        expect_silence();
+        if (flaw == 0)
+            host_touch("fill", bytes + 1, 1, true);
+        HOOK(node, serve_caller)(false);
+        if (flaw == 1)
+            host_touch("fill", bytes, 1, true);
+        FOUND("race", flaw ? "\"lease\"" : "\"pending\"");
+    }
+}
+
 Test(races, two_owners_race_on_pageable_memory)
 {
     char pageable[64] = {0};

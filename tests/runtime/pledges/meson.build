@@ -1,3 +1,9 @@
-pledges = files('bounds.c', 'poison.c', 'read_only.c', 'suspects.c')
+pledges = files(
+  'bounds.c',
+  'own_calls.c',
+  'poison.c',
+  'read_only.c',
+  'suspects.c',
+)
 tap_programs += {'pledges': executable('pledges', pledges, dependencies: runner_dep)}
 thread_programs += {'pledges': tap_programs['pledges']}
