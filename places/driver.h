@@ -7,6 +7,7 @@
 #include "support/footprint.h"
 
 #include <berth/place.h>
+#include <berth/task.h>
 
 #include <cuda.h>
 #include <cudaTypedefs.h>
@@ -155,6 +156,8 @@ struct driver_hooks {
     void (*twin_touches)(CUstream stream, const struct footprint *bytes, bool writes,
                          uint64_t team);
     CUresult (*launch_twin)(CUstream stream, const struct twin *twin);
+    /* Whether a GPU could launch the kernel that a twin will stand in for. */
+    berth_status (*check_launch)(const berth_kernel *kernel, uint64_t parameter_bytes);
     /* For a twin in a graph, as it runs: what cudaGraphSetConditional and
      * cudaGraphKernelNodeSetEnabled are to a kernel. */
     void (*set_conditional)(CUgraphConditionalHandle handle, unsigned value);

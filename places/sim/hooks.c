@@ -3,6 +3,7 @@
 #include "places/sim/call.h"
 #include "places/sim/captures.h"
 #include "places/sim/collectives.h"
+#include "places/sim/launch_limits.h"
 #include "places/sim/streams.h"
 #include "places/sim/timeline.h"
 
@@ -206,6 +207,7 @@ void sim_install_hooks(struct driver *driver)
     driver->hooks = (struct driver_hooks){
         .twin_touches = twin_touches,
         .launch_twin = launch_twin,
+        .check_launch = sim_check_launch,
         .host_touches = host_touches,
         .host_done = host_done,
         .host_entrusts = sim_host_entrusts,

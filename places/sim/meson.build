@@ -25,6 +25,7 @@ sources += files(
   'hooks.c',
   'jobs.c',
   'kernels.c',
+  'launch_limits.c',
   'launches.c',
   'legs.c',
   'loops.c',

@@ -1,5 +1,6 @@
 pledges = files(
   'bounds.c',
+  'launch_limits.c',
   'own_calls.c',
   'poison.c',
   'read_only.c',
