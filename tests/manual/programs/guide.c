@@ -37,6 +37,20 @@ static void temporary(void)
     finish(context);
 }
 
+static void name_and_first_value(void)
+{
+    berth_context *context = new_context();
+
+    const berth_data_desc desc = {.name = "gradient", .shape = BERTH_SHAPE(double, N)};
+    const double zero = 0;
+    berth_data *gradient;
+    berth_data_define(context, &desc, &gradient);
+    berth_data_fill(gradient, BERTH_CONST_VIEW(zero), NULL); /* a task, as berth_data_copy is */
+
+    EXPECT(element(gradient, N - 1) == 0);
+    finish(context);
+}
+
 static void lease_on_the_host(void)
 {
     berth_context *context = new_context();
@@ -78,6 +92,7 @@ static void failure(void)
 int main(void)
 {
     temporary();
+    name_and_first_value();
     lease_on_the_host();
     failure(); /* last, since it leaves a message */
 }
