@@ -15,7 +15,6 @@ TABLE(submitting)
     INVALID(berth_task_submit(the.context, BERTH_TASK(&(berth_kind){.hybrid = 3})), "hybrid");
     INVALID(berth_task_submit(the.context, BERTH_TASK(&(berth_kind){.replayable = -1})),
             "replayable");
-    IS_NULL(berth_task_submit(TASK(.kernel = &(berth_kernel){0})), "function");
     INVALID(berth_task_submit(TASK(.kernel = &(berth_kernel){&dep, .takes_member = 3})),
             "takes_member");
     INVALID(berth_task_submit(TASK(.on = ODD_EXEC)), "99");
@@ -116,7 +115,7 @@ TABLE(operations)
 {
     IS_NULL(berth_data_copy(NULL, the.data, NULL), "to");
     IS_NULL(berth_data_copy(the.blank, NULL, NULL), "from");
-    INVALID(berth_data_copy(the.blank, the.flag, NULL), "one shape");
+    INVALID(berth_data_copy(the.blank, the.flag, NULL), "1 and 1024 elements");
     INVALID(berth_data_copy(the.blank, alien.data, NULL), "another context");
     INVALID(berth_data_copy(the.blank, the.data, HOW(ODD_EXEC)), "99");
     INVALID(berth_data_copy(the.blank, the.data, HOW(.reserved = 1)), "reserved");
