@@ -129,7 +129,7 @@ TABLE(operations)
             "context");
     IS_NULL(berth_data_fill(NULL, WORD, NULL), "data");
     IS_NULL(berth_data_fill(the.blank, berth_const_view_of(NULL, 4), NULL), "element");
-    INVALID(berth_data_fill(the.blank, berth_const_view_of(the.words, 0), NULL), "not 0");
+    INVALID(berth_data_fill(the.blank, berth_const_view_of(the.words, 0), NULL), "`element` has 0");
     INVALID(berth_data_fill(the.blank, berth_const_view_of(the.words, HALF + 4), NULL), "bytes");
     INVALID(berth_data_fill(the.blank, WORD, HOW(.group = alien.group)), "another context");
     IS_NULL(berth_data_set_reducer(NULL, &(berth_reducer){0}), "data");
