@@ -62,6 +62,8 @@ static berth_status load(hwloc_topology_t hwloc, const char *text, struct wiring
     if (wiring->truncated)
         return FAIL(BERTH_ERROR_INVALID, "it has more than %d GPUs or %d NUMA nodes", MAX_CARDS,
                     MAX_NODES);
+    if (wiring->cores == 0)
+        return FAIL(BERTH_ERROR_INVALID, "its cores cannot be counted: one may lie within another");
     if (wiring->card_count == 0)
         return FAIL(BERTH_ERROR_INVALID, "it lists no NVIDIA GPU among its PCI devices");
     return BERTH_OK;

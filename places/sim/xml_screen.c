@@ -26,7 +26,7 @@ enum set {
 
 struct element {
     const char *name; /* where it stands in the text */
-    bool has_sets;
+    bool has_sets, is_processor;
     hwloc_bitmap_t sets[SETS];
     unsigned last_child; /* the first processor of its latest child */
 };
@@ -143,6 +143,8 @@ static berth_status check_within(const struct element *object, const struct elem
 
 static berth_status check_order(const struct element *object, struct element *parent)
 {
+    if (parent->is_processor)
+        return REFUSE("a PU has parts of its own");
     unsigned first = (unsigned)hwloc_bitmap_first(object->sets[ALL_CPUS]); /* empty comes last */
     if (first < parent->last_child)
         return REFUSE("an object is out of order");
@@ -168,7 +170,8 @@ static berth_status check_object(struct screen *screen, char *name)
         (type == HWLOC_OBJ_NUMANODE && !is_itself(name, object->sets[NODES])))
         return REFUSE("an object's os_index does not match its set, or is above %d",
                       MOST_INDEX - 1);
-    screen->has_processor |= type == HWLOC_OBJ_PU;
+    object->is_processor = type == HWLOC_OBJ_PU;
+    screen->has_processor |= object->is_processor;
     screen->has_node |= type == HWLOC_OBJ_NUMANODE;
     return hwloc_obj_type_is_normal(type) ? check_order(object, object - 1) : BERTH_OK;
 }
@@ -201,7 +204,7 @@ static berth_status open_element(struct screen *screen)
 
     struct element *element = &screen->open[screen->depth];
     element->name = name;
-    element->has_sets = false;
+    element->has_sets = element->is_processor = false;
     element->last_child = 0;
     TRY(check_element(screen, name));
     screen->depth += !is_empty;

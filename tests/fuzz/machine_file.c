@@ -15,6 +15,27 @@ const char *known_leaks(void)
     return "leak:hwloc_alloc_setup_object";
 }
 
+size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t room);
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigned seed);
+
+/* hwloc is not instrumented, so libFuzzer cannot learn its words. This changes an object's type. */
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigned seed)
+{
+    static const char key[] = "<object type=\"";
+    uint8_t *end = bytes + size;
+    uint8_t *from = bytes + rand_r(&seed) % (size + 1);
+    uint8_t *tag = memmem(from, end - from, key, strlen(key));
+    uint8_t *old = tag ? tag + strlen(key) : NULL;
+    uint8_t *rest = old ? memchr(old, '"', end - old) : NULL;
+    const char *type = hwloc_obj_type_string(rand_r(&seed) % HWLOC_OBJ_TYPE_MAX);
+    size_t length = strlen(type);
+    if (!rest || size + length > room || rand_r(&seed) % 4)
+        return LLVMFuzzerMutate(bytes, size, room);
+    memmove(old + length, rest, end - rest);
+    memmove(old, type, length);
+    return size + length - (rest - old);
+}
+
 static bool has_node(const struct wiring *wiring, int number)
 {
     for (int index = 0; index < wiring->node_count; index++)

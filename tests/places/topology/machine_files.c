@@ -14,6 +14,8 @@
     "<object type='PCIDev' pci_busid='0000:" bus        \
     ":00.0' pci_type='0302 [10de:20b0] [10de:134f] a1'" \
     " pci_link_speed='" speed "'>\n"
+#define CORE "<object type='Core'" SETS("0x1", "0x1") ">"
+#define FIRST_PU "<object type='PU' os_index='0'" SETS("0x1", "0x1") "/>\n"
 #define END "</object>\n"
 
 /* Nodes 0 and 8. Two GPUs share a bridge, and CUDA numbered them backwards. The third has no name
@@ -25,7 +27,7 @@ static const char workstation[] =
     "<object type='Machine'" SETS("0x3", "0x101") ">\n"
       "<object type='Package'" SETS("0x1", "0x1") ">\n"
         "<object type='NUMANode' os_index='0'" SETS("0x1", "0x1") " local_memory='4096'/>\n"
-        "<object type='PU' os_index='0'" SETS("0x1", "0x1") "/>\n"
+        FIRST_PU
         BRIDGE("01")
           GPU("01", "31.5")
             "<object type='OSDev' name='cuda1' osdev_type='5'>\n"
@@ -143,6 +145,8 @@ TEST(a_damaged_file_is_refused_in_silence, ON_NONE)
         {"version='2.0'", "version='9.0'", 1, "hwloc cannot read it"},
         {"'Machine'", "'Package'", 1, "must be the Machine"},
         {"'Package'", "'Parcel'", 1, "line 4, an object is of no known type"},
+        {"'Package'", "'PU' os_index='0'", 1, "line 6, a PU has parts"},
+        {FIRST_PU, CORE CORE FIRST_PU END END, 1, "cores cannot be counted"},
         {" complete_cpuset='0x1'", "", 1, "has no complete_cpuset"},
         {"cpuset='0x1'", "cpuset='0x1,'", 1, "garbled"},
         {"cpuset='0x1'", "cpuset=''", 1, "garbled"},
