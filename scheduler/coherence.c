@@ -160,6 +160,11 @@ berth_status coherence_gather_needs(struct scheduler *scheduler, berth_task *tas
     return BERTH_OK;
 }
 
+static bool is_doubtful(const struct scheduler *scheduler, const berth_task *task)
+{
+    return task->doubts.devices || task_wants_status_word(task) || scheduler->runs_twins;
+}
+
 static void commit_write(struct scheduler *scheduler, const struct access *access,
                          struct stamp when, bool doubtful)
 {
@@ -190,7 +195,7 @@ void coherence_publish_lengths(const berth_task *task)
 void coherence_commit(struct scheduler *scheduler, berth_task *task, struct stamp when)
 {
     task->tick = when.devices ? stamp_tick(when) : ++scheduler->tick;
-    bool doubtful = task->doubts.devices || task_wants_status_word(task) || scheduler->runs_twins;
+    bool doubtful = is_doubtful(scheduler, task);
 
     struct team *team = task_team(task);
     if (team)
@@ -208,5 +213,28 @@ void coherence_commit(struct scheduler *scheduler, berth_task *task, struct stam
     if (team && !team->begun) {
         team->begun = true;
         team->doubts = stamp_join(team->doubts, task->doubts);
+    }
+}
+
+void coherence_commit_whole(struct scheduler *scheduler, berth_task *task, struct stamp when)
+{
+    task->tick = stamp_tick(when);
+    EACH_ACCESS(access, task) {
+        struct region *region = &access->data->first_region;
+        access->doubted_writer = 0;
+        /* Only a second region would take memory. */
+        if (access_reads(access) && region->doubt.devices)
+            doubts_note(scheduler, access, region->doubt);
+        if (!access_writes(access))
+            stamp_extend(scheduler, &region_replica(region, access->memory)->read[0], when);
+    }
+    EACH_ACCESS(access, task) {
+        if (!access_writes(access))
+            continue;
+        struct region *region = &access->data->first_region;
+        region_clear(region, NULL, task->tick);
+        if (is_doubtful(scheduler, task))
+            region->doubt = when;
+        replica_overwrite(region_replica(region, access->memory), when);
     }
 }

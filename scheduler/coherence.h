@@ -41,6 +41,9 @@ berth_status coherence_gather_needs(struct scheduler *scheduler, berth_task *tas
 /* Notes the task's accesses as made at `when`, which is empty for one that runs on the host. */
 void coherence_commit(struct scheduler *scheduler, berth_task *task, struct stamp when);
 
+/* The same for a task in a convoy, whose needs were never gathered, so it notes its doubts too. */
+void coherence_commit_whole(struct scheduler *scheduler, berth_task *task, struct stamp when);
+
 /* Committing does this too, so it is needed only after a body on the host has run. */
 void coherence_publish_lengths(const berth_task *task);
 

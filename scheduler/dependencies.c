@@ -181,6 +181,8 @@ static void release_followers(const struct access *leader, struct access *earlie
     for (struct access *follower = first, *next; follower; follower = next) {
         berth_task *task = access_task(follower);
         next = follower->next_follower == first ? NULL : follower->next_follower;
+        if (task->in_convoy)
+            continue;
         find_leader(follower, shields(leader, follower) ? NULL : earlier);
         if (!follower->blocked && --task->blocked_accesses == 0 && may_go(task))
             queue_push(ready, &task->job.node);

@@ -3,6 +3,7 @@
 #include "scheduler/chores.h"
 #include "scheduler/coherence.h"
 #include "scheduler/collective.h"
+#include "scheduler/convoy.h"
 #include "scheduler/enclave.h"
 #include "scheduler/future/homeward.h"
 #include "scheduler/future/prefetch.h"
@@ -89,8 +90,7 @@ void dispatch_plan_launch(struct gpu *gpu, berth_task *task, bool brief)
     residency_release(scheduler, task, when);
     stream_carry(stream, task);
     count_started(scheduler, task);
-    gpu->launched_since_poll++;
-    gpu->pace.burst++;
+    gpu_count_launches(gpu, 1);
 }
 
 /* A batch runs ahead of its own successors, and could then evict what they are about to use. */
@@ -104,6 +104,11 @@ static bool is_short_of_memory(const struct gpu *gpu)
 static bool may_be_awaited_abroad(const berth_task *task)
 {
     return task_member(task) && task->access_count && !is_one_bit(task_member(task)->grid->devices);
+}
+
+static bool may_launch(const struct gpu *gpu)
+{
+    return has_room(gpu) && !gpu->stalled;
 }
 
 /* With memory short, a task that overtook another would evict what the plan counts on. */
@@ -172,7 +177,7 @@ bool dispatch_step(struct gpu *gpu)
         return progressed;
 
     gpu->dispatcher.taken = true;
-    bool planned = plan_batch(gpu);
+    bool planned = (gpu->launched_brief && may_launch(gpu) && convoy_run(gpu)) || plan_batch(gpu);
     if (prefetch_has_work(gpu))
         progressed |= prefetch_step(gpu);
     if (homeward_has_work(gpu))

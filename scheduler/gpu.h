@@ -72,6 +72,12 @@ struct gpu {
     struct stopwatch stopwatch;
 };
 
+static inline void gpu_count_launches(struct gpu *gpu, unsigned count)
+{
+    gpu->launched_since_poll += count;
+    gpu->pace.burst += count;
+}
+
 void gpu_init(struct scheduler *scheduler, struct gpu *gpu, int ordinal);
 
 /* Starts the device and makes the streams, unless that is done. Call it without the scheduler's

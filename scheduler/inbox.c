@@ -9,8 +9,13 @@ enum {
     LINEAR_CLASSES = 64, /* these grow by a granule, and the rest double */
     LARGEST_LINEAR = LINEAR_CLASSES * GRANULE,
     RETURN_BATCH = 32,
-    PREFETCH_DISTANCE = 4,
     PREFETCH_BYTES = 8 * CACHE_LINE
+};
+
+/* A free block. Following `next` alone would find each block only as the one before arrived. */
+struct spare {
+    struct node node;
+    const struct node *farther; /* PREFETCH_DISTANCE down the list, or null near a batch's end */
 };
 
 static size_t class_bytes(unsigned size_class)
@@ -34,8 +39,9 @@ static unsigned class_of(size_t bytes)
 /* Tasks are written on one core and used on another, so nearly every line is a miss. */
 static void prefetch(const void *start, size_t bytes)
 {
-    for (size_t offset = 0; offset < bytes && offset < PREFETCH_BYTES; offset += CACHE_LINE)
-        prefetch_to_write((const char *)start + offset);
+    const char *end = (const char *)start + min_u64(bytes, PREFETCH_BYTES);
+    for (const char *line = start; line < end; line += CACHE_LINE)
+        prefetch_to_write(line);
 }
 
 static void *take_block(struct inbox *inbox, unsigned size_class)
@@ -51,8 +57,9 @@ static void *take_block(struct inbox *inbox, unsigned size_class)
     if (block) {
         ASAN_UNPOISON_MEMORY_REGION(block, bytes);
         inbox->sender.recycled[size_class] = block->next;
-        if (block->next)
-            prefetch(block->next, bytes);
+        const struct node *farther = ((struct spare *)block)->farther;
+        if (farther || block->next)
+            prefetch(farther ? farther : block->next, bytes);
         return block;
     }
     /* Spares make up for a batch that is not yet full, so only a new peak of tasks allocates. */
@@ -72,8 +79,12 @@ berth_task *inbox_new_task(struct inbox *inbox, size_t bytes)
 {
     uint8_t size_class;
     berth_task *task = inbox_new_block(inbox, bytes, &size_class);
-    if (task)
-        *task = (berth_task){.size_class = size_class};
+    if (!task)
+        return NULL;
+    /* All at once, GCC would use a string instruction, which is slow to start. */
+    for (size_t offset = 0; offset < sizeof *task; offset += CACHE_LINE)
+        memset((char *)task + offset, 0, min_u64(CACHE_LINE, sizeof *task - offset));
+    task->size_class = size_class;
     return task;
 }
 
@@ -83,20 +94,22 @@ void inbox_take_back(struct inbox *inbox, void *block, unsigned size_class)
         free(block);
         return;
     }
-    struct node *node = block;
-    node->next = inbox->sender.recycled[size_class];
-    inbox->sender.recycled[size_class] = node;
+    *(struct spare *)block = (struct spare){.node.next = inbox->sender.recycled[size_class]};
+    inbox->sender.recycled[size_class] = block;
 }
 
-static void recycle(struct inbox *inbox, struct node *block, unsigned size_class)
+static void recycle(struct inbox *inbox, struct spare *block, unsigned size_class)
 {
+    _Atomic uint8_t *count = &inbox->receiver.retired_count[size_class];
+    unsigned now = atomic_load_explicit(count, memory_order_relaxed);
+    struct node **latest = &inbox->receiver.latest[size_class][now % PREFETCH_DISTANCE];
+    block->farther = now < PREFETCH_DISTANCE ? NULL : *latest;
+    *latest = &block->node;
     struct queue *retired = &inbox->receiver.retired[size_class];
-    queue_push(retired, block);
+    queue_put_before(retired, (struct queue){&block->node, &block->node});
     ASAN_POISON_MEMORY_REGION(block + 1, class_bytes(size_class) - sizeof *block);
 
-    _Atomic uint8_t *count = &inbox->receiver.retired_count[size_class];
-    unsigned now = atomic_load_explicit(count, memory_order_relaxed) + 1U;
-    if (now == RETURN_BATCH || size_class >= LINEAR_CLASSES) {
+    if (++now == RETURN_BATCH || size_class >= LINEAR_CLASSES) {
         struct queue batch = queue_take(retired);
         struct node *head = inbox->returned[size_class];
         do
@@ -139,6 +152,7 @@ bool inbox_post(struct inbox *inbox, struct job *job)
     bool urgent = job->priority != 0;
     size_t bytes = job->type == JOB_RELEASE ? sizeof *job : class_bytes(task_of(job)->size_class);
     inbox->slots[posted % INBOX_SLOTS] = (struct letter){job, bytes};
+    prefetch_to_write(&inbox->slots[(posted + 4 * PREFETCH_DISTANCE) % INBOX_SLOTS]);
     /* Sequentially consistent, so that the bell which the sender rings next cannot come first. */
     inbox->posted = posted + 1;
     if (urgent && !inbox->urgent)
@@ -154,9 +168,10 @@ bool inbox_drain(struct inbox *inbox, uint64_t most, void (*admit)(void *receive
     if (next == end)
         return false;
     for (uint64_t ahead = next; next != end; next++) {
-        for (; ahead != end && ahead <= next + PREFETCH_DISTANCE; ahead++)
-            prefetch(inbox->slots[ahead % INBOX_SLOTS].job,
-                     inbox->slots[ahead % INBOX_SLOTS].bytes);
+        for (uint64_t until = min_u64(end, next + 2 * PREFETCH_DISTANCE); ahead < until; ahead++) {
+            struct letter letter = inbox->slots[ahead % INBOX_SLOTS];
+            prefetch(letter.job, letter.bytes);
+        }
         admit(receiver, inbox->slots[next % INBOX_SLOTS].job);
     }
     atomic_store_explicit(&inbox->taken, next, memory_order_release);

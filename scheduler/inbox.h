@@ -8,6 +8,7 @@
 
 enum {
     INBOX_SLOTS = 32768,
+    PREFETCH_DISTANCE = 4,
     SIZE_CLASSES = 70,
     NOT_A_BLOCK /* the class of a task that is part of another object */
 };
@@ -32,6 +33,7 @@ struct inbox {
     char gap4[CACHE_LINE];
     struct {
         struct queue retired[SIZE_CLASSES];
+        struct node *latest[SIZE_CLASSES][PREFETCH_DISTANCE];
         _Atomic uint8_t retired_count[SIZE_CLASSES];
     } receiver;
     char gap5[CACHE_LINE];

@@ -45,28 +45,26 @@ void issue_declare_fault(struct scheduler *scheduler)
     scheduler_unlock(scheduler);
 }
 
-static berth_status launch(struct op *op, struct lap *lap)
+static inline berth_status launch(struct stream *stream, berth_task *task, struct lap *lap,
+                                  struct failure **failure)
 {
-    struct stream *stream = op->stream;
-    berth_task *task = op->launch.task;
     bool elsewhere = task->venue != stream->current;
     if (elsewhere)
         TRY(lane_visit(stream, task->venue));
     if (lap)
         stopwatch_click(stream->gpu, lap, 0, task->venue->stream);
-    op->launch.failure =
-        (task_launch(task) ? launch_issue : body_launch)(stream->gpu->device, task);
+    *failure = (task_launch(task) ? launch_issue : body_launch)(stream->gpu->device, task);
     if (lap)
         stopwatch_click(stream->gpu, lap, 1, task->venue->stream);
     if (elsewhere)
         TRY(lane_return(stream));
-    bool lost = op->launch.failure && op->launch.failure->status == BERTH_ERROR_DEVICE_FAULT;
+    bool lost = *failure && (*failure)->status == BERTH_ERROR_DEVICE_FAULT;
     return lost ? BERTH_ERROR_DEVICE_FAULT : BERTH_OK;
 }
 
-berth_status issue_launch(struct op *op)
+berth_status issue_launch(struct stream *stream, berth_task *task, struct failure **failure)
 {
-    return launch(op, NULL);
+    return launch(stream, task, NULL, failure);
 }
 
 static berth_status execute(struct gpu *gpu, struct op *op)
@@ -92,7 +90,7 @@ static berth_status execute(struct gpu *gpu, struct op *op)
         return BERTH_OK;
     }
     default:
-        return launch(op, op->launch.lap);
+        return launch(op->stream, op->launch.task, op->launch.lap, &op->launch.failure);
     }
 }
 
@@ -104,23 +102,35 @@ static berth_status execute_traced(struct gpu *gpu, struct op *op)
     return status;
 }
 
+bool issue_begin(struct gpu *gpu, bool *visiting)
+{
+    *visiting = !device_is_current(gpu->device);
+    if (!*visiting || device_enter_insisting(gpu->device) == BERTH_OK)
+        return true;
+    issue_declare_fault(gpu->scheduler);
+    return false;
+}
+
+void issue_end(struct gpu *gpu, bool visiting, bool reads_clock)
+{
+    if (visiting)
+        device_leave(gpu->device);
+    if (reads_clock)
+        gpu->issued_at = machine_now(gpu->scheduler->machine);
+}
+
 static void execute_all(struct gpu *gpu, const struct queue *batch)
 {
-    bool visiting = !device_is_current(gpu->device);
-    if (visiting && device_enter_insisting(gpu->device) != BERTH_OK) {
-        issue_declare_fault(gpu->scheduler);
+    bool visiting;
+    if (!issue_begin(gpu, &visiting))
         return;
-    }
     bool marks = false;
     QUEUE_EACH(op, batch, struct op, node) {
         marks |= op->type == OP_RECORD;
         if ((op->activity ? execute_traced(gpu, op) : execute(gpu, op)) != BERTH_OK)
             issue_declare_fault(gpu->scheduler);
     }
-    if (visiting)
-        device_leave(gpu->device);
-    if (marks || ++gpu->batches % BATCHES_PER_CLOCK == 0)
-        gpu->issued_at = machine_now(gpu->scheduler->machine);
+    issue_end(gpu, visiting, marks || ++gpu->batches % BATCHES_PER_CLOCK == 0);
 }
 
 /* An event must be recorded before it is waited for, or it would count as complete. */

@@ -13,9 +13,14 @@ bool mover_step(struct gpu *gpu);
 /* For whoever carries out an operation in place of issue_outbox. The first two are called without
  * the lock, and a launch with its device current. One that returns a failure has lost the device.
  */
-berth_status issue_launch(struct op *op);
+berth_status issue_launch(struct stream *stream, berth_task *task, struct failure **failure);
 void issue_declare_fault(struct scheduler *scheduler);
 void issue_note_done(struct gpu *gpu, struct op *op);
+
+/* These go round such calls, without the lock. The first makes the device current if it is not,
+ * and returns false if that has lost it. */
+bool issue_begin(struct gpu *gpu, bool *visiting);
+void issue_end(struct gpu *gpu, bool visiting, bool reads_clock);
 
 /* Call these without the lock, with the device current. Where CUDA refuses an event, they keep the
  * order by waiting on the host instead, so a failure means that the device is lost. */

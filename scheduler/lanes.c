@@ -4,10 +4,6 @@
 #include "scheduler/placement.h"
 #include "scheduler/team.h"
 
-enum {
-    SPREAD_BURST = 128
-};
-
 static uint64_t lanes_for(const struct gpu *gpu, const berth_task *task)
 {
     /* Two collectives that overlapped on one device could each hold up the other for ever. */
@@ -63,9 +59,8 @@ struct stream *lane_for_task(struct gpu *gpu, const berth_task *task, bool brief
         if (!lightest || stream->load < lightest->load)
             lightest = stream;
     }
-    /* Brief tasks thus gather in one stream, where they need no waits. The start of a burst is
-     * still spread out, in case these tasks are not as brief as their kind used to be. */
-    if (brief && (first || gpu->pace.burst > SPREAD_BURST))
+    /* Brief tasks thus gather in one stream, where they need no waits. */
+    if (brief && (first || lanes_gather(gpu)))
         return first ? first : &gpu->streams[lowest_bit(lanes)];
     if (continued)
         return continued;

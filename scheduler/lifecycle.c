@@ -237,7 +237,8 @@ void task_issued(struct scheduler *scheduler, berth_task *task)
     }
     if (task->fenced) {
         scheduler->unissued--;
-        waiters_count_down(scheduler, WAIT_ISSUED, task->job.serial, NULL);
+        if (scheduler->hurry)
+            waiters_count_down(scheduler, WAIT_ISSUED, task->job.serial, NULL);
     }
 }
 

@@ -8,6 +8,7 @@ sources += files(
   'coherence.c',
   'collective.c',
   'communicators.c',
+  'convoy.c',
   'costs.c',
   'crossing.c',
   'datum.c',

@@ -188,6 +188,12 @@ void placement_assign(struct scheduler *scheduler, berth_task *task, int device)
     scheduler->gpus[device].load += task->weight;
 }
 
+void placement_assign_brief(struct scheduler *scheduler, berth_task *task)
+{
+    task->weight = (float)placement_weight(task);
+    placement_assign(scheduler, task, task->device);
+}
+
 /* Returns false if the task has joined the gathering. */
 static bool choose(struct scheduler *scheduler, berth_task *task)
 {
@@ -223,10 +229,11 @@ bool placement_bind(struct scheduler *scheduler, berth_task *task)
         return true;
     }
     if (task->device != ON_ANY_DEVICE && scheduler->gpus[task->device].launched_brief &&
-        pace_is_brief(&scheduler->gpus[task->device].pace, task))
-        task->weight = (float)placement_weight(task);
-    else
-        weigh(scheduler, task);
+        pace_is_brief(&scheduler->gpus[task->device].pace, task)) {
+        placement_assign_brief(scheduler, task);
+        return true;
+    }
+    weigh(scheduler, task);
     if (task->device == ON_ANY_DEVICE)
         return choose(scheduler, task);
     placement_assign(scheduler, task, task->device);

@@ -32,6 +32,9 @@ void placement_unbind(struct scheduler *scheduler, const berth_task *task);
 /* Puts a task that has been weighed, and is in no load, on a device. */
 void placement_assign(struct scheduler *scheduler, berth_task *task, int device);
 
+/* The same for a task that has its device, and is too brief to be worth weighing. */
+void placement_assign_brief(struct scheduler *scheduler, berth_task *task);
+
 /* The device where a task that is in no load would finish first, if it leaves its data only for a
  * clear gain. `home`, unless it is ON_ANY_DEVICE, is taken for where they are. */
 int placement_device(const struct scheduler *scheduler, const berth_task *task, int home);

@@ -7,7 +7,8 @@
 #include "scheduler/scheduler.h"
 #include "scheduler/team.h"
 
-static void pin(struct scheduler *scheduler, struct access *access, struct instance *instance)
+static inline void pin(struct scheduler *scheduler, struct access *access,
+                       struct instance *instance)
 {
     if (instance->address)
         access->address = instance->address;
@@ -86,6 +87,14 @@ berth_status residency_acquire(struct scheduler *scheduler, berth_task *task)
     if (task->fed_by)
         claimant_tried(scheduler, task, true);
     return BERTH_OK;
+}
+
+void residency_hold(struct scheduler *scheduler, berth_task *task)
+{
+    task->roams = false;
+    EACH_ACCESS(access, task)
+        if (!access->address)
+            pin(scheduler, access, datum_instance(access->data, access->memory));
 }
 
 static bool holds_pin(const struct access *access)

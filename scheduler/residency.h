@@ -10,6 +10,9 @@ struct scheduler;
  * go of the lock, or return BERTH_NOT_READY, as instance_ensure does. */
 berth_status residency_acquire(struct scheduler *scheduler, berth_task *task);
 
+/* The same for a task with no extras, whose instances are known to be there. */
+void residency_hold(struct scheduler *scheduler, berth_task *task);
+
 /* Lets go of the instances and the scratch, which is free after `uses`. */
 void residency_release(struct scheduler *scheduler, berth_task *task, struct stamp uses);
 

@@ -8,18 +8,10 @@ static const double LONGEST_BACKLOG_TO_QUEUE_BEHIND = 200e-6;
 bool stamp_settled(const struct scheduler *scheduler, struct stamp stamp)
 {
     EACH_BIT(device, stamp.devices)
-        EACH_BIT(lane, stamp_lanes(stamp)) {
-            const struct stream *stream = &scheduler->gpus[device].streams[lane];
-            if (stream->settled < min_u64(stamp_tick(stamp), stream->planned))
+        EACH_BIT(lane, stamp_lanes(stamp))
+            if (!stream_has_settled(&scheduler->gpus[device].streams[lane], stamp))
                 return false;
-        }
     return true;
-}
-
-void stamp_extend(const struct scheduler *scheduler, struct stamp *stamp, struct stamp more)
-{
-    bool afresh = !stamp_has_streams_of(*stamp, more) && stamp_settled(scheduler, *stamp);
-    *stamp = afresh ? more : stamp_join(*stamp, more);
 }
 
 static void outside_work_prune(struct scheduler *scheduler)

@@ -36,6 +36,12 @@ static inline CUstream stream_handle(const struct stream *stream)
     return venue->stream;
 }
 
+/* For a stream that the stamp names. */
+static inline bool stream_has_settled(const struct stream *stream, struct stamp stamp)
+{
+    return stream->settled >= min_u64(stamp_tick(stamp), stream->planned);
+}
+
 /* An event, and the point in a stream that it marks. */
 struct marker {
     struct link link; /* in its stream, and then among its device's spares */
@@ -84,7 +90,12 @@ struct op {
 bool stamp_settled(const struct scheduler *scheduler, struct stamp stamp);
 
 /* Joins, but first forgets what has settled if the stamp would otherwise widen. */
-void stamp_extend(const struct scheduler *scheduler, struct stamp *stamp, struct stamp more);
+static inline void stamp_extend(const struct scheduler *scheduler, struct stamp *stamp,
+                                struct stamp more)
+{
+    bool afresh = !stamp_has_streams_of(*stamp, more) && stamp_settled(scheduler, *stamp);
+    *stamp = afresh ? more : stamp_join(*stamp, more);
+}
 
 /* The needs are what the next operation must follow. They are gathered, and then met in one of
  * the ways below, without letting go of the lock. A null job needs nothing to begin with. */

@@ -87,14 +87,15 @@ struct berth_task {
     bool repeats : 1; /* it lists some datum more than once */
     bool issued : 1;
     bool stuck : 1;
-    bool weighty : 1;             /* it is worth planning for */
-    bool critical : 1;            /* the plan has it on a longest path */
-    bool fetching : 1;            /* its uploads have had their turn */
-    bool stalls : 1;              /* it is parked, and holds up its device's other tasks */
-    bool roams : 1;               /* its device was chosen for it, and may still change */
-    bool up_to_program : 1;       /* it is open, or for a CPU, so it may wait for anything */
-    bool abandoned : 1;           /* it leaves without having had its turn */
-    bool released : 1;            /* its accesses' pins no longer count */
+    bool weighty : 1;       /* it is worth planning for */
+    bool critical : 1;      /* the plan has it on a longest path */
+    bool fetching : 1;      /* its uploads have had their turn */
+    bool stalls : 1;        /* it is parked, and holds up its device's other tasks */
+    bool roams : 1;         /* its device was chosen for it, and may still change */
+    bool up_to_program : 1; /* it is open, or for a CPU, so it may wait for anything */
+    bool in_convoy : 1;     /* it is launched with its predecessors, so it never becomes ready */
+    bool abandoned : 1;     /* it leaves without having had its turn */
+    bool released : 1;      /* its accesses' pins no longer count */
     struct failure *body_failure; /* of a `cpu` body; written without the lock */
     struct access accesses[];
 };
@@ -137,15 +138,18 @@ struct berth_group {
     struct failure *unreported; /* the first that a wait on the context is still to report */
 };
 
-#define EACH_ACCESS(item, task)                                      \
-    for (struct access *item = (struct access *)(task)->accesses;    \
-         (item) < (task)->accesses + (task)->access_count; (item)++) \
+/* Visits each access, even one whose box is empty. None may be added meanwhile. */
+#define EACH_LISTED_ACCESS(item, task)                              \
+    for (struct access *item = (struct access *)(task)->accesses,   \
+                       *item##_end = (item) + (task)->access_count; \
+         (item) < item##_end; (item)++)
+
+#define EACH_ACCESS(item, task)    \
+    EACH_LISTED_ACCESS(item, task) \
         if ((item)->mode)
 
-/* Visits the datum of each access, even of one whose box is empty. */
-#define EACH_DATUM(item, task)                                                     \
-    for (const struct access *item##_access = (task)->accesses;                    \
-         item##_access < (task)->accesses + (task)->access_count; item##_access++) \
+#define EACH_DATUM(item, task)              \
+    EACH_LISTED_ACCESS(item##_access, task) \
         for (berth_data *item = item##_access->data; item; (item) = NULL)
 
 static inline berth_task *task_of(const struct job *job)

@@ -24,11 +24,11 @@ unsigned message_edition(void);
 #define FAIL(status, ...) (set_message(__VA_ARGS__), (status))
 
 /* Returns a failed status to the caller. Only for where nothing needs undoing. */
-#define TRY(call)                         \
-    do {                                  \
-        berth_status try_status = (call); \
-        if (try_status != BERTH_OK)       \
-            return try_status;            \
+#define TRY(call)                                        \
+    do {                                                 \
+        berth_status try_status = (call);                \
+        if (__builtin_expect(try_status != BERTH_OK, 0)) \
+            return try_status;                           \
     } while (0)
 
 /* Refuses a null argument, by name. */
