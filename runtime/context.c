@@ -130,6 +130,7 @@ static berth_status choose_options(const berth_context_desc *desc, const berth_n
 {
     uint64_t workers;
     uint64_t streams;
+    uint64_t launchers;
     *options = (struct scheduler_options){.machine = desc->machine,
                                           .cores = network ? network->cores : WHOLE_NODE,
                                           .network = network,
@@ -142,11 +143,13 @@ static berth_status choose_options(const berth_context_desc *desc, const berth_n
     TRY(setting_number(SETTING_WINDOW, desc->window, &options->window));
     TRY(setting_number(SETTING_WORKERS, desc->workers, &workers));
     TRY(setting_number(SETTING_STREAMS, desc->streams, &streams));
+    TRY(setting_number(SETTING_LAUNCHERS, desc->launchers, &launchers));
     TRY(setting_switch(SETTING_AUTO_REPLAY, desc->auto_replay, &options->auto_replay));
     TRY(machine_or_default(&options->machine));
     uint64_t cores = max_u64((unsigned)options->machine->cores / options->cores.count, 1);
     options->workers = (unsigned)(workers ? workers : cores);
     options->compute_lanes = (unsigned)streams;
+    options->launchers = (unsigned)launchers;
     TRY(choose_devices(desc, options));
     if (desc->resource_count && !desc->resources)
         return FAIL(BERTH_ERROR_INVALID, "`resource_count` is not zero, but `resources` is null");

@@ -19,6 +19,7 @@ static const uint64_t ELSEWHERE = UINT64_MAX;
 
 struct convoy {
     struct gpu *gpu;
+    struct stint stint;
     unsigned count;
     berth_task *tasks[MOST_CANDIDATES];
 };
@@ -114,19 +115,19 @@ static void gather(struct convoy *convoy, berth_task *task)
 }
 
 /* Returns how many it launched. If one fails, that is the last. */
-static unsigned launch(const struct convoy *convoy, struct failure **failure)
+static unsigned launch(struct convoy *convoy, struct failure **failure)
 {
     struct gpu *gpu = convoy->gpu;
     unsigned launched = 0;
-    bool visiting;
-    if (!issue_begin(gpu, &visiting))
+    if (!issue_begin(gpu, &convoy->stint, true))
         return 0;
     while (launched < convoy->count && !*failure && !gpu->scheduler->fault) {
         berth_task *task = convoy->tasks[launched++];
         if (issue_launch(stream_of(task), task, failure) != BERTH_OK)
             issue_declare_fault(gpu->scheduler);
     }
-    issue_end(gpu, visiting, true);
+    issue_end(gpu, &convoy->stint, launched);
+    gpu->issued_at = machine_now(gpu->scheduler->machine);
     return launched;
 }
 
@@ -186,5 +187,6 @@ bool convoy_run(struct gpu *gpu)
     for (unsigned i = 0; i < launched; i++)
         commit(gpu, convoy.tasks[i], i + 1 == launched ? failure : NULL);
     gpu_count_launches(gpu, launched);
+    pace_note_launches(&gpu->pace, convoy.stint.launch_seconds);
     return true;
 }

@@ -114,4 +114,5 @@ void device_threads_stop(struct gpu *gpu)
 {
     role_stop(&gpu->dispatcher);
     role_stop(&gpu->mover);
+    crew_stop(&gpu->crew);
 }

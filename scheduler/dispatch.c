@@ -21,11 +21,14 @@ enum {
     MOST_IN_FLIGHT = 768,
     ALWAYS_IN_FLIGHT = 16,
     BRIEF_BATCH = 8,
+    SHARED_BATCH = 64,
     LAUNCHES_PER_POLL = 128
 };
 
 static const double MOST_SECONDS_IN_FLIGHT = 2e-3;
 static const double SECONDS_PER_POLL = 500e-6;
+static const double HEAVIEST_IN_BATCH =
+    100e-6; /* with more to do, the GPU is what takes the time */
 
 static bool has_room(const struct gpu *gpu)
 {
@@ -120,11 +123,18 @@ static berth_task *take_ready(struct gpu *gpu)
     return task_of(job_queue_pop(&gpu->ready));
 }
 
-/* Takes one task, or a few brief ones. Returns whether there were any. */
+static bool batch_goes_on(const struct gpu *gpu, const berth_task *last)
+{
+    bool shared = gpu->pace.shares && last->weight <= HEAVIEST_IN_BATCH;
+    return (shared || gpu->launched_brief) && !is_short_of_memory(gpu);
+}
+
+/* Takes one task, or a few brief ones, or enough for a crew. Returns whether there were any. */
 static bool plan_batch(struct gpu *gpu)
 {
     unsigned taken = 0;
-    for (berth_task *task; taken < BRIEF_BATCH && (task = take_ready(gpu));) {
+    unsigned most = gpu->pace.shares ? SHARED_BATCH : BRIEF_BATCH;
+    for (berth_task *task; taken < most && (task = take_ready(gpu));) {
         taken++;
         if (task_launch(task)) {
             gpu->launched_brief = false;
@@ -144,7 +154,7 @@ static bool plan_batch(struct gpu *gpu)
         }
         gpu->launched_brief = pace_is_brief(&gpu->pace, task) && !may_be_awaited_abroad(task);
         dispatch_plan_launch(gpu, task, gpu->launched_brief);
-        if (!gpu->launched_brief || is_short_of_memory(gpu))
+        if (!batch_goes_on(gpu, task))
             break;
     }
     return taken > 0;

@@ -3,6 +3,7 @@
 #define BERTH_SCHEDULER_GPU_H
 
 #include "places/staging.h"
+#include "scheduler/crew.h"
 #include "scheduler/pace.h"
 #include "scheduler/stopwatch.h"
 #include "scheduler/stream.h"
@@ -68,6 +69,7 @@ struct gpu {
     CUevent handover; /* for carrying a lane to another stream */
 
     struct role dispatcher, mover;
+    struct crew crew;
     struct staging staging; /* the mover's */
     struct stopwatch stopwatch;
 };

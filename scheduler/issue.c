@@ -102,54 +102,98 @@ static berth_status execute_traced(struct gpu *gpu, struct op *op)
     return status;
 }
 
-bool issue_begin(struct gpu *gpu, bool *visiting)
+bool issue_begin(struct gpu *gpu, struct stint *stint, bool timed)
 {
-    *visiting = !device_is_current(gpu->device);
-    if (!*visiting || device_enter_insisting(gpu->device) == BERTH_OK)
-        return true;
-    issue_declare_fault(gpu->scheduler);
-    return false;
+    *stint = (struct stint){.visiting = !device_is_current(gpu->device), .threads = 1};
+    if (stint->visiting && device_enter_insisting(gpu->device) != BERTH_OK) {
+        issue_declare_fault(gpu->scheduler);
+        return false;
+    }
+    if (timed && gpu->crew.size > 1 && !gpu->scheduler->crews_are_fixed)
+        stint->began = clock_seconds();
+    return true;
 }
 
-void issue_end(struct gpu *gpu, bool visiting, bool reads_clock)
+void issue_end(struct gpu *gpu, struct stint *stint, unsigned launches)
 {
-    if (visiting)
+    if (stint->visiting)
         device_leave(gpu->device);
-    if (reads_clock)
+    if (stint->began > 0 && launches)
+        stint->launch_seconds = (clock_seconds() - stint->began) * stint->threads / launches;
+}
+
+/* Operations that can be issued now. */
+struct batch {
+    struct gpu *gpu;
+    struct queue ops;
+    uint64_t lanes;
+    unsigned launches;
+    bool marks;
+    bool serial; /* some must not overlap those of other lanes */
+};
+
+static void execute_lanes(const struct batch *batch, uint64_t lanes)
+{
+    struct gpu *gpu = batch->gpu;
+    QUEUE_EACH(op, &batch->ops, struct op, node)
+        if ((lanes & BIT(op->stream->lane)) &&
+            (op->activity ? execute_traced(gpu, op) : execute(gpu, op)) != BERTH_OK)
+            issue_declare_fault(gpu->scheduler);
+}
+
+static void execute_lane(void *batch, unsigned lane)
+{
+    execute_lanes(batch, BIT(lane));
+}
+
+static void execute_all(struct batch *batch, bool shared, struct stint *stint)
+{
+    struct gpu *gpu = batch->gpu;
+    bool timed = batch->marks || ++gpu->batches % BATCHES_PER_CLOCK == 0;
+    if (!issue_begin(gpu, stint, timed))
+        return;
+    if (shared && !batch->serial && batch->launches > 1)
+        stint->threads = crew_share(&gpu->crew, batch->lanes, execute_lane, batch);
+    else
+        execute_lanes(batch, batch->lanes);
+    issue_end(gpu, stint, batch->launches);
+    if (timed)
         gpu->issued_at = machine_now(gpu->scheduler->machine);
 }
 
-static void execute_all(struct gpu *gpu, const struct queue *batch)
+/* An event must be recorded before it is waited for, or it would count as complete. Within one
+ * batch, only a single thread is sure to do so. */
+static bool must_wait(struct gpu *gpu, const struct op *op)
 {
-    bool visiting;
-    if (!issue_begin(gpu, &visiting))
-        return;
-    bool marks = false;
-    QUEUE_EACH(op, batch, struct op, node) {
-        marks |= op->type == OP_RECORD;
-        if ((op->activity ? execute_traced(gpu, op) : execute(gpu, op)) != BERTH_OK)
-            issue_declare_fault(gpu->scheduler);
-    }
-    issue_end(gpu, visiting, marks || ++gpu->batches % BATCHES_PER_CLOCK == 0);
+    if (op->type != OP_WAIT || op->marker->issued)
+        return op_is_collective(op);
+    if (op->marker->gpu == gpu)
+        return gpu->pace.shares;
+    op->marker->gpu->awaited_by |= BIT(gpu->ordinal);
+    return true;
 }
 
-/* An event must be recorded before it is waited for, or it would count as complete. */
-static struct queue take_issuable(struct gpu *gpu)
+static void add_launch(struct batch *batch, struct op *op)
 {
-    struct queue batch = {0};
+    struct gpu *gpu = batch->gpu;
+    const berth_task *task = op->launch.task;
+    op->launch.lap = gpu->launched_brief || task_launch(task) ? NULL : stopwatch_choose(gpu, op);
+    batch->launches++;
+    /* Lanes share the event that carries them to other streams. */
+    batch->serial |= task->venue != &op->stream->venue || task_launch(task);
+}
+
+static struct batch take_issuable(struct gpu *gpu)
+{
+    struct batch batch = {.gpu = gpu};
     struct queue *outbox = &gpu->dispatcher.outbox;
-    for (struct op *op; (op = CONTAINER(outbox->first, struct op, node));) {
-        if (op->type == OP_WAIT && op->marker->gpu != gpu && !op->marker->issued) {
-            op->marker->gpu->awaited_by |= BIT(gpu->ordinal);
-            break;
-        }
-        if (op_is_collective(op))
-            break;
+    for (struct op *op; (op = CONTAINER(outbox->first, struct op, node)) && !must_wait(gpu, op);) {
         if (op->type == OP_LAUNCH)
-            op->launch.lap = gpu->launched_brief || task_launch(op->launch.task)
-                                 ? NULL
-                                 : stopwatch_choose(gpu, op);
-        queue_push(&batch, queue_pop(outbox));
+            add_launch(&batch, op);
+        batch.lanes |= BIT(op->stream->lane);
+        batch.marks |= op->type == OP_RECORD;
+        batch.serial |= op->stream->current != &op->stream->venue;
+        queue_push(&batch.ops, queue_pop(outbox));
     }
     return batch;
 }
@@ -181,16 +225,28 @@ void issue_note_done(struct gpu *gpu, struct op *op)
     pool_give(&scheduler->ops, op);
 }
 
+static bool issue_batch(struct gpu *gpu)
+{
+    struct batch batch = take_issuable(gpu);
+    if (!batch.ops.first)
+        return false;
+    bool shared = gpu->pace.shares;
+    struct stint stint;
+    scheduler_unlock(gpu->scheduler);
+    execute_all(&batch, shared, &stint);
+    scheduler_lock(gpu->scheduler);
+    pace_note_launches(&gpu->pace, stint.launch_seconds);
+    for (struct op *op; (op = QUEUE_POP(&batch.ops, struct op, node));)
+        issue_note_done(gpu, op);
+    return true;
+}
+
 bool issue_outbox(struct gpu *gpu)
 {
-    struct queue batch = take_issuable(gpu);
-    if (!batch.first)
+    if (!issue_batch(gpu))
         return collective_arrive(gpu);
-    scheduler_unlock(gpu->scheduler);
-    execute_all(gpu, &batch);
-    scheduler_lock(gpu->scheduler);
-    for (struct op *op; (op = QUEUE_POP(&batch, struct op, node));)
-        issue_note_done(gpu, op);
+    while (gpu->pace.shares && issue_batch(gpu))
+        ;
     return true;
 }
 

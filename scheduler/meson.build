@@ -10,6 +10,7 @@ sources += files(
   'communicators.c',
   'convoy.c',
   'costs.c',
+  'crew.c',
   'crossing.c',
   'datum.c',
   'deadlock.c',

@@ -4,11 +4,13 @@
 
 static const double LONGEST_BRIEF_HINT = 10e-6;
 static const double LONGEST_LAG = 60e-6;
+static const double SLOW_LAUNCH = 8e-6; /* twice a bare kernel's */
 
 enum {
     SHORTEST_RUN = 64,
     MOST_SETBACKS = 6,
-    FORGIVING_RUNS = 16
+    FORGIVING_RUNS = 16,
+    CONVINCING_BATCHES = 8
 };
 
 static uint64_t kind_bit(const berth_task *task)
@@ -24,7 +26,7 @@ static uint64_t run_needed(const struct pace *pace)
 
 bool pace_is_brief(const struct pace *pace, const berth_task *task)
 {
-    return pace->run >= run_needed(pace) && task->seconds <= LONGEST_BRIEF_HINT &&
+    return !pace->shares && pace->run >= run_needed(pace) && task->seconds <= LONGEST_BRIEF_HINT &&
            (pace->kinds & kind_bit(task));
 }
 
@@ -45,5 +47,19 @@ void pace_note_lag(struct pace *pace, double seconds, uint64_t tick)
         setbacks = 0;
     else if (pace->run >= run_needed(pace) && setbacks < MOST_SETBACKS)
         setbacks++;
-    *pace = (struct pace){.run_start = tick, .setbacks = setbacks};
+    pace->kinds = pace->run = pace->burst = 0;
+    pace->run_start = tick;
+    pace->setbacks = setbacks;
+}
+
+void pace_note_launches(struct pace *pace, double seconds)
+{
+    if (seconds <= 0)
+        return;
+    if (seconds > SLOW_LAUNCH)
+        pace->slow_batches += pace->slow_batches < CONVINCING_BATCHES;
+    else
+        pace->slow_batches -= pace->slow_batches > 0;
+    if (pace->slow_batches == 0 || pace->slow_batches == CONVINCING_BATCHES)
+        pace->shares = pace->slow_batches;
 }

@@ -2,7 +2,8 @@
  *
  * Spreading dependent tasks over streams costs the host a record and a wait for each crossing.
  * That is free while the GPU has a backlog, and pure loss while it keeps up. So a kind of task
- * counts as brief once the GPU has kept up with a run of tasks that included it. */
+ * counts as brief once the GPU has kept up with a run of tasks that included it. But where the
+ * launches themselves are slow, it pays to spread them, and to share the streams among threads. */
 #ifndef BERTH_SCHEDULER_PACE_H
 #define BERTH_SCHEDULER_PACE_H
 
@@ -10,11 +11,13 @@
 
 /* Cautious when zeroed. */
 struct pace {
-    uint64_t kinds;     /* a bit for each kind in the run, by hash */
-    uint64_t run;       /* tasks that the GPU has kept up with */
-    uint64_t run_start; /* the tick at which it last fell behind */
-    uint64_t burst;     /* tasks launched since the device last had nothing to do */
-    unsigned setbacks;  /* each doubles the run that it takes to be believed */
+    uint64_t kinds;        /* a bit for each kind in the run, by hash */
+    uint64_t run;          /* tasks that the GPU has kept up with */
+    uint64_t run_start;    /* the tick at which it last fell behind */
+    uint64_t burst;        /* tasks launched since the device last had nothing to do */
+    unsigned setbacks;     /* each doubles the run that it takes to be believed */
+    unsigned slow_batches; /* lately, less those that were not */
+    bool shares;           /* batches are for a crew */
 };
 
 bool pace_is_brief(const struct pace *pace, const berth_task *task);
@@ -22,5 +25,8 @@ void pace_note_retired(struct pace *pace, const berth_task *task);
 
 /* Some task was still unfinished `seconds` after it was issued. */
 void pace_note_lag(struct pace *pace, double seconds, uint64_t tick);
+
+/* A batch has taken a thread that long for each launch, or zero if it was not timed. */
+void pace_note_launches(struct pace *pace, double seconds);
 
 #endif

@@ -65,6 +65,17 @@ static berth_status allocate_tables(struct scheduler *scheduler,
     return BERTH_OK;
 }
 
+static unsigned crew_size(const struct device *device, const struct scheduler_options *options)
+{
+    /* A part's streams are in a green context, which CUDA allows only one thread at a time. */
+    if (device->share < 1)
+        return 1;
+    unsigned claims = 2 * options->cores.count * (unsigned)__builtin_popcountll(options->devices);
+    unsigned size =
+        options->launchers ? options->launchers : (unsigned)options->machine->cores / claims;
+    return (unsigned)min_u64(max_u64(size, 1), options->compute_lanes);
+}
+
 berth_status scheduler_start(struct scheduler *scheduler, const struct scheduler_options *options)
 {
     berth_machine *machine = options->machine;
@@ -89,9 +100,15 @@ berth_status scheduler_start(struct scheduler *scheduler, const struct scheduler
     if (options->network)
         TRY(courier_start(scheduler, options->network));
     TRY(workers_start(scheduler, options->cores));
-    if (!machine->stepped)
-        EACH_BIT(device, scheduler->devices)
-            TRY(device_threads_start(&scheduler->gpus[device]));
+    if (machine->stepped)
+        return BERTH_OK;
+    scheduler->crews_are_fixed = options->launchers;
+    EACH_BIT(device, scheduler->devices) {
+        struct gpu *gpu = &scheduler->gpus[device];
+        gpu->crew = (struct crew){.device = gpu->device, .size = crew_size(gpu->device, options)};
+        gpu->pace.shares = options->launchers && gpu->crew.size > 1;
+        TRY(device_threads_start(gpu));
+    }
     return BERTH_OK;
 }
 

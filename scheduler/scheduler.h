@@ -44,6 +44,7 @@ struct scheduler_options {
     unsigned device_sharers;      /* the ranks that each device's default budget is for */
     const berth_network *network; /* or null */
     unsigned compute_lanes;
+    unsigned launchers; /* zero for as many as pay */
     bool auto_replay;
     struct trace_options trace;
     /* Called without the lock when the scheduler has done with a destroyed datum. */
@@ -75,6 +76,7 @@ struct scheduler {
     uint64_t smallest_budget;
     uint64_t pin_cap;
     unsigned compute_lanes;
+    bool crews_are_fixed; /* by a setting, so launches need no timing */
     bool runs_twins;
     bool has_graphs, auto_replay;
     void (*forget)(berth_data *data);

@@ -32,7 +32,7 @@ struct stopwatch {
     unsigned runs;        /* each doubles the pause before the next */
     uint64_t busy_lanes;  /* that had earlier launches in flight as the run began */
     uint64_t later_lanes; /* that were given more once it was full */
-    bool ruined;
+    atomic_bool ruined;
     struct lap laps[LAPS];
 };
 

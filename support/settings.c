@@ -60,6 +60,9 @@ static const struct {
                          0, 4096, false},
     [SETTING_STREAMS] = {"BERTH_STREAMS", "8", "the streams per device for tasks, from 1 to 8", 1,
                          8, false},
+    [SETTING_LAUNCHERS] =
+        {"BERTH_LAUNCHERS", "0",
+         "the threads that launch on each device, up to 8, or 0 for as many as pay", 0, 8, false},
     [SETTING_AUTO_REPLAY] = {"BERTH_AUTO_REPLAY", "1",
                              "1 if tasks that repeat are replayed as CUDA graphs, or 0", 0, 1,
                              false},

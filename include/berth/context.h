@@ -42,6 +42,10 @@ typedef struct berth_context_desc {
     /* BERTH_COPY_BUDGET: the most bytes of other ranks' data that a rank keeps (berth/ranks.h); by
      * default 8 GiB. Beyond it, the least recently used go. It must be the same on every rank. */
     uint64_t copy_budget BERTH_ZERO;
+    /* BERTH_LAUNCHERS: the threads that call `cuda` bodies and launch kernels on each device, 1 to
+     * 8, each on streams of its own. By default there is one until launches prove slow, as those of
+     * cuBLAS are, and then up to 8 on half the cores. A part of a split GPU has one. */
+    uint64_t launchers BERTH_ZERO;
 } berth_context_desc;
 
 /* Totals since the context was created, but for the figures marked "now". */

@@ -111,7 +111,7 @@ int context_init(struct context *context, PyObject *args, PyObject *Py_UNUSED(ke
     PyObject *listed;
     int devices[MOST_DEVICES];
     struct resources given = {0};
-    berth_context_desc desc = {0};
+    berth_context_desc desc = {.launchers = 1}; /* more would only contend for the interpreter */
     if (!check_new(context->machine) ||
         !PyArg_ParseTuple(args, "O!OO&O&O&O&O&O&O&O&O&", machine_class.type, &machine, &listed,
                           to_resources, &given, to_count, &desc.device_budget, to_count,

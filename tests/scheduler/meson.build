@@ -3,8 +3,12 @@ program = executable(
   [
     'budget.c',
     'busy.c',
+    'convoys.c',
     'costs.c',
+    'crews.c',
+    'insight.c',
     'order.c',
+    'pace.c',
     'placement.c',
     'transfers.c',
     'virtual_time.c',

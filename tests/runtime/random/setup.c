@@ -68,6 +68,7 @@ berth_context_desc draw_context(struct program *program)
     program->small_window = (unsigned)desc.window;
     if (one_in(program, 2))
         desc.streams = 1 + draw(program, 3);
+    desc.launchers = desc.workers > 1 ? desc.workers : 0;
     program->task_room = program->keep_room = ROOMY;
     if (one_in(program, program->repeats ? 4 : 2)) {
         draw_tight_budget(program);
