@@ -10,10 +10,6 @@
 #include "scheduler/retire.h"
 #include "scheduler/spoil.h"
 
-enum {
-    MOST_CANDIDATES = 32 /* a waiter for the first may have to wait for the last */
-};
-
 /* Stands for anything that the order of a lane cannot meet. */
 static const uint64_t ELSEWHERE = UINT64_MAX;
 
@@ -21,7 +17,7 @@ struct convoy {
     struct gpu *gpu;
     struct stint stint;
     unsigned count;
-    berth_task *tasks[MOST_CANDIDATES];
+    berth_task *tasks[HANDFUL];
 };
 
 static struct stream *stream_of(const berth_task *task)
@@ -29,10 +25,10 @@ static struct stream *stream_of(const berth_task *task)
     return CONTAINER(task->venue, struct stream, venue);
 }
 
-static inline uint64_t unsettled_lanes(const struct gpu *gpu, struct stamp stamp)
+static uint64_t unsettled_lanes(const struct gpu *gpu, struct stamp stamp)
 {
     if (stamp.devices != BIT(gpu->ordinal))
-        return !stamp.devices || stamp_settled(gpu->scheduler, stamp) ? 0 : ELSEWHERE;
+        return stamp_settled(gpu->scheduler, stamp) ? 0 : ELSEWHERE;
     uint64_t lanes = 0;
     EACH_BIT(lane, stamp_lanes(stamp))
         if (!stream_has_settled(&gpu->streams[lane], stamp))
@@ -51,22 +47,6 @@ static const struct replica *current_replica(const struct gpu *gpu, const struct
     return replica && replica->valid ? replica : NULL;
 }
 
-static uint64_t lanes_to_follow(const struct gpu *gpu, const struct access *access)
-{
-    const struct access *previous = CONTAINER(access->link.previous, struct access, link);
-    if (previous && !access_task(previous)->in_convoy)
-        return ELSEWHERE;
-    const struct replica *replica = current_replica(gpu, access);
-    if (!replica)
-        return ELSEWHERE;
-    /* Even readers keep to one lane, so that the last stands for them all. */
-    uint64_t lanes = previous ? BIT(stream_of(access_task(previous))->lane)
-                              : unsettled_lanes(gpu, replica->written);
-    if (access_writes(access) && !(previous && access_writes(previous)))
-        lanes |= unsettled_lanes(gpu, replica->read[0]) | unsettled_lanes(gpu, replica->read[1]);
-    return lanes;
-}
-
 static bool is_plain(const struct gpu *gpu, const berth_task *task)
 {
     return !task->extras && !task->reduces && !task->job.priority && !task->fed_by &&
@@ -78,8 +58,18 @@ static bool is_plain(const struct gpu *gpu, const berth_task *task)
 static struct stream *stream_for(struct gpu *gpu, const berth_task *task)
 {
     uint64_t lanes = 0;
-    EACH_ACCESS(access, task)
-        lanes |= lanes_to_follow(gpu, access);
+    struct stamp uses = {0};
+    EACH_ACCESS(access, task) {
+        const struct replica *replica = current_replica(gpu, access);
+        const struct access *previous = CONTAINER(access->link.previous, struct access, link);
+        if (!replica || (previous && !access_task(previous)->in_convoy))
+            return NULL;
+        uses = stamp_join(uses, access_writes(access) ? replica_uses(replica) : replica->written);
+        /* Even readers keep to one lane, so that the last stands for them all. */
+        if (previous)
+            lanes |= BIT(stream_of(access_task(previous))->lane);
+    }
+    lanes |= unsettled_lanes(gpu, uses);
     if (!lanes)
         return gpu->streams;
     bool suits = is_one_bit(lanes) && lanes < BIT(gpu->scheduler->compute_lanes);
@@ -107,7 +97,7 @@ static bool join(struct convoy *convoy, berth_task *task)
 /* In program order, up to the first task of this device's that cannot join. */
 static void gather(struct convoy *convoy, berth_task *task)
 {
-    for (unsigned seen = 0; task && seen < MOST_CANDIDATES; seen++) {
+    for (unsigned seen = 0; task && seen < HANDFUL; seen++) {
         if (task->device == convoy->gpu->ordinal && !join(convoy, task))
             return;
         task = CONTAINER(task->on_agenda.next, berth_task, on_agenda);

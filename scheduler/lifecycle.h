@@ -5,7 +5,7 @@
 #include "scheduler/scheduler.h"
 
 enum {
-    HANDFUL = 128
+    HANDFUL = 32
 };
 
 /* Gives the job its place in the program, after all that is in the inbox. */

@@ -62,7 +62,7 @@ static inline struct stamp stamp_only_lanes(struct stamp stamp, uint64_t lanes)
 
 static inline bool stamp_has_streams_of(struct stamp stamp, struct stamp other)
 {
-    return !(other.devices & ~stamp.devices) && !(stamp_lanes(other) & ~stamp_lanes(stamp));
+    return !((other.devices & ~stamp.devices) | (stamp_lanes(other) & ~stamp_lanes(stamp)));
 }
 
 #endif

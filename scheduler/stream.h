@@ -93,8 +93,9 @@ bool stamp_settled(const struct scheduler *scheduler, struct stamp stamp);
 static inline void stamp_extend(const struct scheduler *scheduler, struct stamp *stamp,
                                 struct stamp more)
 {
-    bool afresh = !stamp_has_streams_of(*stamp, more) && stamp_settled(scheduler, *stamp);
-    *stamp = afresh ? more : stamp_join(*stamp, more);
+    /* With no branch on whether it is empty, which nothing predicts. */
+    bool widens = (stamp->devices != 0) & !stamp_has_streams_of(*stamp, more);
+    *stamp = widens && stamp_settled(scheduler, *stamp) ? more : stamp_join(*stamp, more);
 }
 
 /* The needs are what the next operation must follow. They are gathered, and then met in one of

@@ -21,6 +21,10 @@ static const double LISTENING_SECONDS =
     20e-6; /* in virtual time, only a caller hears other ranks */
 static const double TEST_SECONDS = 10e-6;
 
+enum {
+    MUCH_MAIL = 128
+};
+
 static bool is_over(struct scheduler *scheduler, const struct waiter *waiter)
 {
     switch (waiter->kind) {
@@ -203,7 +207,7 @@ berth_status wait_until_finished(struct scheduler *scheduler, berth_group *group
     }
     /* Much mail is left to the threads that will run it: every job in it counts anyway. */
     uint64_t mail = inbox_mail(&scheduler->inbox);
-    if (group || mail < HANDFUL) {
+    if (group || mail < MUCH_MAIL) {
         admit_mail(scheduler);
         mail = 0;
     } else {

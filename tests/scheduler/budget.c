@@ -191,6 +191,7 @@ static size_t free_device_bytes(struct rig *rig)
 TEST(nothing_is_reserved_up_front_and_trimming_gives_memory_back, ON_GPUS)
 {
     const uint64_t block = 256 * MIB;
+    rig_claim_whole_gpu(rig);
     EXPECT_OK(rig_stop(rig));
     caller_allocate(rig, MEMORY_DEVICE, 0, WORDS_IN(free_device_bytes(rig) / 10 * 9));
     size_t before = free_device_bytes(rig);

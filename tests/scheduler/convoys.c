@@ -36,9 +36,10 @@ struct cell {
     bool spoiled;
 };
 
-/* Slow launches would be left to a crew. */
+/* Slow launches would be left to a crew, and no task is brief under a seed that adds stalls. */
 static void start(struct rig *rig, struct cell *cells)
 {
+    rig_reset(rig, 0);
     RIG_START(rig, .launchers = 1, .auto_replay = BERTH_OFF);
     can_count = !(rig->backend & ON_THREADED);
     convoyed = 0;
@@ -142,7 +143,6 @@ TEST(the_rest_of_a_convoy_goes_on_after_a_launch_is_refused, ON_H100X1)
     unsigned refusals = 0;
     for (uint64_t nth = 900; nth < 940; nth += 3) {
         struct cell cells[DATA];
-        rig_reset(rig, 0);
         start(rig, cells);
         EXPECT_OK(berth_context_wait(rig->context));
         add_to_two_chains(rig, cells, 1000, -1);

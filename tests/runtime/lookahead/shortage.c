@@ -24,8 +24,7 @@ static uint64_t free_bytes(struct rig *rig)
 /* A context on the first device alone, which has loaded its kernels and holds no data. */
 static void start_alone(struct rig *rig, uint64_t budget)
 {
-    if (rig_is_real(rig) && !number_from_environment("BERTH_TEST_FILL_GPU", 0))
-        test_skip("a full GPU would upset other tests; run alone, with BERTH_TEST_FILL_GPU=1");
+    rig_claim_whole_gpu(rig);
     static const int first = 0;
     RIG_START(rig, .devices = &first, .device_count = 1, .device_budget = budget);
     struct tile tile = fill_tile(rig, 0, "first", BYTES, 1);
