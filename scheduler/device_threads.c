@@ -3,7 +3,7 @@
 #include "places/topology/fabric.h"
 #include "scheduler/chores.h"
 #include "scheduler/dispatch.h"
-#include "scheduler/issue.h"
+#include "scheduler/mover.h"
 
 #include <math.h>
 

@@ -7,9 +7,6 @@
 /* Issues the outbox as far as it can go, letting go of the lock. Returns whether any was. */
 bool issue_outbox(struct gpu *gpu);
 
-/* Carries out one copy of the mover's, likewise. */
-bool mover_step(struct gpu *gpu);
-
 /* For whoever carries out an operation in place of issue_outbox. The first two are called without
  * the lock, and a launch with its device current. One that returns a failure has lost the device.
  */

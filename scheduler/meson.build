@@ -36,6 +36,7 @@ sources += files(
   'locality.c',
   'memory.c',
   'merging.c',
+  'mover.c',
   'opening.c',
   'pace.c',
   'placement.c',

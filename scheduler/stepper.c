@@ -4,7 +4,7 @@
 #include "scheduler/chores.h"
 #include "scheduler/courier/courier.h"
 #include "scheduler/dispatch.h"
-#include "scheduler/issue.h"
+#include "scheduler/mover.h"
 #include "scheduler/trace/trace.h"
 #include "support/random.h"
 

@@ -3,17 +3,16 @@
 #include "scheduler/body.h"
 #include "scheduler/chores.h"
 #include "scheduler/courier/courier.h"
+#include "scheduler/courier/stand_in.h"
 #include "scheduler/prepare.h"
 #include "scheduler/trace/trace.h"
 #include "support/heap.h"
 
 #include <math.h>
-#include <sched.h>
 
 static const double TINY_BODY_SECONDS = 0.5e-6;
 static const double RACING_SECONDS_PER_TASK = 2e-6;
 static const double SEARCH_SECONDS = 50e-6;
-static const double SEARCH_SECONDS_ABROAD = 500e-6;
 static const double TINY_SEARCH_PAUSE = 2e-6;
 static const double WATCH_NAP = 200e-6;
 
@@ -68,20 +67,6 @@ static void run_chores(struct scheduler *scheduler)
     workers->looking++;
 }
 
-/* Moving large data may take long too. */
-static bool stand_in_for_courier(struct scheduler *scheduler)
-{
-    struct workers *workers = &scheduler->workers;
-    struct courier *courier = scheduler->courier;
-    bool may_take_long = courier->transfers || (courier->ready.count && workers->ready.count);
-    workers->looking -= may_take_long;
-    if (may_take_long && workers->ready.count)
-        workers_call(workers);
-    bool progressed = courier_step(courier);
-    workers->looking += may_take_long;
-    return progressed;
-}
-
 /* A parcel that is ready goes at once. News can wait while there are tiny tasks to do. */
 static void run_errands(struct scheduler *scheduler)
 {
@@ -90,7 +75,7 @@ static void run_errands(struct scheduler *scheduler)
     if (!courier->ready.count && workers->ready.count && bodies_are_tiny(workers))
         return;
     do {
-        stand_in_for_courier(scheduler);
+        stand_in_step(scheduler);
         run_chores(scheduler);
     } while (courier->ready.count && !courier->role.taken);
 }
@@ -177,27 +162,6 @@ static bool search(struct scheduler *scheduler)
     return found;
 }
 
-/* The same as the courier, so that news from another rank needs no other thread. A rank may have
- * one core for all its threads, so it soon begins to yield. */
-static bool search_abroad(struct scheduler *scheduler)
-{
-    const struct workers *workers = &scheduler->workers;
-    double started = clock_seconds();
-    double spent = 0;
-    while (spent < SEARCH_SECONDS_ABROAD) {
-        if (stand_in_for_courier(scheduler) || workers->ready.count || scheduler->chores.count ||
-            inbox_mail(&scheduler->inbox))
-            return true;
-        if (spent > SEARCH_SECONDS || scheduler->courier->role.taken) {
-            scheduler_unlock(scheduler);
-            sched_yield();
-            scheduler_lock(scheduler);
-        }
-        spent = clock_seconds() - started;
-    }
-    return false;
-}
-
 static bool is_surplus(const struct workers *workers)
 {
     return bodies_are_tiny(workers) && workers->looking > 1;
@@ -219,7 +183,7 @@ static void work(struct worker *worker)
                 break;
         } else if (hopeful && !is_surplus(workers)) {
             bool abroad = courier_expects_news(scheduler->courier) && workers->looking == 1;
-            hopeful = abroad ? search_abroad(scheduler) : search(scheduler);
+            hopeful = abroad ? stand_in_search(scheduler) : search(scheduler);
         } else {
             break;
         }

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 /* Those of a draft that has been read whole. */
-#define EACH_DEP(dep, draft)                         \
+#define EACH_DRAFT_DEP(dep, draft)                   \
     for (const berth_dep *dep = (draft)->desc->deps; \
          (dep) && (dep) < (draft)->desc->deps + (draft)->desc->dep_count; (dep)++)
 
@@ -20,7 +20,7 @@ static berth_status check_contribution(const struct draft *draft, const berth_da
     if (!data->reduction)
         return reduce_refuse_for_no_reducer(data);
     size_t mentions = 0;
-    EACH_DEP(dep, draft)
+    EACH_DRAFT_DEP(dep, draft)
         mentions += dep->data == data;
     return mentions == 1 ? BERTH_OK
                          : FAIL(BERTH_ERROR_INVALID, "it is reduced into, but is named again");
@@ -76,7 +76,7 @@ static berth_status find_gist(const struct draft *draft, struct gist *gist)
     if (desc->rank_plus_one)
         gist->rank = (int)desc->rank_plus_one - 1;
     if (gist->reduces)
-        EACH_DEP(dep, draft)
+        EACH_DRAFT_DEP(dep, draft)
             if (dep->mode == BERTH_REDUCE && check_contribution(draft, dep->data) != BERTH_OK)
                 return draft_refuse_dep((size_t)(dep - desc->deps), dep->data, BERTH_ERROR_INVALID);
     return BERTH_OK;
@@ -84,7 +84,7 @@ static berth_status find_gist(const struct draft *draft, struct gist *gist)
 
 static berth_status send_inputs(struct cluster *cluster, const struct draft *draft, int rank)
 {
-    EACH_DEP(dep, draft) {
+    EACH_DRAFT_DEP(dep, draft) {
         if (dep->mode == BERTH_REDUCE) {
             TRY(partials_join(cluster, dep->data, rank));
             continue;
@@ -121,7 +121,7 @@ static berth_status play(struct cluster *cluster, const struct draft *draft,
     else
         atomic_store_explicit(&cluster->tasks_foreign, cluster->tasks_foreign + 1,
                               memory_order_relaxed);
-    EACH_DEP(dep, draft)
+    EACH_DRAFT_DEP(dep, draft)
         if (dep->mode != BERTH_READ && dep->mode != BERTH_REDUCE)
             TRY(copies_note_write(cluster, dep->data, rank, draft->desc->priority));
     return BERTH_OK;

@@ -1,1 +1,1 @@
-sources += files('ballot.c', 'courier.c', 'journal.c', 'parcel.c', 'wire.c')
+sources += files('ballot.c', 'courier.c', 'journal.c', 'parcel.c', 'stand_in.c', 'wire.c')
