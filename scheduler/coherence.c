@@ -222,10 +222,11 @@ void coherence_commit_whole(struct scheduler *scheduler, berth_task *task, struc
     EACH_ACCESS(access, task) {
         struct region *region = &access->data->first_region;
         access->doubted_writer = 0;
-        /* Only a second region would take memory. */
+        /* Only a second doubt would take memory. */
         if (access_reads(access) && region->doubt.devices)
             doubts_note(scheduler, access, region->doubt);
-        if (!access_writes(access))
+        /* Another reader may have cut the datum since it joined. The pieces share its doubt. */
+        for (; region && !access_writes(access); region = region->next)
             stamp_extend(scheduler, &region_replica(region, access->memory)->read[0], when);
     }
     EACH_ACCESS(access, task) {

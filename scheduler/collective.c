@@ -111,7 +111,7 @@ static berth_status launch_member(struct op *op)
 {
     struct device *device = op->stream->gpu->device;
     TRY(device_enter_insisting(device));
-    berth_status status = issue_launch(op->stream, op->launch.task, &op->launch.failure);
+    berth_status status = issue_launch(op->stream, op->launch.task, NULL, &op->launch.failure);
     device_leave(device);
     return status;
 }

@@ -15,7 +15,7 @@ static const uint64_t ELSEWHERE = UINT64_MAX;
 
 struct convoy {
     struct gpu *gpu;
-    struct stint stint;
+    double launch_seconds; /* of its first task */
     unsigned count;
     berth_task *tasks[HANDFUL];
 };
@@ -23,6 +23,11 @@ struct convoy {
 static struct stream *stream_of(const berth_task *task)
 {
     return CONTAINER(task->venue, struct stream, venue);
+}
+
+static bool is_in_convoy_of(const struct gpu *gpu, const berth_task *task)
+{
+    return task->in_convoy && task->device == gpu->ordinal;
 }
 
 static uint64_t unsettled_lanes(const struct gpu *gpu, struct stamp stamp)
@@ -62,7 +67,7 @@ static struct stream *stream_for(struct gpu *gpu, const berth_task *task)
     EACH_ACCESS(access, task) {
         const struct replica *replica = current_replica(gpu, access);
         const struct access *previous = CONTAINER(access->link.previous, struct access, link);
-        if (!replica || (previous && !access_task(previous)->in_convoy))
+        if (!replica || (previous && !is_in_convoy_of(gpu, access_task(previous))))
             return NULL;
         uses = stamp_join(uses, access_writes(access) ? replica_uses(replica) : replica->written);
         /* Even readers keep to one lane, so that the last stands for them all. */
@@ -109,14 +114,16 @@ static unsigned launch(struct convoy *convoy, struct failure **failure)
 {
     struct gpu *gpu = convoy->gpu;
     unsigned launched = 0;
-    if (!issue_begin(gpu, &convoy->stint, true))
+    bool visiting;
+    if (!issue_begin(gpu, &visiting))
         return 0;
     while (launched < convoy->count && !*failure && !gpu->scheduler->fault) {
+        double *seconds = launched ? NULL : &convoy->launch_seconds;
         berth_task *task = convoy->tasks[launched++];
-        if (issue_launch(stream_of(task), task, failure) != BERTH_OK)
+        if (issue_launch(stream_of(task), task, seconds, failure) != BERTH_OK)
             issue_declare_fault(gpu->scheduler);
     }
-    issue_end(gpu, &convoy->stint, launched);
+    issue_end(gpu, visiting);
     gpu->issued_at = machine_now(gpu->scheduler->machine);
     return launched;
 }
@@ -159,9 +166,7 @@ bool convoy_run(struct gpu *gpu)
         scheduler->agenda.crowded || scheduler->outside_count || scheduler->tracer ||
         scheduler->fault)
         return false;
-    struct convoy convoy;
-    convoy.gpu = gpu;
-    convoy.count = 0;
+    struct convoy convoy = {.gpu = gpu};
     gather(&convoy, task_of(job_queue_peek(&gpu->ready)));
     if (!convoy.count)
         return false;
@@ -177,6 +182,6 @@ bool convoy_run(struct gpu *gpu)
     for (unsigned i = 0; i < launched; i++)
         commit(gpu, convoy.tasks[i], i + 1 == launched ? failure : NULL);
     gpu_count_launches(gpu, launched);
-    pace_note_launches(&gpu->pace, convoy.stint.launch_seconds);
+    pace_note_launch(&gpu->pace, convoy.launch_seconds);
     return true;
 }

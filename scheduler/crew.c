@@ -16,28 +16,26 @@ static void await_ring(struct bell *bell)
 static void take_lanes(struct crew *crew)
 {
     for (uint64_t left; (left = crew->unclaimed);) {
-        uint64_t lane = BIT(lowest_bit(left));
+        /* Copies and urgent tasks have the highest. */
+        unsigned highest = 63 - (unsigned)__builtin_clzll(left);
+        uint64_t lane = BIT(highest);
         if (!(atomic_fetch_and(&crew->unclaimed, ~lane) & lane))
             continue;
-        crew->work(crew->batch, lowest_bit(lane));
+        crew->work(crew->batch, highest);
         if (atomic_fetch_and(&crew->unfinished, ~lane) == lane)
             bell_ring(&crew->finished);
     }
 }
 
-/* One that cannot make the device current leaves the lanes to the others. */
 static void *launcher_main(void *argument)
 {
     struct launcher *launcher = argument;
     struct crew *crew = launcher->crew;
     captures_disregard(crew->device->driver);
-    if (device_enter(crew->device) != BERTH_OK)
-        return NULL;
     while (!crew->stopping) {
         take_lanes(crew);
         await_ring(&launcher->bell);
     }
-    device_leave(crew->device);
     return NULL;
 }
 
@@ -51,23 +49,21 @@ static void start_another(struct crew *crew)
     crew->started++;
 }
 
-unsigned crew_share(struct crew *crew, uint64_t lanes, lane_work *work, void *batch)
+void crew_share(struct crew *crew, uint64_t lanes, lane_work *work, void *batch)
 {
     uint64_t wanted = min_u64((unsigned)__builtin_popcountll(lanes), crew->size) - 1;
     if (crew->started < wanted)
         start_another(crew);
-    unsigned helpers = (unsigned)min_u64(wanted, crew->started);
 
     crew->work = work;
     crew->batch = batch;
     crew->unfinished = lanes;
     crew->unclaimed = lanes;
-    for (unsigned i = 0; i < helpers; i++)
+    for (unsigned i = 0; i < min_u64(wanted, crew->started); i++)
         bell_ring(&crew->launchers[i].bell);
     take_lanes(crew);
     while (crew->unfinished)
         await_ring(&crew->finished);
-    return helpers + 1;
 }
 
 void crew_stop(struct crew *crew)

@@ -14,7 +14,6 @@ enum {
     MOST_LAUNCHERS = ORDINARY_LANES
 };
 
-/* Runs with the device current. */
 typedef void lane_work(void *batch, unsigned lane);
 
 /* Set `device` and `size`, and zero the rest. Threads start when they are first needed. */
@@ -35,8 +34,8 @@ struct crew {
     atomic_bool stopping;
 };
 
-/* Blocks until the work has been done for each lane. Returns how many threads were called on. */
-unsigned crew_share(struct crew *crew, uint64_t lanes, lane_work *work, void *batch);
+/* Blocks until the work has been done for each lane. */
+void crew_share(struct crew *crew, uint64_t lanes, lane_work *work, void *batch);
 
 void crew_stop(struct crew *crew);
 

@@ -133,7 +133,9 @@ static bool batch_goes_on(const struct gpu *gpu, const berth_task *last)
 static bool plan_batch(struct gpu *gpu)
 {
     unsigned taken = 0;
-    unsigned most = gpu->pace.shares ? SHARED_BATCH : BRIEF_BATCH;
+    unsigned most = BRIEF_BATCH;
+    if (gpu->pace.shares && gpu->ready.count > 1)
+        most = pace_wants_sample(&gpu->pace) ? 1 : SHARED_BATCH;
     for (berth_task *task; taken < most && (task = take_ready(gpu));) {
         taken++;
         if (task_launch(task)) {

@@ -42,15 +42,27 @@ void issue_declare_fault(struct scheduler *scheduler)
     scheduler_unlock(scheduler);
 }
 
+/* A replay's launch says nothing of what a body takes. */
+static struct failure *launch_here(const struct device *device, berth_task *task, double *seconds)
+{
+    if (task_launch(task))
+        return launch_issue(device, task);
+    double began = seconds ? clock_seconds() : 0;
+    struct failure *failure = body_launch(device, task);
+    if (seconds)
+        *seconds = clock_seconds() - began;
+    return failure;
+}
+
 static inline berth_status launch(struct stream *stream, berth_task *task, struct lap *lap,
-                                  struct failure **failure)
+                                  double *seconds, struct failure **failure)
 {
     bool elsewhere = task->venue != stream->current;
     if (elsewhere)
         TRY(lane_visit(stream, task->venue));
     if (lap)
         stopwatch_click(stream->gpu, lap, 0, task->venue->stream);
-    *failure = (task_launch(task) ? launch_issue : body_launch)(stream->gpu->device, task);
+    *failure = launch_here(stream->gpu->device, task, seconds);
     if (lap)
         stopwatch_click(stream->gpu, lap, 1, task->venue->stream);
     if (elsewhere)
@@ -59,9 +71,10 @@ static inline berth_status launch(struct stream *stream, berth_task *task, struc
     return lost ? BERTH_ERROR_DEVICE_FAULT : BERTH_OK;
 }
 
-berth_status issue_launch(struct stream *stream, berth_task *task, struct failure **failure)
+berth_status issue_launch(struct stream *stream, berth_task *task, double *seconds,
+                          struct failure **failure)
 {
-    return launch(stream, task, NULL, failure);
+    return launch(stream, task, NULL, seconds, failure);
 }
 
 static berth_status execute(struct gpu *gpu, struct op *op)
@@ -87,7 +100,8 @@ static berth_status execute(struct gpu *gpu, struct op *op)
         return BERTH_OK;
     }
     default:
-        return launch(op->stream, op->launch.task, op->launch.lap, &op->launch.failure);
+        return launch(op->stream, op->launch.task, op->launch.lap, op->launch.seconds,
+                      &op->launch.failure);
     }
 }
 
@@ -99,24 +113,19 @@ static berth_status execute_traced(struct gpu *gpu, struct op *op)
     return status;
 }
 
-bool issue_begin(struct gpu *gpu, struct stint *stint, bool timed)
+bool issue_begin(struct gpu *gpu, bool *visiting)
 {
-    *stint = (struct stint){.visiting = !device_is_current(gpu->device), .threads = 1};
-    if (stint->visiting && device_enter_insisting(gpu->device) != BERTH_OK) {
-        issue_declare_fault(gpu->scheduler);
-        return false;
-    }
-    if (timed && gpu->crew.size > 1 && !gpu->scheduler->crews_are_fixed)
-        stint->began = clock_seconds();
-    return true;
+    *visiting = !device_is_current(gpu->device);
+    if (!*visiting || device_enter_insisting(gpu->device) == BERTH_OK)
+        return true;
+    issue_declare_fault(gpu->scheduler);
+    return false;
 }
 
-void issue_end(struct gpu *gpu, struct stint *stint, unsigned launches)
+void issue_end(struct gpu *gpu, bool visiting)
 {
-    if (stint->visiting)
+    if (visiting)
         device_leave(gpu->device);
-    if (stint->began > 0 && launches)
-        stint->launch_seconds = (clock_seconds() - stint->began) * stint->threads / launches;
 }
 
 /* Operations that can be issued now. */
@@ -125,17 +134,23 @@ struct batch {
     struct queue ops;
     uint64_t lanes;
     unsigned launches;
+    struct op *last_launch;
+    double launch_seconds; /* of that one */
     bool marks;
-    bool serial; /* some must not overlap those of other lanes */
+    bool serial; /* it is not for a crew */
 };
 
 static void execute_lanes(const struct batch *batch, uint64_t lanes)
 {
     struct gpu *gpu = batch->gpu;
+    bool visiting;
+    if (!issue_begin(gpu, &visiting))
+        return;
     QUEUE_EACH(op, &batch->ops, struct op, node)
         if ((lanes & BIT(op->stream->lane)) &&
             (op->activity ? execute_traced(gpu, op) : execute(gpu, op)) != BERTH_OK)
             issue_declare_fault(gpu->scheduler);
+    issue_end(gpu, visiting);
 }
 
 static void execute_lane(void *batch, unsigned lane)
@@ -143,17 +158,18 @@ static void execute_lane(void *batch, unsigned lane)
     execute_lanes(batch, BIT(lane));
 }
 
-static void execute_all(struct batch *batch, bool shared, struct stint *stint)
+/* Threads slow each other down, so only a launch that is made alone is timed. */
+static void execute_all(struct batch *batch)
 {
     struct gpu *gpu = batch->gpu;
     bool timed = batch->marks || ++gpu->batches % BATCHES_PER_CLOCK == 0;
-    if (!issue_begin(gpu, stint, timed))
-        return;
-    if (shared && !batch->serial && batch->launches > 1)
-        stint->threads = crew_share(&gpu->crew, batch->lanes, execute_lane, batch);
-    else
+    if (!batch->serial && batch->launches > 1) {
+        crew_share(&gpu->crew, batch->lanes, execute_lane, batch);
+    } else {
+        if (timed && batch->last_launch)
+            batch->last_launch->launch.seconds = &batch->launch_seconds;
         execute_lanes(batch, batch->lanes);
-    issue_end(gpu, stint, batch->launches);
+    }
     if (timed)
         gpu->issued_at = machine_now(gpu->scheduler->machine);
 }
@@ -175,6 +191,8 @@ static void add_launch(struct batch *batch, struct op *op)
     struct gpu *gpu = batch->gpu;
     const berth_task *task = op->launch.task;
     op->launch.lap = gpu->launched_brief || task_launch(task) ? NULL : stopwatch_choose(gpu, op);
+    op->launch.seconds = NULL;
+    batch->last_launch = op;
     batch->launches++;
     /* Lanes share the event that carries them to other streams. */
     batch->serial |= task->venue != &op->stream->venue || task_launch(task);
@@ -182,7 +200,7 @@ static void add_launch(struct batch *batch, struct op *op)
 
 static struct batch take_issuable(struct gpu *gpu)
 {
-    struct batch batch = {.gpu = gpu};
+    struct batch batch = {.gpu = gpu, .serial = !gpu->pace.shares};
     struct queue *outbox = &gpu->dispatcher.outbox;
     for (struct op *op; (op = CONTAINER(outbox->first, struct op, node)) && !must_wait(gpu, op);) {
         if (op->type == OP_LAUNCH)
@@ -227,12 +245,10 @@ static bool issue_batch(struct gpu *gpu)
     struct batch batch = take_issuable(gpu);
     if (!batch.ops.first)
         return false;
-    bool shared = gpu->pace.shares;
-    struct stint stint;
     scheduler_unlock(gpu->scheduler);
-    execute_all(&batch, shared, &stint);
+    execute_all(&batch);
     scheduler_lock(gpu->scheduler);
-    pace_note_launches(&gpu->pace, stint.launch_seconds);
+    pace_note_launch(&gpu->pace, batch.launch_seconds);
     for (struct op *op; (op = QUEUE_POP(&batch.ops, struct op, node));)
         issue_note_done(gpu, op);
     return true;

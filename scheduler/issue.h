@@ -9,23 +9,16 @@ bool issue_outbox(struct gpu *gpu);
 
 /* For whoever carries out an operation in place of issue_outbox. The first two are called without
  * the lock, and a launch with its device current. One that returns a failure has lost the device.
- */
-berth_status issue_launch(struct stream *stream, berth_task *task, struct failure **failure);
+ * `seconds`, unless it is null, gets the time that the launch took. */
+berth_status issue_launch(struct stream *stream, berth_task *task, double *seconds,
+                          struct failure **failure);
 void issue_declare_fault(struct scheduler *scheduler);
 void issue_note_done(struct gpu *gpu, struct op *op);
 
-/* A spell of such calls. */
-struct stint {
-    bool visiting;
-    unsigned threads;
-    double began;
-    double launch_seconds; /* for pace_note_launches */
-};
-
-/* Call these without the lock. The first makes the device current, and returns false if that has
- * lost it. */
-bool issue_begin(struct gpu *gpu, struct stint *stint, bool timed);
-void issue_end(struct gpu *gpu, struct stint *stint, unsigned launches);
+/* These go round such calls, without the lock. The first makes the device current, and returns
+ * false if that has lost it. */
+bool issue_begin(struct gpu *gpu, bool *visiting);
+void issue_end(struct gpu *gpu, bool visiting);
 
 /* Call these without the lock, with the device current. Where CUDA refuses an event, they keep the
  * order by waiting on the host instead, so a failure means that the device is lost. */

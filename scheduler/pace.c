@@ -10,7 +10,8 @@ enum {
     SHORTEST_RUN = 64,
     MOST_SETBACKS = 6,
     FORGIVING_RUNS = 16,
-    CONVINCING_BATCHES = 8
+    CONVINCING_SAMPLES = 8,
+    BATCHES_PER_SAMPLE = 8
 };
 
 static uint64_t kind_bit(const berth_task *task)
@@ -52,14 +53,19 @@ void pace_note_lag(struct pace *pace, double seconds, uint64_t tick)
     pace->setbacks = setbacks;
 }
 
-void pace_note_launches(struct pace *pace, double seconds)
+void pace_note_launch(struct pace *pace, double seconds)
 {
-    if (seconds <= 0)
+    if (!pace->adapts || seconds <= 0)
         return;
     if (seconds > SLOW_LAUNCH)
-        pace->slow_batches += pace->slow_batches < CONVINCING_BATCHES;
+        pace->slow_launches += pace->slow_launches < CONVINCING_SAMPLES;
     else
-        pace->slow_batches -= pace->slow_batches > 0;
-    if (pace->slow_batches == 0 || pace->slow_batches == CONVINCING_BATCHES)
-        pace->shares = pace->slow_batches;
+        pace->slow_launches -= pace->slow_launches > 0;
+    if (pace->slow_launches == 0 || pace->slow_launches == CONVINCING_SAMPLES)
+        pace->shares = pace->slow_launches;
+}
+
+bool pace_wants_sample(struct pace *pace)
+{
+    return pace->adapts && ++pace->shared_batches % BATCHES_PER_SAMPLE == 0;
 }

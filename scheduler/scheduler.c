@@ -102,10 +102,10 @@ berth_status scheduler_start(struct scheduler *scheduler, const struct scheduler
     TRY(workers_start(scheduler, options->cores));
     if (machine->stepped)
         return BERTH_OK;
-    scheduler->crews_are_fixed = options->launchers;
     EACH_BIT(device, scheduler->devices) {
         struct gpu *gpu = &scheduler->gpus[device];
         gpu->crew = (struct crew){.device = gpu->device, .size = crew_size(gpu->device, options)};
+        gpu->pace.adapts = !options->launchers && gpu->crew.size > 1;
         gpu->pace.shares = options->launchers && gpu->crew.size > 1;
         TRY(device_threads_start(gpu));
     }

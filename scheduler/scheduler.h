@@ -76,7 +76,6 @@ struct scheduler {
     uint64_t smallest_budget;
     uint64_t pin_cap;
     unsigned compute_lanes;
-    bool crews_are_fixed; /* by a setting, so launches need no timing */
     bool runs_twins;
     bool has_graphs, auto_replay;
     void (*forget)(berth_data *data);

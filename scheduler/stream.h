@@ -72,7 +72,8 @@ struct op {
         struct {
             berth_task *task;
             struct failure *failure;
-            struct lap *lap; /* the issuer's: if it is timed */
+            struct lap *lap; /* the issuer's: if it is timed on the device */
+            double *seconds; /* and on the host */
         } launch;
         struct {
             struct box_copy box;

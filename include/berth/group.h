@@ -23,8 +23,9 @@ BERTH_API berth_status berth_group_wait_for(berth_group *group, double seconds);
 /* The same without blocking. */
 BERTH_API berth_status berth_group_test(berth_group *group);
 
-/* Skips the group's tasks that have not started, which spoils what they write. Tasks put in the
- * group later run as usual. Does not block. */
+/* Skips the group's tasks that have not started, which spoils what they write. The few dozen
+ * that a device is being handed count as started. Tasks put in the group later run as usual. Does
+ * not block. */
 BERTH_API berth_status berth_group_cancel(berth_group *group);
 
 #endif

@@ -1,7 +1,7 @@
 /* Long runs of brief tasks, which go in convoys. */
 #include "support/random.h"
+#include "tests/fixtures/arrays.h"
 #include "tests/fixtures/runner.h"
-#include "tests/fixtures/tasks.h"
 #include "tests/scheduler/insight.h"
 
 #include <stdatomic.h>
@@ -37,10 +37,10 @@ struct cell {
 };
 
 /* Slow launches would be left to a crew, and no task is brief under a seed that adds stalls. */
-static void start(struct rig *rig, struct cell *cells)
+static void start(struct rig *rig, uint64_t streams, struct cell *cells)
 {
     rig_reset(rig, 0);
-    RIG_START(rig, .launchers = 1, .auto_replay = BERTH_OFF);
+    RIG_START(rig, .streams = streams, .launchers = 1, .auto_replay = BERTH_OFF);
     can_count = !(rig->backend & ON_THREADED);
     convoyed = 0;
     for (struct cell *cell = cells; cell < cells + DATA; cell++) {
@@ -96,7 +96,7 @@ static bool submit_some_task(struct rig *rig, struct cell *cells, uint64_t *rand
 TEST(convoys_give_the_results_and_failures_of_a_serial_run, ON_GPUS)
 {
     struct cell cells[DATA];
-    start(rig, cells);
+    start(rig, 0, cells);
     uint64_t random = 1;
     uint64_t rounds = scaled(3);
     for (uint64_t round = 0; round < rounds; round++) {
@@ -125,7 +125,7 @@ static void add_to_two_chains(struct rig *rig, struct cell *cells, int count, in
 TEST(a_body_that_fails_in_a_convoy_stops_only_what_follows_from_it, ON_GPUS)
 {
     struct cell cells[DATA];
-    start(rig, cells);
+    start(rig, 0, cells);
     add_to_two_chains(rig, cells, 2000, 1900);
     EXPECT_ERROR(berth_context_wait(rig->context), BERTH_ERROR_TASK, "told to fail");
     cells[0].spoiled = true;
@@ -143,7 +143,7 @@ TEST(the_rest_of_a_convoy_goes_on_after_a_launch_is_refused, ON_H100X1)
     unsigned refusals = 0;
     for (uint64_t nth = 900; nth < 940; nth += 3) {
         struct cell cells[DATA];
-        start(rig, cells);
+        start(rig, 0, cells);
         EXPECT_OK(berth_context_wait(rig->context));
         add_to_two_chains(rig, cells, 1000, -1);
         EXPECT_OK(berth_sim_fail_call(rig->machine, nth));
@@ -157,4 +157,96 @@ TEST(the_rest_of_a_convoy_goes_on_after_a_launch_is_refused, ON_H100X1)
         EXPECT_EQ(rig_counters(rig).tasks_failed, 1);
     }
     EXPECT_AT_LEAST(refusals, 10);
+}
+
+/* Stands for another thread, which acts while a convoy is being launched. */
+static struct {
+    struct rig *rig;
+    struct cell cells[DATA];
+    void (*act)(struct rig *rig, struct cell *cells);
+    CUresult (*launch_twin)(CUstream stream, const struct twin *twin);
+} meddler;
+
+static const berth_kind watched = {.name = "watched", .cuda = count_on_cuda, .cpu = count_on_cpu};
+
+static CUresult meddle(CUstream stream, const struct twin *twin)
+{
+    if (twin->name == watched.name) {
+        EXPECT(is_in_convoy(twin->argument));
+        meddler.act(meddler.rig, meddler.cells);
+    }
+    return meddler.launch_twin(stream, twin);
+}
+
+static struct cell *start_meddling(struct rig *rig, uint64_t streams,
+                                   void (*act)(struct rig *, struct cell *))
+{
+    start(rig, streams, meddler.cells);
+    meddler.rig = rig;
+    meddler.act = act;
+    meddler.launch_twin = rig->driver->hooks.launch_twin;
+    rig->driver->hooks.launch_twin = meddle;
+    return meddler.cells;
+}
+
+/* Enough to be taken for brief. */
+static void warm_up(struct rig *rig, struct cell *cell, int device)
+{
+    for (int i = 0; i < 600; i++, cell->value++)
+        ADD(rig, 1, .kind = &counted, .on = berth_exec_device(device),
+            BERTH_DEPS(berth_update(cell->data)));
+}
+
+static void read_on_the_first_device(struct rig *rig, struct cell *cells)
+{
+    berth_group *group = new_group(rig);
+    warm_up(rig, &cells[0], 0);
+    ADD(rig, 0, .kind = &counted, .on = berth_exec_device(0), .group = group,
+        BERTH_DEPS(berth_update(cells[0].data), berth_read(cells[2].data)));
+    cells[0].value += cells[2].value;
+    EXPECT_STATUS(berth_group_wait_for(group, 0.1), BERTH_NOT_READY);
+}
+
+TEST(a_convoy_does_not_follow_that_of_another_device, ON_H100X8)
+{
+    struct cell *cells = start_meddling(rig, 1, read_on_the_first_device);
+    EXPECT_OK(berth_data_prefetch(cells[2].data, berth_place_device(1)));
+    EXPECT_OK(berth_context_wait(rig->context));
+    warm_up(rig, &cells[1], 1);
+    cells[2].value = 7 + cells[1].value;
+    ADD(rig, 7, .kind = &watched, .on = berth_exec_device(1),
+        BERTH_DEPS(berth_update(cells[2].data), berth_read(cells[1].data)));
+    EXPECT_OK(berth_context_wait(rig->context));
+    EXPECT_EQ(cells[0].value, 1207);
+    expect_cell(&cells[0]);
+}
+
+static void cut_and_overwrite(struct rig *rig, struct cell *cells)
+{
+    berth_group *group = new_group(rig);
+    for (uint64_t half = 0; half < 2; half++) {
+        berth_box box = {.rank = 1, .origin = {half * WORDS / 2}, .extent = {WORDS / 2}};
+        ADD(rig, 0, .on = berth_exec_host(), .group = group,
+            BERTH_DEPS(berth_within(berth_read(cells[2].data), &box)));
+        EXPECT_OK(berth_group_wait(group));
+    }
+    for (uint64_t half = 0; half < 2; half++) {
+        berth_box box = {.rank = 1, .origin = {half * WORDS / 2}, .extent = {WORDS / 2}};
+        ADD(rig, 9, .on = berth_exec_device(0),
+            BERTH_DEPS(berth_within(berth_write(cells[2].data), &box)));
+    }
+}
+
+/* The simulator reports a race if not. */
+TEST(a_convoys_read_counts_for_a_datum_that_is_cut_meanwhile, ON_H100X1)
+{
+    struct cell *cells = start_meddling(rig, 0, cut_and_overwrite);
+    cells[2].data = new_array(rig, "cut");
+    ADD(rig, 7, .on = berth_exec_device(0), BERTH_DEPS(berth_write(cells[2].data)));
+    EXPECT_VALUE(cells[2].data, 7);
+    warm_up(rig, &cells[0], 0);
+    ADD(rig, 0, .kind = &watched, .on = berth_exec_device(0),
+        BERTH_DEPS(berth_read(cells[2].data), berth_read(cells[0].data)));
+    EXPECT_OK(berth_context_wait(rig->context));
+    EXPECT_VALUE(cells[2].data, 9);
 }
