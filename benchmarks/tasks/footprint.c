@@ -156,7 +156,7 @@ static void survey_heap(survey *self)
     report_open(out, "bytes");
     report_against(out, "pending_task", task, small_enough);
     report_against(out, "wrapped_datum", datum.wrapped, small_enough);
-    report_against(out, "used_datum", datum.used, small_enough);
+    report_against(out, "used_datum", datum.used, (target){0});
     report_close(out);
     report_open(out, "steady_allocations");
     report_count(out, "tasks", self->tasks);
