@@ -16,3 +16,12 @@ test(
   protocol: 'tap',
   timeout: 300,
 )
+
+test(
+  'benchmark-tables',
+  find_program('tables.py'),
+  args: meson.project_build_root(),
+  depends: [benchmark_programs, berth_info],
+  protocol: 'tap',
+  timeout: 300,
+)

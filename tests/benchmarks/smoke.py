@@ -481,13 +481,14 @@ def test_refusals(stage: Stage) -> None:
         assert not output, output
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(module: dict[str, Any]) -> int:
+    """Runs the tests among a module's globals."""
+    parser = argparse.ArgumentParser(description=module["__doc__"])
     parser.add_argument("build", type=Path)
     parser.add_argument("--sanitized", action="store_true")
     options = parser.parse_args()
 
-    tests = {name[5:]: test for name, test in globals().items() if name.startswith("test_")}
+    tests = {name[5:]: test for name, test in module.items() if name.startswith("test_")}
     print(f"1..{len(tests)}")
     status = 0
     for number, (name, test) in enumerate(tests.items(), 1):
@@ -505,4 +506,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(globals()))

@@ -156,7 +156,11 @@ BENCHMARKS = {
         {
             "GCC": ("gcc", "-dumpfullversion"),
             "LLVM": ("clang", "-dumpversion"),
-            "StarPU": ("sh", "-c", "for v in 4 3; do pkg-config --modversion starpu-1.$v; done; true"),
+            "StarPU": (
+                "sh",
+                "-c",
+                "for v in 4 3; do pkg-config --modversion starpu-1.$v; done; true",
+            ),
         },
     ),
     "cpu-tracing": Benchmark(Needs.CPUS, tracing_runs("--sections=cpu"), [tasks.cpu_tracing]),

@@ -31,7 +31,7 @@ def kernel_targets(way: str, who: str) -> Iterator[Target]:
 def footprint_targets(kind: str, path: str) -> list[Target]:
     return [
         Target(
-            f"{kind} tasks: heap allocations in steady submission",
+            f"{kind} tasks: heap allocations by a thread that submits steadily",
             "exactly 0",
             at(f"{path} heap steady_allocations by_caller"),
         ),

@@ -1,13 +1,15 @@
 """Bar charts of the headline figures, which are read from the tables of the performance page."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 from matplotlib.figure import Figure
+from performance.cells import NOT_RUN
+from performance.page import Page
 
 
 class Panel(NamedTuple):
     title: str
+    table: str
     column: str
     rows: dict[str, str]  # each bar's label, and the first cell of its row
 
@@ -15,11 +17,13 @@ class Panel(NamedTuple):
 PANELS = [
     Panel(
         "An empty task in a chain, µs",
+        "gpu-tasks",
         "chain",
         {"Berth": "Empty, Berth", "CUDASTF": "Empty, CUDASTF"},
     ),
     Panel(
         "The same with one kernel, µs",
+        "gpu-tasks",
         "chain",
         {
             "Berth": "Kernel, Berth with a launch descriptor",
@@ -29,6 +33,7 @@ PANELS = [
     ),
     Panel(
         "Cholesky, n 24576, host to host, s",
+        "gpu-cholesky",
         "n 24576, tile 2048",
         {
             "Berth": "Berth",
@@ -39,24 +44,16 @@ PANELS = [
 ]
 
 
-def find_cell(page: Path, row: str, column: str) -> str:
-    """In the first table that has both."""
-    for block in page.read_text(encoding="utf-8").split("\n\n"):
-        table = [[cell.strip() for cell in line.split("|")[1:-1]] for line in block.splitlines()]
-        for cells in table:
-            if column in table[0] and cells[:1] == [row]:
-                return cells[table[0].index(column)]
-    raise ValueError(f'{page} has no table with a row "{row}" and a column "{column}"')
-
-
-def draw(page: Path) -> Figure:
+def draw(page: Page) -> Figure:
     figure = Figure(figsize=(9, 1.7), layout="constrained")
-    figure.suptitle("Time on one H100; shorter is better", x=0.005, ha="left")
+    gpu = page.hardware(PANELS[0].table).partition(",")[0]
+    figure.suptitle(f"Time on {gpu}; shorter is better", x=0.005, ha="left")
     for index, panel in enumerate(PANELS):
         axes = figure.add_subplot(1, len(PANELS), index + 1)
-        cells = [find_cell(page, row, panel.column) for row in panel.rows.values()]
+        cells = [page.row(panel.table, row)[panel.column] for row in panel.rows.values()]
+        lengths = [0 if cell == NOT_RUN else float(cell) for cell in cells]
         colours = ["#3b6fb6" if label == "Berth" else "#b4bac4" for label in panel.rows]
-        bars = axes.barh(list(panel.rows), [float(cell) for cell in cells], color=colours)
+        bars = axes.barh(list(panel.rows), lengths, color=colours)
         axes.bar_label(bars, cells, padding=3)
         axes.set_title(panel.title, loc="left", fontsize="medium")
         axes.set_ylim(max(len(each.rows) for each in PANELS) - 0.5, -0.5)

@@ -73,12 +73,14 @@ def window(reports: Report) -> Rows:
 
 def _footprint(title: str, got: Report) -> Rows:
     heap, sweep = got["heap"]["bytes"], got["live_data"]["all_in_order"]
+    allocations = got["heap"]["steady_allocations"]["by_all_threads"]
     weighed = {
         "pending_task": "Pending task",
         "wrapped_datum": "Wrapped datum",
         "used_datum": "Datum that a task has used",
     }
     columns = {name: f"{heap[key]['value']:,.0f} B" for key, name in weighed.items()} | {
+        "Allocations by any thread in 100,000 steady submissions": f"{allocations:,}",
         "A task, going over 10^4 live data": f"{median(sweep, '10000')} µs",
         "Over 10^6": f"{median(sweep, '1000000')} µs",
     }
