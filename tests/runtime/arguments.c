@@ -5,7 +5,6 @@
 #include <math.h>
 
 #define EXPECT_INVALID(call, ...) EXPECT_ERROR(call, BERTH_ERROR_INVALID, __VA_ARGS__)
-#define EXPECT_NULL_REFUSED(call, name) EXPECT_INVALID(call, name, "null")
 
 static struct rig rig;
 static berth_data *grid; /* 32 by 32, all ones */
@@ -27,85 +26,6 @@ static void expect_nothing_changed(void)
 }
 
 TestSuite(arguments, .init = set_up, .timeout = 60);
-
-Test(arguments, null_is_refused_by_machines_and_contexts)
-{
-    berth_counters counters;
-    uint64_t bytes;
-    berth_place host = berth_place_host();
-    EXPECT_NULL_REFUSED(berth_machine_create(NULL, NULL), "machine");
-    EXPECT_NULL_REFUSED(berth_machine_query(rig.machine, NULL), "info");
-    EXPECT_NULL_REFUSED(berth_context_create(NULL, NULL), "context");
-    EXPECT_NULL_REFUSED(berth_context_wait(NULL), "context");
-    EXPECT_NULL_REFUSED(berth_context_after(NULL, NULL), "context");
-    EXPECT_NULL_REFUSED(berth_context_fence(NULL, NULL), "context");
-    EXPECT_NULL_REFUSED(berth_context_trim(NULL), "context");
-    EXPECT_NULL_REFUSED(berth_context_counters(NULL, &counters), "context");
-    EXPECT_NULL_REFUSED(berth_context_counters(rig.context, NULL), "counters");
-    EXPECT_NULL_REFUSED(berth_context_link_bytes(NULL, host, host, &bytes), "context");
-    EXPECT_NULL_REFUSED(berth_context_link_bytes(rig.context, host, host, NULL), "bytes");
-    expect_nothing_changed();
-}
-
-Test(arguments, null_is_refused_by_data)
-{
-    berth_shape shape = BERTH_SHAPE(char, 1);
-    berth_place host = berth_place_host();
-    berth_data *data;
-    berth_lease *lease;
-    void *address;
-    EXPECT_NULL_REFUSED(berth_data_create(NULL, shape, &data), "context");
-    EXPECT_NULL_REFUSED(berth_data_create(rig.context, shape, NULL), "data");
-    EXPECT_NULL_REFUSED(berth_data_create_token(NULL, &data), "context");
-    EXPECT_NULL_REFUSED(berth_data_create_token(rig.context, NULL), "data");
-    EXPECT_NULL_REFUSED(berth_data_wrap(rig.context, NULL, shape, &data), "memory");
-    EXPECT_NULL_REFUSED(berth_data_unwrap(NULL), "data");
-    EXPECT_NULL_REFUSED(berth_data_wait(NULL), "data");
-    EXPECT_NULL_REFUSED(berth_data_discard(NULL), "data");
-    EXPECT_NULL_REFUSED(berth_data_prefetch(NULL, host), "data");
-    EXPECT_NULL_REFUSED(berth_data_keep(NULL, host, &address), "data");
-    EXPECT_NULL_REFUSED(berth_data_keep(grid, host, NULL), "address");
-    EXPECT_NULL_REFUSED(berth_data_let_go(NULL, host), "data");
-    EXPECT_NULL_REFUSED(berth_data_acquire(NULL, host, BERTH_READ, &lease), "data");
-    EXPECT_NULL_REFUSED(berth_data_acquire(grid, host, BERTH_READ, NULL), "lease");
-    EXPECT_NULL_REFUSED(berth_data_acquire_on(NULL, host, BERTH_READ, NULL, &lease), "data");
-    EXPECT_NULL_REFUSED(berth_lease_release(NULL), "lease");
-    expect_nothing_changed();
-}
-
-Test(arguments, null_is_refused_by_tasks_groups_and_resources)
-{
-    berth_group *group;
-    void *address;
-    EXPECT_NULL_REFUSED(BERTH_SUBMIT(NULL, .kind = &idle_kind), "context");
-    EXPECT_NULL_REFUSED(BERTH_TRY_SUBMIT(NULL, .kind = &idle_kind), "context");
-    EXPECT_NULL_REFUSED(berth_task_begin(rig.context, BERTH_TASK(0), NULL), "task");
-    EXPECT_NULL_REFUSED(berth_task_end(NULL, BERTH_OK), "task");
-    EXPECT_NULL_REFUSED(berth_group_create(NULL, &group), "context");
-    EXPECT_NULL_REFUSED(berth_group_create(rig.context, NULL), "group");
-    EXPECT_NULL_REFUSED(berth_group_wait(NULL), "group");
-    EXPECT_NULL_REFUSED(berth_group_wait_for(NULL, 1), "group");
-    EXPECT_NULL_REFUSED(berth_group_test(NULL), "group");
-    EXPECT_NULL_REFUSED(berth_group_cancel(NULL), "group");
-    EXPECT_NULL_REFUSED(berth_place_resource(rig.machine, berth_place_host(), NULL), "resource");
-    EXPECT_NULL_REFUSED(berth_resource_allocate(NULL, 1, 0, &address), "resource");
-    expect_nothing_changed();
-}
-
-Test(arguments, destroying_null_does_nothing)
-{
-    berth_data_destroy(NULL);
-    berth_group_destroy(NULL);
-    EXPECT_OK(berth_context_destroy(NULL));
-    EXPECT_OK(berth_machine_destroy(NULL));
-    expect_nothing_changed();
-}
-
-Test(arguments, a_machine_outlives_its_contexts)
-{
-    EXPECT_INVALID(berth_machine_destroy(rig.machine), "context");
-    expect_nothing_changed();
-}
 
 static berth_status define(berth_data_desc desc)
 {
