@@ -244,10 +244,13 @@ berth_status berth_context_trim(berth_context *context)
 {
     REQUIRE(context);
     TRY(check_may_block(__func__));
+    struct driver *driver = context->scheduler.machine->driver;
+    CUstreamCaptureMode mode = captures_disregard(driver);
     scheduler_lock(&context->scheduler);
     admit_mail(&context->scheduler);
     automatic_forget(&context->scheduler);
     scheduler_trim(&context->scheduler);
     scheduler_unlock(&context->scheduler);
+    captures_regard(driver, mode);
     return scheduler_check_fault(&context->scheduler);
 }

@@ -123,7 +123,7 @@ static berth_status end_member(berth_task *task, struct failure *failure, bool g
     if (in_callback())
         chores_delegate(scheduler);
     else
-        chores_run(scheduler);
+        chores_run_as_guest(scheduler);
     scheduler_unlock(scheduler);
     return scheduler_check_fault(scheduler);
 }

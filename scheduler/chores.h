@@ -19,6 +19,16 @@ static inline bool chores_run(struct scheduler *scheduler)
     return any;
 }
 
+/* The same on a caller's thread outside a wait, which is not yet exempt from captures. */
+static inline void chores_run_as_guest(struct scheduler *scheduler)
+{
+    if (!scheduler->chores.count)
+        return;
+    CUstreamCaptureMode mode = captures_disregard(scheduler->machine->driver);
+    chores_run_all(scheduler);
+    captures_regard(scheduler->machine->driver, mode);
+}
+
 /* Wakes a thread for chores that the caller must not run itself. Needs no lock. */
 static inline void chores_delegate(struct scheduler *scheduler)
 {

@@ -123,3 +123,22 @@ TEST(a_cuda_body_runs_in_the_context_of_its_stream, ON_CUDA)
     EXPECT_OK(berth_context_wait(rig->context));
     EXPECT_EQ(rig_counters(rig).tasks_on_device, 1);
 }
+
+/* In CUDA's global mode, an allocation or a wait on any thread would invalidate the capture. */
+TEST(a_capture_elsewhere_survives_the_chores_that_a_caller_runs, ON_GPUS)
+{
+    berth_stream captured = caller_stream(rig, 0);
+    berth_data *x = wrap_array(rig, MEMORY_PAGEABLE, 1).data;
+    berth_lease *lease = acquire(x, BERTH_UPDATE);
+    EXPECT_OK(berth_data_prefetch(x, berth_place_device(0)));
+    rig_counters(rig); /* which admits the prefetch */
+    CUgraph graph;
+    caller_enter(rig, 0);
+    EXPECT_CU(rig, StreamBeginCapture, captured, CU_STREAM_CAPTURE_MODE_GLOBAL);
+    EXPECT_OK(berth_lease_release(lease));
+    EXPECT_OK(berth_data_unwrap(x));
+    EXPECT_OK(berth_context_trim(rig->context));
+    EXPECT_CU(rig, StreamEndCapture, captured, &graph);
+    EXPECT_CU(rig, GraphDestroy, graph);
+    caller_leave(rig);
+}
