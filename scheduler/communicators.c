@@ -36,14 +36,23 @@ berth_status communicator_for(struct communicators *communicators, const struct 
     return status;
 }
 
+/* An abort frees memory, and so waits for every kernel: perhaps for one that only a later abort
+ * would end. In a group, NCCL tells all kernels to end before it frees anything. */
 void communicators_abort(struct communicators *communicators)
 {
+    berth_machine *grouped = NULL;
     lock_take(&communicators->lock);
     QUEUE_EACH(communicator, &communicators->all, struct communicator, node) {
-        if (!communicator->aborted)
-            nccl_disconnect(communicator->grid, communicator->ranks, true);
+        if (communicator->aborted)
+            continue;
+        berth_machine *machine = communicator->grid->base.machine;
+        if (!grouped && nccl_group_start(machine) == BERTH_OK)
+            grouped = machine;
+        nccl_disconnect(communicator->grid, communicator->ranks, true);
         communicator->aborted = true;
     }
+    if (grouped)
+        nccl_group_end(grouped);
     lock_drop(&communicators->lock);
 }
 

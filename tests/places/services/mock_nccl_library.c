@@ -36,6 +36,7 @@ int ncclCommDestroy(void *communicator)
 int ncclCommAbort(void *communicator)
 {
     mock_nccl.aborts++;
+    mock_nccl.ungrouped_aborts += !mock_nccl.open_groups;
     return ncclCommDestroy(communicator);
 }
 
@@ -49,6 +50,7 @@ int ncclGroupEnd(void)
 {
     set_device(1);
     mock_nccl.open_groups--;
+    mock_nccl.ended_groups++;
     return mock_nccl.result;
 }
 

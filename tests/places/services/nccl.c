@@ -1,6 +1,7 @@
 /* Loading NCCL, and making communicators for a grid. */
 #include "places/nccl.h"
 
+#include "scheduler/communicators.h"
 #include "tests/fixtures/caller.h"
 #include "tests/fixtures/runner.h"
 #include "tests/places/services/mock_nccl.h"
@@ -75,6 +76,23 @@ TEST(nccl_is_loaded_and_leaves_the_current_context_alone, ON_PCIEX4)
     }
     EXPECT(!device_is_started(&rig->machine->devices[0]));
     caller_leave(rig);
+    nccl_use(NULL);
+}
+
+TEST(nccl_aborts_all_communicators_in_one_group, ON_PCIEX4)
+{
+    struct mock_nccl *mock = use_mock();
+    struct communicators communicators = {0};
+    struct communicator *made;
+    EXPECT_OK(communicator_for(&communicators, three_and_one(rig), &made));
+    EXPECT_OK(communicator_for(&communicators, GRID(rig, berth_exec_device(1)), &made));
+    communicators_abort(&communicators);
+    communicators_abort(&communicators);
+    communicators_destroy(&communicators);
+    EXPECT_EQ(mock->aborts, 3);
+    EXPECT_EQ(mock->ungrouped_aborts, 0);
+    EXPECT_EQ(mock->ended_groups, 1);
+    EXPECT(!mock->open_groups && !mock->live[1] && !mock->live[3]);
     nccl_use(NULL);
 }
 
