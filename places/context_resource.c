@@ -4,17 +4,12 @@
 
 #include <berth/foreign_context.h>
 
-static CUcontext context_of(const berth_resource *resource)
-{
-    return ((const struct context_resource *)resource)->context;
-}
-
 static berth_status allocate(berth_resource *resource, uint64_t bytes, uint64_t alignment,
                              void **address)
 {
     (void)alignment;
     struct driver *driver = resource->machine->driver;
-    TRY(context_enter(driver, context_of(resource)));
+    TRY(context_enter(driver, context_resource_context(resource)));
     return context_leave_with(driver, driver_allocate(driver, resource->place.kind, bytes, address),
                               "the driver refused");
 }
@@ -24,7 +19,7 @@ static berth_status deallocate(berth_resource *resource, void *address, uint64_t
 {
     (void)bytes, (void)alignment;
     struct driver *driver = resource->machine->driver;
-    TRY(context_enter_insisting(driver, context_of(resource)));
+    TRY(context_enter_insisting(driver, context_resource_context(resource)));
     return context_leave_with(driver, driver_free(driver, resource->place.kind, address),
                               "the driver refused");
 }

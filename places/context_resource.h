@@ -10,6 +10,11 @@ struct context_resource {
     CUcontext context;
 };
 
+static inline CUcontext context_resource_context(const berth_resource *resource)
+{
+    return ((const struct context_resource *)resource)->context;
+}
+
 /* Makes one that the machine owns, for the same kind of memory as `standard`. */
 void context_resource_init(struct context_resource *resource, const berth_resource *standard,
                            CUcontext context);

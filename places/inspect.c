@@ -30,7 +30,7 @@ berth_status inspect_memory(berth_machine *machine, const void *address, uint64_
     berth_pointer_info last;
     enum memory_kind kind;
     enum memory_kind last_kind;
-    *whereabouts = (struct whereabouts){MEMORY_PAGEABLE, 0};
+    *whereabouts = (struct whereabouts){.kind = MEMORY_PAGEABLE};
     TRY(inspect_pointer(driver, address, &first, &kind));
     if (kind == MEMORY_PAGEABLE)
         return BERTH_OK;
@@ -44,7 +44,19 @@ berth_status inspect_memory(berth_machine *machine, const void *address, uint64_
         return FAIL(BERTH_ERROR_INVALID,
                     "the %" PRIu64 " bytes at %p run past the end of their CUDA allocation", bytes,
                     address);
-    *whereabouts = (struct whereabouts){kind, machine_device_of_gpu(machine, first.place.device)};
+    *whereabouts = (struct whereabouts){kind, machine_device_of_gpu(machine, first.place.device),
+                                        first.cuda_context};
+    return BERTH_OK;
+}
+
+berth_status inspect_peer_access(berth_machine *machine, const void *address, bool *is_open)
+{
+    CUmemoryPool pool = NULL;
+    TRY(driver_check(machine->driver, pointer_find_pool(machine->driver, address, &pool),
+                     "inspecting a pointer"));
+    *is_open = false;
+    EACH_BIT(ordinal, machine->started)
+        *is_open |= pool && pool == machine->devices[ordinal].pool;
     return BERTH_OK;
 }
 

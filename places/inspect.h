@@ -14,12 +14,18 @@ enum memory_kind {
 
 struct whereabouts {
     enum memory_kind kind;
-    int device; /* for MEMORY_DEVICE */
+    /* For MEMORY_DEVICE. That of a pool or a mapping has no context. */
+    int device;
+    CUcontext context;
 };
 
 /* Host memory counts as pinned only if one registration covers it all. */
 berth_status inspect_memory(berth_machine *machine, const void *address, uint64_t bytes,
                             struct whereabouts *whereabouts);
+
+/* For device memory with no context. Enabling peer access opens no pool and no mapping, so only
+ * Berth's own pools are known to be open. */
+berth_status inspect_peer_access(berth_machine *machine, const void *address, bool *is_open);
 
 /* The device of a caller's stream, started. The stream must be in a primary context or a green one
  * of Berth's, and not capturing if `capturing` is null. A primary context means the device

@@ -60,6 +60,15 @@ CUresult pointer_describe(struct driver *driver, const void *address, berth_poin
     return result;
 }
 
+CUresult pointer_find_pool(struct driver *driver, const void *address, CUmemoryPool *pool)
+{
+    CUpointer_attribute question = CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE;
+    CUresult result = CU(driver, PointerGetAttributes)(1, &question, (void *[]){pool},
+                                                       as_device_pointer(address));
+    bool declined = result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_NOT_SUPPORTED;
+    return declined ? CUDA_SUCCESS : result;
+}
+
 uint64_t pointer_room(const berth_pointer_info *info, const void *address)
 {
     uint64_t offset = (uintptr_t)address - (uintptr_t)info->allocation.address;

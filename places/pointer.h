@@ -14,6 +14,9 @@ enum {
  * without a device address. */
 CUresult pointer_describe(struct driver *driver, const void *address, berth_pointer_info *info);
 
+/* A driver that will not say leaves `pool` as it was. */
+CUresult pointer_find_pool(struct driver *driver, const void *address, CUmemoryPool *pool);
+
 /* The bytes from an address to the end of its allocation; unlimited if that is not known. */
 uint64_t pointer_room(const berth_pointer_info *info, const void *address);
 

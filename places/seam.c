@@ -9,23 +9,13 @@ static bool seam_is_possible(const berth_pointer_info *start)
     return pointer_may_be_mapped(start) && start->allocation.bytes > MAPPING_GRAIN;
 }
 
-/* A driver that will not say leaves `pool` null. */
-static CUresult find_pool(struct driver *driver, const void *address, CUmemoryPool *pool)
-{
-    CUpointer_attribute question = CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE;
-    CUresult result = CU(driver, PointerGetAttributes)(1, &question, (void *[]){pool},
-                                                       as_device_pointer(address));
-    bool declined = result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_NOT_SUPPORTED;
-    return declined ? CUDA_SUCCESS : result;
-}
-
 /* Moves `offset` on, a grain at a time, to a seam or past the end. Holes are left to CUDA. */
 static CUresult probe(struct driver *driver, berth_const_view range, bool between_gpus,
                       uint64_t *offset)
 {
     berth_pointer_info first = {0};
     CUmemoryPool pool = NULL;
-    CUresult result = find_pool(driver, range.address, &pool);
+    CUresult result = pointer_find_pool(driver, range.address, &pool);
     if (pool)
         *offset = range.bytes;
     else if (result == CUDA_SUCCESS)

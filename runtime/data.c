@@ -2,6 +2,7 @@
 
 #include "runtime/cluster/calls.h"
 #include "runtime/family.h"
+#include "runtime/home.h"
 #include "runtime/post.h"
 #include "runtime/reduce.h"
 #include "runtime/replay/record.h"
@@ -34,33 +35,6 @@ static berth_status check_desc(const berth_context *context, const berth_data_de
         desc->owner == berth_context_rank(context))
         return FAIL(BERTH_ERROR_INVALID, "it is read-only, but wraps no memory");
     return BERTH_OK;
-}
-
-/* The memory of a split GPU belongs to any of its parts. */
-static int part_in_use(const struct scheduler *scheduler, int device)
-{
-    const struct device *all = scheduler->machine->devices;
-    EACH_BIT(part, scheduler->devices)
-        if (devices_share_gpu(&all[part], &all[device]))
-            return (int)part;
-    return device;
-}
-
-static berth_status locate(berth_context *context, void *address, uint64_t span, memory_id *memory)
-{
-    struct whereabouts found;
-    if ((uintptr_t)address > UINTPTR_MAX - span)
-        return FAIL(BERTH_ERROR_INVALID, "its memory runs past the end of the address space");
-    TRY(inspect_lasting_memory(context->scheduler.machine, address, span, &found));
-    *memory = (memory_id)found.kind;
-    if (found.kind == MEMORY_MANAGED)
-        return context_check_managed(context);
-    if (found.kind != MEMORY_DEVICE)
-        return BERTH_OK;
-    int device = part_in_use(&context->scheduler, found.device);
-    *memory = device_memory(device);
-    TRY(context_check_device(context, device));
-    return gpu_open(&context->scheduler.gpus[device]);
 }
 
 static berth_data *data_new(berth_context *context, const berth_data_desc *desc, uint64_t bytes)
@@ -116,6 +90,7 @@ berth_data *data_new_tile(const berth_data *parent, const struct span *box, cons
     tile->upkeep = UPKEEP_TILES;
     tile->read_only = parent->read_only;
     tile->writes_back = parent->writes_back;
+    tile->home_is_closed = parent->home_is_closed;
     if (parent->home.address) {
         datum_set_home(tile, spot_of(&parent->home, box).address, parent->home_memory);
         tile->home_replica.valid = false;
@@ -124,7 +99,7 @@ berth_data *data_new_tile(const berth_data *parent, const struct span *box, cons
 }
 
 static berth_status examine(berth_context *context, berth_data_desc *desc, uint64_t *bytes,
-                            memory_id *home)
+                            struct home *home)
 {
     uint64_t span;
     TRY(shape_resolve(&desc->shape, bytes, &span));
@@ -134,9 +109,9 @@ static berth_status examine(berth_context *context, berth_data_desc *desc, uint6
         desc->memory = NULL;
     bool wraps = desc->memory && *bytes;
     if (wraps)
-        TRY(locate(context, desc->memory, span, home));
+        TRY(home_locate(context, desc->memory, span, home));
     /* The gaps of strided memory may be another's. */
-    if (!wraps || *home != MEMORY_PAGEABLE || span != *bytes || !context->scheduler.devices)
+    if (!wraps || home->memory != MEMORY_PAGEABLE || span != *bytes || !context->scheduler.devices)
         desc->pin = BERTH_OFF;
     return desc->pin == BERTH_ON ? io_threads_start(&context->scheduler) : BERTH_OK;
 }
@@ -146,7 +121,7 @@ static berth_status define_here(berth_context *context, berth_data_desc desc, bo
                                 berth_data **data)
 {
     uint64_t bytes = 0;
-    memory_id home = MEMORY_PAGEABLE;
+    struct home home = {.memory = MEMORY_PAGEABLE};
     berth_status status = examine(context, &desc, &bytes, &home);
     if (status != BERTH_OK)
         return FAIL(status, "datum \"%s\": %s", desc.name, berth_last_error());
@@ -155,9 +130,10 @@ static berth_status define_here(berth_context *context, berth_data_desc desc, bo
     if (!made)
         return NO_HEAP("a datum");
     made->token = token;
+    made->home_is_closed = home.is_closed;
     /* With no bytes, a nominal home is where the order of its tasks is kept. */
     if (desc.memory || !made->bytes)
-        datum_set_home(made, made->bytes ? desc.memory : NULL, home);
+        datum_set_home(made, made->bytes ? desc.memory : NULL, home.memory);
     if (made->bytes && desc.owner != berth_context_rank(context))
         made->defined = made->home_replica.valid = false;
     status = claims_add(&context->claims, made);

@@ -17,6 +17,7 @@ sources += files(
   'grid_task.c',
   'group.c',
   'halo.c',
+  'home.c',
   'open.c',
   'operations.c',
   'place.c',

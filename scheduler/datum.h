@@ -121,10 +121,11 @@ struct berth_data {
     bool is_tile : 1;
     bool only_orders : 1;                    /* a token that carries no failure */
     bool stands_in : 1, is_private_copy : 1; /* see reduction.h */
-    bool slow_release : 1; /* releasing it may wait for a device, so an I/O thread does that */
-    bool defined;          /* a read submitted now would find a value */
-    uint8_t upkeep;        /* why its uses take the slow path of runtime/upkeep.h, or zero */
-    uint64_t broadcast_to; /* the devices that a broadcast submitted so far has given the value */
+    bool slow_release : 1;   /* releasing it may wait for a device, so an I/O thread does that */
+    bool home_is_closed : 1; /* to peers, perhaps: it is in a pool or a mapping of the caller's */
+    bool defined;            /* a read submitted now would find a value */
+    uint8_t upkeep;          /* why its uses take the slow path of runtime/upkeep.h, or zero */
+    uint64_t broadcast_to;   /* the devices that a broadcast submitted so far has given the value */
     struct reduction *reduction; /* if it has a reducer, or stands in for one that has */
     union {
         struct family *family; /* null unless it has tiles */
@@ -233,6 +234,11 @@ static inline void box_intersect(const berth_data *data, const struct span *a, c
         common[axis] =
             (struct span){max_u64(first.begin, second.begin), min_u64(first.end, second.end)};
     }
+}
+
+static inline bool datum_is_closed_in(const berth_data *data, memory_id memory)
+{
+    return data->home_is_closed && memory == data->home_memory;
 }
 
 /* Makes the wrapped memory the datum's one, valid, instance. */

@@ -77,6 +77,14 @@ berth_status issue_launch(struct stream *stream, berth_task *task, double *secon
     return launch(stream, task, NULL, seconds, failure);
 }
 
+static CUresult copy(struct driver *driver, const struct op *op, CUstream stream)
+{
+    if (!op->copy.to_context)
+        return copy_async(driver, &op->copy.box, stream);
+    return copy_across_async(driver, &op->copy.box, op->copy.to_context, op->copy.from_context,
+                             stream);
+}
+
 static berth_status execute(struct gpu *gpu, struct op *op)
 {
     struct device *device = gpu->device;
@@ -91,7 +99,7 @@ static berth_status execute(struct gpu *gpu, struct op *op)
     case OP_RECORD:
         return marker_record(device, op->marker, stream);
     case OP_COPY:
-        return device_check(device, copy_async(device->driver, &op->copy.box, stream), "copying");
+        return device_check(device, copy(device->driver, op, stream), "copying");
     case OP_MIGRATE: {
         /* Only a hint: the pages come anyway when a kernel touches them. */
         CUmemLocation here = device_location(device);

@@ -1,6 +1,8 @@
 #include "scheduler/legs.h"
 
+#include "places/context_resource.h"
 #include "scheduler/memory.h"
+#include "scheduler/scheduler.h"
 
 struct walk {
     const struct instance *to, *from;
@@ -95,10 +97,13 @@ static struct terminal terminal_of(struct scheduler *scheduler, const struct ins
 {
     const berth_data *data = instance->data;
     bool registered = instance == &data->home && data->pin == PIN_HELD;
+    const struct annex *annex = annex_of(&scheduler->annexes, instance->memory);
     return (struct terminal){
         .memory = memory_base(instance->memory),
         .reached_by = route_reached_by(scheduler, instance->memory),
         .staged = memory_base(instance->memory) == MEMORY_PAGEABLE && !registered,
+        .closed = datum_is_closed_in(data, instance->memory),
+        .foreign = annex && annex->foreign ? context_resource_context(annex->resource) : NULL,
     };
 }
 

@@ -9,6 +9,8 @@ struct terminal {
     memory_id memory;    /* a base, and not that of composites */
     uint64_t reached_by; /* the devices whose streams can copy it */
     bool staged;         /* it is pageable, and not registered */
+    bool closed;         /* peers can copy it only by naming its context */
+    CUcontext foreign;   /* that holds it, unless that is a primary one */
 };
 
 /* The context's devices that can address a memory. Needs no lock. */

@@ -79,6 +79,7 @@ struct op {
             struct box_copy box;
             uint64_t tick;
             memory_id to, from;
+            CUcontext to_context, from_context; /* null unless the copy must name them */
         } copy;
         struct {
             void *address;

@@ -48,6 +48,19 @@ static void load_links(struct scheduler *scheduler, struct stream *stream, const
     }
 }
 
+static CUcontext context_holding(const struct scheduler *scheduler, struct terminal end)
+{
+    return end.foreign ? end.foreign : scheduler->gpus[memory_device(end.memory)].device->context;
+}
+
+static void name_contexts(const struct scheduler *scheduler, const struct leg *leg, struct op *op)
+{
+    bool must = op->stream->lane == LANE_PEER && (leg->to.closed || leg->from.closed) &&
+                context_holding(scheduler, leg->to) != context_holding(scheduler, leg->from);
+    op->copy.to_context = must ? context_holding(scheduler, leg->to) : NULL;
+    op->copy.from_context = must ? context_holding(scheduler, leg->from) : NULL;
+}
+
 void journey_travel(void *state, const struct leg *leg)
 {
     struct journey *journey = state;
@@ -60,6 +73,7 @@ void journey_travel(void *state, const struct leg *leg)
     op->copy.to = leg->to.memory;
     op->copy.from = leg->from.memory;
     stream_enqueue(stream, op);
+    name_contexts(scheduler, leg, op);
     struct stamp when = stream_tick(scheduler, stream);
     op->copy.tick = stamp_tick(when);
     if (scheduler->tracer)

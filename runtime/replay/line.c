@@ -114,6 +114,11 @@ berth_status line_for_task(struct draft *draft, struct line **line)
     return finish(make_models(made, draft), made, line);
 }
 
+static bool may_read_in_place(const berth_data *data, int device)
+{
+    return !data->home_is_closed || device < 0 || device == memory_device(data->home_memory);
+}
+
 /* In a graph it is a task on the destination's device, which reads a source that is at home on a
  * peer in place. Where that cannot be, the line has no model. */
 static void model_box_copy(berth_context *context, struct line *line)
@@ -135,7 +140,7 @@ static void model_box_copy(berth_context *context, struct line *line)
         desc.on = berth_exec_device(memory_device(destination));
     struct draft draft = {.context = context, .type = JOB_COMPUTE};
     if (draft_check(&draft, &desc, berth_task_sizes_here()) != BERTH_OK ||
-        make_models(line, &draft) != BERTH_OK)
+        !may_read_in_place(deps[0].data, draft.device) || make_models(line, &draft) != BERTH_OK)
         line_drop_models(line);
     VECTOR_EACH(model, &line->models)
         (*model)->job.uncounted = true;

@@ -222,7 +222,7 @@ berth_status ledger_open(struct ledger *ledger, const struct segment_request *re
         return NO_HEAP("replay");
     VECTOR_EACH(subject, &survey->subjects) {
         bool travels = request->travels && !subject->uncopyable &&
-                       graphs_can_copy(subject->data->home_memory) &&
+                       graphs_can_copy(subject->data, subject->data->home_memory) &&
                        request->travels(subject->data);
         ledger->first_lodging[subject - survey->subjects.items] = NO_INDEX;
         for (uint32_t nth = 0; nth < subject->cell_count; nth++)

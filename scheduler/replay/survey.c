@@ -52,7 +52,7 @@ static void note_memory(struct survey *survey, struct subject *subject, memory_i
     if (subject->memory == NO_MEMORY)
         subject->memory = memory;
     subject->copied |= subject->memory != memory;
-    subject->uncopyable |= !graphs_can_copy(memory);
+    subject->uncopyable |= !graphs_can_copy(subject->data, memory);
     if (is_device_memory(memory))
         survey->devices |= BIT(memory_device(memory));
 }
@@ -76,7 +76,8 @@ static berth_status note_access(struct survey *survey, const struct step *step,
         note_memory(survey, subject, access->data->home_memory);
     } else {
         subject->copied = subject->written = true;
-        subject->uncopyable |= !graphs_can_copy(step_margin_memory(step, access));
+        subject->uncopyable |=
+            !graphs_can_copy(margin_tile_access(access)->data, step_margin_memory(step, access));
     }
     for (unsigned axis = 0; access->box && axis < access->data->rank; axis++) {
         TRY(cut(subject, axis, access->box[axis].begin));

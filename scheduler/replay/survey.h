@@ -36,10 +36,10 @@ static inline struct subject *survey_subject(const struct survey *survey, const 
     return &survey->subjects.items[roster_find(&survey->roster, data)];
 }
 
-static inline bool graphs_can_copy(memory_id memory)
+static inline bool graphs_can_copy(const berth_data *data, memory_id memory)
 {
     return memory == MEMORY_PINNED || memory == MEMORY_MANAGED ||
-           (is_device_memory(memory) && !memory_annex(memory));
+           (is_device_memory(memory) && !memory_annex(memory) && !datum_is_closed_in(data, memory));
 }
 
 /* The memory of the tile that an access to a margin surrounds. */

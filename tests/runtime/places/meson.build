@@ -3,6 +3,7 @@ context_places = files(
   'composite.c',
   'composite_memory.c',
   'fields.c',
+  'foreign_homes.c',
   'grids.c',
   'member_failures.c',
   'members.c',
