@@ -37,7 +37,7 @@ static void map(struct rig *rig, struct home *home, CUmemLocation location)
     CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED, .location = location};
     CUmemAccessDesc access = {location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
     CUmemGenericAllocationHandle handle;
-    EXPECT_CU(rig, MemAddressReserve, &home->address, MAPPED_BYTES, 0, 0, 0);
+    EXPECT_CU(rig, MemAddressReserve, &home->address, MAPPED_BYTES, MAPPED_BYTES, 0, 0);
     EXPECT_CU(rig, MemCreate, &handle, MAPPED_BYTES, &properties, 0);
     EXPECT_CU(rig, MemMap, home->address, MAPPED_BYTES, 0, handle, 0);
     EXPECT_CU(rig, MemRelease, handle);
