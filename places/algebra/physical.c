@@ -7,8 +7,8 @@ CUmemLocation physical_location(const berth_machine *machine, int device, int no
     if (device >= 0)
         return device_location(&machine->devices[device]);
     if (node == NO_NODE)
-        node = fabric_node_of_device(machine, 0);
-    return (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_HOST_NUMA, .id = node < 0 ? 0 : node};
+        node = fabric_default_node(machine, 0);
+    return (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_HOST_NUMA, .id = node};
 }
 
 static CUmemAllocationProp properties_at(const berth_machine *machine, int device, int node)

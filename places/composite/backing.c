@@ -15,13 +15,10 @@ static const CUdevice_attribute MAPS_HOST_MEMORY = 141;
 
 static int default_node(const struct grid *grid)
 {
-    if (!grid->devices)
-        return 0;
     const struct seat *seat = grid->seats;
-    while (seat->device == BERTH_ORDINAL_HOST)
+    while (grid->devices && seat->device == BERTH_ORDINAL_HOST)
         seat++;
-    int node = fabric_node_of_device(grid->base.machine, seat->device);
-    return node < 0 ? 0 : node;
+    return fabric_default_node(grid->base.machine, seat->device);
 }
 
 struct tessera backing_of(const struct grid *grid, uint32_t member)

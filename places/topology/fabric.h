@@ -23,6 +23,10 @@ int fabric_node_count(const berth_machine *machine);
 /* As the operating system numbers them; -1 if it is not known. */
 int fabric_node_of_device(const berth_machine *machine, int device);
 
+/* For memory that must be on some node: the nearest to a device, or else the first that this
+ * process may use. `device` may be BERTH_ORDINAL_HOST. */
+int fabric_default_node(const berth_machine *machine, int device);
+
 /* BERTH_ERROR_INVALID if this process may use no such node. */
 berth_status fabric_check_node(const berth_machine *machine, int64_t node);
 

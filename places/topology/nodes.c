@@ -82,6 +82,12 @@ int fabric_node_of_device(const berth_machine *machine, int device)
     return machine->fabric->devices[device].node;
 }
 
+int fabric_default_node(const berth_machine *machine, int device)
+{
+    int near = device == BERTH_ORDINAL_HOST ? NO_NODE : fabric_node_of_device(machine, device);
+    return near == NO_NODE ? machine->fabric->nodes[0].info.number : near;
+}
+
 berth_status fabric_check_node(const berth_machine *machine, int64_t node)
 {
     if (!node_numbered(machine, node))

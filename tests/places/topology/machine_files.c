@@ -1,4 +1,7 @@
 /* Simulated machines from hwloc XML files, sound and damaged. */
+#include "places/algebra/physical.h"
+#include "places/composite/backing.h"
+#include "places/topology/fabric.h"
 #include "tests/places/topology/asking.h"
 
 #include <stdio.h>
@@ -110,6 +113,38 @@ static void expect_workstation(struct rig *rig, struct scratch scratch)
     expect_route(rig, HOST, 2, BERTH_LINK_PCIE, 45);
     expect_route(rig, 1, 0, BERTH_LINK_PCIE, 15.75);
     EXPECT_EQ(route_between(rig, 1, 2).link, BERTH_LINK_VIA_HOST);
+}
+
+/* As in a cgroup whose memory is on nodes 2 and 3, neither of them the GPU's. */
+TEST(host_blocks_are_on_a_node_that_may_be_used, ON_H100X1)
+{
+    /* clang-format off */
+    static const char confined[] =
+        "<?xml version='1.0' encoding='UTF-8'?>\n"
+        "<topology version='2.0'>\n"
+        "<object type='Machine'" SETS("0x1", "0xc") ">\n"
+          "<object type='NUMANode' os_index='2'" SETS("0x1", "0x4") "/>\n"
+          "<object type='NUMANode' os_index='3'" SETS("0x1", "0x8") "/>\n"
+          "<object type='PU' os_index='0'" SETS("0x1", "0xc") "/>\n"
+          BRIDGE("01") GPU("01", "31.5") END END
+        END
+        "</topology>\n";
+    /* clang-format on */
+    struct scratch scratch = open_scratch();
+    append(&scratch, confined, strlen(confined));
+    rig_remake(rig, &(berth_machine_desc){"sim", .sim_machine = scratch.path});
+    close(scratch.file);
+    EXPECT(device_info(rig, 0).numa_node == NO_NODE);
+    EXPECT_EQ(physical_location(rig->machine, BERTH_ORDINAL_HOST, NO_NODE).id, 2);
+
+    const berth_exec members[] = {berth_exec_host(), berth_exec_device(0)};
+    for (size_t count = 1; count <= COUNT_OF(members); count++) {
+        berth_exec exec;
+        const struct grid *grid;
+        EXPECT_OK(berth_grid_create(rig->machine, members, count, NULL, &exec));
+        EXPECT_OK(grid_find(rig->machine, exec, &grid));
+        EXPECT_EQ(backing_of(grid, 0).node, 2);
+    }
 }
 
 TEST(a_machine_without_nvlink_is_read, ON_H100X1)
