@@ -4,9 +4,17 @@
 
 _Thread_local struct driver *driver_called;
 
+/* A driver may be newer than the headers that Berth was built with. */
+#if CUDA_VERSION < 12080
+enum {
+    CUDA_ERROR_CONTAINED = 226,
+    CUDA_ERROR_TENSOR_MEMORY_LEAK = 721
+};
+#endif
+
 static berth_status classify(CUresult result)
 {
-    switch (result) {
+    switch ((int)result) {
     case CUDA_ERROR_OUT_OF_MEMORY:
         return BERTH_ERROR_OUT_OF_MEMORY;
     case CUDA_ERROR_ECC_UNCORRECTABLE:
@@ -21,10 +29,8 @@ static berth_status classify(CUresult result)
     case CUDA_ERROR_LAUNCH_FAILED:
     case CUDA_ERROR_MPS_CLIENT_TERMINATED:
     case CUDA_ERROR_EXTERNAL_DEVICE:
-#if CUDA_VERSION >= 12080
     case CUDA_ERROR_CONTAINED:
     case CUDA_ERROR_TENSOR_MEMORY_LEAK:
-#endif
         return BERTH_ERROR_DEVICE_FAULT;
     default:
         return BERTH_ERROR_DRIVER;
