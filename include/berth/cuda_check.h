@@ -14,6 +14,7 @@ static inline berth_status berth_task_check_cuda(berth_task *task, cudaError_t r
 {
     if (result == cudaSuccess)
         return BERTH_OK;
+    (void)cudaGetLastError(); /* or the next body on this thread would take it for its own */
     return berth_task_fail(task, "CUDA returned %s", cudaGetErrorName(result));
 }
 

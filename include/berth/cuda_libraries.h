@@ -153,6 +153,10 @@ static inline cudaError_t berth_detail_workspace_grow(berth_detail_workspace_sta
         return berth_detail_workspace_grow_for_graphs(workspace, bytes);
     void *memory = NULL;
     result = cudaMallocAsync(&memory, bytes, stream);
+    if (result == cudaErrorNotSupported) { /* the device has no pools */
+        (void)cudaGetLastError();
+        return berth_detail_workspace_grow_for_graphs(workspace, bytes);
+    }
     if (result != cudaSuccess)
         return result;
     if (workspace->memory)

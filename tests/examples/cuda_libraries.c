@@ -276,3 +276,29 @@ Test(cuda_libraries, errors_fail_the_task_by_name)
     }
     stop();
 }
+
+static berth_status ask_for_too_much(berth_task *task)
+{
+    void *workspace;
+    return berth_task_workspace(task, (size_t)1 << 50, &workspace);
+}
+
+static berth_status check_last_error(berth_task *task)
+{
+    return berth_task_check_cuda(task, cudaGetLastError());
+}
+
+Test(cuda_libraries, an_error_is_not_left_for_the_next_body)
+{
+    static const berth_kind greedy = {.name = "greedy", .cuda = ask_for_too_much};
+    static const berth_kind innocent = {.name = "innocent", .cuda = check_last_error};
+    start("auto");
+    /* The dispatcher and a caller that waits each run some bodies. */
+    for (int round = 0; round < 32; round++) {
+        OK(BERTH_SUBMIT(context, .kind = &greedy));
+        cr_assert_eq(berth_context_wait(context), BERTH_ERROR_TASK);
+        OK(BERTH_SUBMIT(context, .kind = &innocent));
+        OK(berth_context_wait(context));
+    }
+    stop();
+}
