@@ -29,7 +29,8 @@ static uint64_t digest_of_cores(void)
     return mix_in(0, mask, sizeof mask);
 }
 
-/* A machine that cannot be made has no devices. Making the context then says why. */
+/* Whatever order CUDA_VISIBLE_DEVICES gives them. A machine that cannot be made has no devices.
+ * Making the context then says why. */
 static uint64_t digest_of_devices(berth_machine *machine)
 {
     berth_machine_info info = {0};
@@ -38,7 +39,7 @@ static uint64_t digest_of_devices(berth_machine *machine)
     berth_device_info device;
     for (int ordinal = 0; ordinal < info.devices; ordinal++)
         if (berth_device_query(machine, ordinal, &device) == BERTH_OK)
-            digest = mix_in(digest, device.bus_id, strlen(device.bus_id) + 1);
+            digest += mix_in(0, device.bus_id, strlen(device.bus_id) + 1);
     return digest;
 }
 

@@ -14,11 +14,13 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const berth_node_share WHOLE_NODE = {0, 1};
 
-berth_status check_may_block(const char *function)
+berth_status check_may_block(const berth_context *context, const char *function)
 {
+    TRY(context_check_process(context));
     if (in_callback())
         return FAIL(BERTH_ERROR_DEADLOCK, "%s blocks, so a body or a callback may not call it",
                     function);
@@ -79,14 +81,28 @@ berth_status context_stream_gpu(berth_context *context, berth_stream stream, boo
     return BERTH_OK;
 }
 
+/* Ranks may number the same GPUs differently, but they agree on this order. */
+static uint64_t position_on_bus(const berth_machine *machine, int device)
+{
+    uint64_t position = 0;
+    for (int other = 0; other < machine->device_count; other++) {
+        int order = strcmp(machine->devices[other].bus_id, machine->devices[device].bus_id);
+        position += order < 0 || (order == 0 && other < device);
+    }
+    return position;
+}
+
 /* A run of the devices; or with more ranks than devices, one that it shares with its neighbours. */
 static void take_share_of_devices(berth_node_share share, struct scheduler_options *options)
 {
     uint64_t devices = (uint64_t)options->machine->device_count;
     uint64_t first = share.index * devices / share.count;
     uint64_t end = (share.index + 1) * devices / share.count;
-    for (uint64_t device = first; device < max_u64(end, first + 1) && device < devices; device++)
-        options->devices |= BIT(device);
+    for (int device = 0; device < options->machine->device_count; device++) {
+        uint64_t position = position_on_bus(options->machine, device);
+        if (position == first || (position > first && position < end))
+            options->devices |= BIT(device);
+    }
     for (uint64_t index = 0; index < share.count; index++)
         options->device_sharers += index * devices / share.count == first;
 }

@@ -1,5 +1,8 @@
 /* Ranks of one node share out the cores and GPUs that they have in common. */
 #include <sched.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "mpi/shares.h"
 #include "tests/mpi/cases.h"
@@ -82,5 +85,29 @@ CASE(each_gpu_goes_to_one_rank, 2)
     EXPECT_EQ(__builtin_popcount(usable), 4);
     MPI_Allreduce(MPI_IN_PLACE, &usable, 1, MPI_UNSIGNED, MPI_BOR, MPI_COMM_WORLD);
     EXPECT_EQ(usable, 0xff);
+    EXPECT_OK(berth_machine_destroy(machine));
+}
+
+#define SETS " cpuset=\"0x1\" complete_cpuset=\"0x1\" nodeset=\"0x1\" complete_nodeset=\"0x1\""
+#define GPU(bus)                                                                          \
+    "<object type=\"PCIDev\" pci_busid=\"0000:" bus ":00.0\" pci_type=\"0302 [10de:20b0]" \
+    " [10de:134f] a1\">\n<object type=\"OSDev\" name=\"cuda%d\" osdev_type=\"5\"/>\n</object>\n"
+
+/* As with CUDA_VISIBLE_DEVICES=0,1 on one rank and 1,0 on the other. */
+CASE(ranks_that_number_the_gpus_differently_share_them, 2)
+{
+    char path[32];
+    int file = memfd_create("machine", MFD_CLOEXEC);
+    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    EXPECT(dprintf(file,
+                   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<topology version=\"2.0\">\n"
+                   "<object type=\"Machine\"" SETS ">\n"
+                   "<object type=\"NUMANode\" os_index=\"0\"" SETS "/>\n"
+                   "<object type=\"PU\" os_index=\"0\"" SETS "/>\n" GPU("01")
+                       GPU("02") "</object>\n</topology>\n",
+                   rank, 1 - rank) > 0);
+    berth_machine *machine = simulate(path);
+    close(file);
+    EXPECT_EQ(usable_devices(machine, 2), 1);
     EXPECT_OK(berth_machine_destroy(machine));
 }
