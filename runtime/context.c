@@ -184,11 +184,13 @@ berth_status context_create(const berth_context_desc *desc, size_t desc_size,
     TRY(descriptor_read(&full, sizeof full, desc, desc_size, "berth_context_desc"));
     TRY(choose_options(&full, network, &options));
     TRY(setting_number(SETTING_COPY_BUDGET, full.copy_budget, &copy_budget));
+    TRY(forks_watch());
 
     berth_context *made = heap_allocate(sizeof *made);
     if (!made)
         return NO_HEAP("a context");
     made->copy_budget = copy_budget;
+    made->fork_count = fork_count;
     berth_status status = scheduler_start(&made->scheduler, &options);
     if (status != BERTH_OK) {
         (void)scheduler_destroy(&made->scheduler);
@@ -226,7 +228,7 @@ berth_status berth_context_destroy(berth_context *context)
 {
     if (!context)
         return BERTH_OK;
-    TRY(check_may_block(__func__));
+    TRY(check_may_block(context, __func__));
     TRY(check_nothing_open(&context->scheduler));
 
     berth_machine *machine = context->scheduler.machine;
@@ -259,7 +261,7 @@ berth_status berth_context_destroy(berth_context *context)
 berth_status berth_context_trim(berth_context *context)
 {
     REQUIRE(context);
-    TRY(check_may_block(__func__));
+    TRY(check_may_block(context, __func__));
     struct driver *driver = context->scheduler.machine->driver;
     CUstreamCaptureMode mode = captures_disregard(driver);
     scheduler_lock(&context->scheduler);

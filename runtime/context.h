@@ -11,6 +11,7 @@ struct berth_context {
     struct scheduler scheduler;
     struct cluster *cluster; /* null unless it spans ranks */
     uint64_t copy_budget;
+    unsigned fork_count; /* as it was made */
     char gap[CACHE_LINE];
 
     struct lock submission; /* guards the next six, and the sending side of the inbox */
@@ -31,12 +32,21 @@ struct berth_context {
 berth_status context_create(const berth_context_desc *desc, size_t desc_size,
                             const berth_network *network, berth_context **context);
 
+/* The child of a fork has none of the context's threads, and its locks may be held for good. */
+static inline berth_status context_check_process(const berth_context *context)
+{
+    if (context->fork_count != fork_count)
+        return FAIL(BERTH_ERROR_DEADLOCK, "the child of a fork cannot use its parent's context");
+    return BERTH_OK;
+}
+
 /* Refuses a blocking call from a body or a callback. */
-berth_status check_may_block(const char *function);
+berth_status check_may_block(const berth_context *context, const char *function);
 
 /* Refuses new work after a fault, or from a callback that the context's destruction runs. */
 static inline berth_status context_check_usable(berth_context *context)
 {
+    TRY(context_check_process(context));
     if (context->closing)
         return FAIL(BERTH_ERROR_INVALID, "the context is being destroyed");
     return scheduler_check_fault(&context->scheduler);

@@ -165,9 +165,9 @@ berth_status berth_task_next(berth_task **task)
 {
     REQUIRE(task);
     TRY(check_is_open(*task));
-    TRY(check_may_block(__func__));
     berth_task *member = *task, *next = opening_next(member);
     struct scheduler *scheduler = member->extras->opening->scheduler;
+    TRY(check_may_block(CONTAINER(scheduler, berth_context, scheduler), __func__));
     *task = NULL;
     if (!next)
         return end(member, NULL);

@@ -135,7 +135,7 @@ berth_status berth_context_after(berth_context *context, berth_stream stream)
     TRY(context_stream_gpu(context, stream, &capturing, &gpu));
     if (capturing) {
         TRY(context_check_alone(context, "a stream that is being captured"));
-        TRY(check_may_block("berth_context_after, on a stream that is being captured,"));
+        TRY(check_may_block(context, "berth_context_after, on a stream that is being captured,"));
         TRY(wait_for_homes(context));
         return binding_open(context, gpu, stream);
     }

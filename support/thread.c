@@ -47,6 +47,23 @@ berth_status thread_start(const char *name, void *(*run)(void *), void *argument
     return BERTH_OK;
 }
 
+unsigned fork_count;
+
+static void count_fork(void)
+{
+    fork_count++;
+}
+
+berth_status forks_watch(void)
+{
+    /* Threads that race may each add the handler, which does no harm. */
+    static atomic_bool watching;
+    if (!watching && pthread_atfork(NULL, NULL, count_fork) != 0)
+        return FAIL(BERTH_ERROR_OUT_OF_MEMORY, "no memory for a fork handler");
+    watching = true;
+    return BERTH_OK;
+}
+
 static void sleep_while(atomic_uint *word, unsigned value, const struct timespec *timeout)
 {
     syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, timeout, NULL, 0);

@@ -32,6 +32,10 @@ static inline void prefetch_to_write(const void *address)
 berth_status thread_start(const char *name, void *(*run)(void *), void *argument,
                           pthread_t *thread);
 
+/* Goes up in the child of each fork that follows a successful call of forks_watch. */
+extern unsigned fork_count;
+berth_status forks_watch(void);
+
 /* A mutex for short sections: it spins a little before it sleeps. Unlocked when zeroed. */
 struct lock {
     atomic_uint state;

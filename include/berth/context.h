@@ -95,8 +95,8 @@ static inline berth_status berth_context_create(const berth_context_desc *desc,
 /* Blocks until every task has finished, writes wrapped data home, and destroys the context with
  * its data and groups. No other thread may be using it. Returns what a wait would have, or
  * else BERTH_ERROR_IO if a trace could not be written. The context is gone whatever the status,
- * except BERTH_ERROR_DEADLOCK: a lease or task is still open, or the caller is a body. Null is
- * ignored. */
+ * except BERTH_ERROR_DEADLOCK: a lease or task is still open, or the caller is a body or the child
+ * of a fork. Null is ignored. */
 BERTH_API berth_status berth_context_destroy(berth_context *context);
 
 /* Blocks until everything submitted before the call has finished and wrapped memory holds the

@@ -188,7 +188,7 @@ berth_status berth_recording_repeat_while(berth_recording *recording, berth_data
     berth_recording *outer = recording_here(recording->context);
     if (outer)
         return record_loop(outer, recording, condition, most_times);
-    TRY(check_may_block(__func__));
+    TRY(check_may_block(recording->context, __func__));
     return loop(recording, condition, most_times);
 }
 

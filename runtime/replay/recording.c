@@ -41,7 +41,7 @@ berth_status check_not_recording(berth_context *context, const char *function)
 
 berth_status check_may_wait(berth_context *context, const char *function)
 {
-    TRY(check_may_block(function));
+    TRY(check_may_block(context, function));
     return check_not_recording(context, function);
 }
 

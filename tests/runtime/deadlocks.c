@@ -2,6 +2,9 @@
 #include "tests/fixtures/arrays.h"
 #include "tests/fixtures/runner.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 enum {
     WINDOW = 4
 };
@@ -253,4 +256,34 @@ TEST(a_body_that_finds_the_window_full_is_refused, ON_ALL)
                            BERTH_DEPS(berth_write(intruder.data))));
     EXPECT_OK(berth_context_wait(rig->context));
     EXPECT_EQ(accepted, WINDOW - 1);
+}
+
+static bool all_calls_are_refused(struct rig *rig, berth_data *x)
+{
+    const berth_status statuses[] = {BERTH_SUBMIT(rig->context, .kind = &idle_kind),
+                                     berth_data_wait(x), berth_context_wait(rig->context),
+                                     berth_context_destroy(rig->context)};
+    bool refused = true;
+    for (size_t i = 0; i < COUNT_OF(statuses); i++)
+        refused = refused && statuses[i] == BERTH_ERROR_DEADLOCK;
+    return refused;
+}
+
+/* An exit handler that destroys the context runs in the child too. */
+TEST(the_child_of_a_fork_is_refused_its_parents_context, ON_NONE | ON_H100X1_THREADED)
+{
+    enum {
+        SECONDS_TO_HANG = 20
+    };
+    berth_data *x = wrap_array(rig, MEMORY_PAGEABLE, 1).data;
+    ADD(rig, 1, BERTH_DEPS(berth_update(x)));
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(SECONDS_TO_HANG);
+        _exit(!all_calls_are_refused(rig, x));
+    }
+    int status = -1;
+    EXPECT(child > 0 && waitpid(child, &status, 0) == child);
+    EXPECT_EQ(status, 0);
+    EXPECT_VALUE(x, 2);
 }
