@@ -21,7 +21,7 @@ static bool has_other_gpus(const struct scheduler *scheduler, int device)
     return false;
 }
 
-/* No kernel of a primary context can address it, so it is not the device's own memory. */
+/* CUDA does not promise that a primary context can address it, so it is a memory apart. */
 static berth_status locate_in_context(berth_context *context, CUcontext holder, memory_id *memory)
 {
     struct scheduler *scheduler = &context->scheduler;
