@@ -121,14 +121,21 @@ static CUresult end_detour(const struct passage *passage)
     return result;
 }
 
+static CUresult look_for_capture(struct passage *passage)
+{
+    CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUresult result = CU(passage->machine->driver, StreamIsCapturing)(passage->stream, &capture);
+    passage->captured = capture != CU_STREAM_CAPTURE_STATUS_NONE;
+    return result;
+}
+
 /* The caller's context is current. A capture cannot be waited for, and its own allocations may look
  * pageable until the graph runs, so under capture the work is left to the driver. */
 static CUresult hand_to_cpu(struct passage *passage)
 {
     struct driver *driver = passage->machine->driver;
-    CUstreamCaptureStatus capture;
-    CUresult result = CU(driver, StreamIsCapturing)(passage->stream, &capture);
-    if (result != CUDA_SUCCESS || capture != CU_STREAM_CAPTURE_STATUS_NONE)
+    CUresult result = look_for_capture(passage);
+    if (result != CUDA_SUCCESS || passage->captured)
         return result;
     result = CU(driver, StreamSynchronize)(passage->stream);
     if (result == CUDA_SUCCESS) {
@@ -145,9 +152,11 @@ static CUresult take_position(struct passage *passage, bool needs_cpu)
         return hand_to_cpu(passage);
     if (passage->blocking && passage_crosses_contexts(passage))
         return wait_in(passage->machine->driver, passage->from_context, NULL);
-    if (holder && passage->context != holder && passage->context != passage->from_context)
+    CUresult result = passage_crosses_contexts(passage) ? look_for_capture(passage) : CUDA_SUCCESS;
+    if (result == CUDA_SUCCESS && holder && passage->context != holder &&
+        passage->context != passage->from_context)
         return begin_detour(passage, holder);
-    return CUDA_SUCCESS;
+    return result;
 }
 
 static berth_status find_way(struct passage *passage, const berth_pointer_info *to,

@@ -17,6 +17,7 @@ struct passage {
     CUcontext context; /* null if the CPU does the work */
     /* The contexts that hold the ends, for those in device memory. */
     CUcontext to_context, from_context;
+    bool captured; /* asked only where it matters */
     bool detoured;
     CUcontext callers_context;
     CUstream callers_stream;
@@ -30,10 +31,11 @@ berth_status passage_open(struct passage *passage, const berth_pointer_info *to,
 /* Ends an open passage whose work was enqueued with `result`. A blocking one waits. */
 berth_status passage_close(struct passage *passage, CUresult result, const char *action);
 
+/* Whether a copy is to name the contexts of its ends. CUDA cannot capture the calls that do. */
 static inline bool passage_crosses_contexts(const struct passage *passage)
 {
     return passage->to_context && passage->from_context &&
-           passage->to_context != passage->from_context;
+           passage->to_context != passage->from_context && !passage->captured;
 }
 
 #endif

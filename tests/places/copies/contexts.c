@@ -1,5 +1,8 @@
 /* CUDA contexts of the caller's own, and leaving the current one alone. */
+#include "support/status.h"
 #include "tests/places/copies/ends.h"
+
+#include <string.h>
 
 struct own {
     CUcontext context;
@@ -120,6 +123,46 @@ TEST(an_ordered_copy_between_contexts_does_not_wait, ON_STEADY_CLOCK)
                                berth_view_const(own.block), stream));
     caller_synchronize(rig, stream);
     end_expect_words(&to, 8);
+    end_verify(rig, &to);
+    own_close(rig, own);
+}
+
+/* As an H100's driver answers under capture. */
+static CUresult refuse_peer_copy(UNUSED CUdeviceptr to, UNUSED CUcontext to_context,
+                                 UNUSED CUdeviceptr from, UNUSED CUcontext from_context,
+                                 UNUSED size_t bytes, UNUSED CUstream stream)
+{
+    return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+}
+
+TEST(a_copy_between_contexts_can_be_captured, ON_H100X1 | ON_CUDA)
+{
+    struct own own = own_open(rig, 0, BERTH_PLACE_DEVICE);
+    berth_stream stream = caller_stream(rig, 0);
+    struct end to, from;
+    end_open(rig, MEMORY_DEVICE, &to);
+    end_open(rig, MEMORY_DEVICE, &from);
+    end_scramble(rig, &to);
+    end_scramble(rig, &from);
+    if (rig_is_simulated(rig))
+        rig->driver->MemcpyPeerAsync = refuse_peer_copy;
+
+    CUgraph graph;
+    CUgraphExec executable;
+    caller_enter(rig, 0);
+    EXPECT_CU(rig, StreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+    EXPECT_OK(berth_copy_async(rig->machine, own.block, end_source(&from, 0, END_BYTES), stream));
+    EXPECT_OK(berth_copy_async(rig->machine, end_view(&to, 0, END_BYTES),
+                               berth_view_const(own.block), stream));
+    EXPECT_CU(rig, StreamEndCapture, stream, &graph);
+    EXPECT_CU(rig, GraphInstantiateWithFlags, &executable, graph, 0);
+    EXPECT_CU(rig, GraphLaunch, executable, stream);
+    caller_synchronize(rig, stream);
+    EXPECT_CU(rig, GraphExecDestroy, executable);
+    EXPECT_CU(rig, GraphDestroy, graph);
+    caller_leave(rig);
+
+    memcpy(to.model, from.model, END_BYTES);
     end_verify(rig, &to);
     own_close(rig, own);
 }
