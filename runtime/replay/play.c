@@ -55,7 +55,10 @@ static void note_writes(const struct segment *segment)
         const struct cell *cell = &segment->cells.items[slot->cell];
         if (!(slot->mode & BERTH_WRITE) || cell->writer == NO_INDEX)
             continue;
-        data_note_write(cell->data, cell->box, NO_MEMORY);
+        /* Were the launch unrolled, its tasks might go to other devices. */
+        bool stays =
+            is_device_memory(slot->memory) && is_one_bit(cell->data->context->scheduler.devices);
+        data_note_write(cell->data, cell->box, stays ? slot->memory : NO_MEMORY);
         if (cell->discarded)
             data_note_discard(cell->data);
     }
