@@ -47,24 +47,42 @@ void figure_summarise(double *samples, uint64_t runs, figure *result)
     result->max = samples[runs - 1];
 }
 
-const char *figure_measure(sampler *take, void *subject, uint64_t repeats, figure *result)
+/* Returns whether any is still running. */
+static bool take_round(rival *rivals, size_t count, double *samples, uint64_t stride)
+{
+    bool some = false;
+    for (size_t i = 0; i < count; i++) {
+        if (!rivals[i].error)
+            rivals[i].error = rivals[i].take(rivals[i].subject, &samples[i * stride]);
+        some |= !rivals[i].error;
+    }
+    return some;
+}
+
+void figure_measure_in_turns(rival *rivals, size_t count, uint64_t repeats)
 {
     uint64_t fewest = repeats ? repeats : FEWEST_RUNS;
     uint64_t most = repeats ? repeats : MOST_RUNS;
-    double *samples = calloc(most, sizeof *samples);
-    if (!samples)
-        return "no memory for that many repeats";
+    double *samples = calloc(most, count * sizeof *samples);
+    for (size_t i = 0; !samples && i < count; i++)
+        rivals[i].error = "no memory for that many repeats";
 
-    double warm_up = 0;
-    const char *error = take(subject, &warm_up);
-    double deadline = now() + seconds_per_figure;
+    bool running = samples && take_round(rivals, count, samples, most);
+    double deadline = now() + seconds_per_figure * (double)count;
     uint64_t runs = 0;
-    while (!error && runs < most && (runs < fewest || now() < deadline))
-        error = take(subject, &samples[runs++]);
-    if (!error)
-        figure_summarise(samples, runs, result);
+    while (running && runs < most && (runs < fewest || now() < deadline))
+        running = take_round(rivals, count, samples + runs++, most);
+    for (size_t i = 0; running && i < count; i++)
+        if (!rivals[i].error)
+            figure_summarise(samples + i * most, runs, rivals[i].result);
     free(samples);
-    return error;
+}
+
+const char *figure_measure(sampler *take, void *subject, uint64_t repeats, figure *result)
+{
+    rival alone = {.take = take, .subject = subject, .result = result};
+    figure_measure_in_turns(&alone, 1, repeats);
+    return alone.error;
 }
 
 figure figure_measure_or_exit(sampler *take, void *subject, uint64_t repeats)

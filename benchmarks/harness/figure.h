@@ -24,6 +24,16 @@ typedef const char *sampler(void *subject, double *sample);
  * second, but at least three. Returns null, or why it could not. Leaves `verified` alone. */
 const char *figure_measure(sampler *take, void *subject, uint64_t repeats, figure *result);
 
+typedef struct rival {
+    sampler *take;
+    void *subject;
+    figure *result;
+    const char *error; /* which ends its part */
+} rival;
+
+/* The same for several, run by run, so that a drift in the machine's speed reaches them all. */
+void figure_measure_in_turns(rival *rivals, size_t count, uint64_t repeats);
+
 /* The same, for a sampler that checks its own result. */
 figure figure_measure_or_exit(sampler *take, void *subject, uint64_t repeats);
 

@@ -80,12 +80,6 @@ bool board_matches(board *data, work what)
     return same;
 }
 
-typedef struct attempt {
-    const contender *who;
-    void *state;
-    const trial *what;
-} attempt;
-
 static const char *time_attempt(void *subject, double *microseconds)
 {
     const attempt *self = subject;
@@ -99,15 +93,25 @@ static const char *time_attempt(void *subject, double *microseconds)
     return error;
 }
 
+rival board_rival(attempt *made, figure *result)
+{
+    return (rival){.take = time_attempt, .subject = made, .result = result};
+}
+
+void board_verify(const attempt *made, figure *result)
+{
+    /* Each run goes on from the last one's values, so one comparison checks them all. */
+    for (uint64_t run = 0; run < 1 + result->runs; run++)
+        board_expect(made->data, &made->what->tasks);
+    result->verified = board_matches(made->data, made->what->tasks.work);
+}
+
 const char *board_time(board *data, const contender *who, void *state, const trial *what,
                        uint64_t repeats, figure *result)
 {
-    const char *error = figure_measure(time_attempt, &(attempt){who, state, what}, repeats, result);
-    if (error)
-        return error;
-    /* Each run goes on from the last one's values, so one comparison checks them all. */
-    for (uint64_t run = 0; run < 1 + result->runs; run++)
-        board_expect(data, &what->tasks);
-    result->verified = board_matches(data, what->tasks.work);
-    return NULL;
+    attempt made = {data, who, state, what};
+    const char *error = figure_measure(time_attempt, &made, repeats, result);
+    if (!error)
+        board_verify(&made, result);
+    return error;
 }

@@ -27,4 +27,15 @@ typedef struct trial {
 const char *board_time(board *data, const contender *who, void *state, const trial *what,
                        uint64_t repeats, figure *result);
 
+/* The same in parts, for contenders that take turns. */
+typedef struct attempt {
+    board *data;
+    const contender *who;
+    void *state;
+    const trial *what;
+} attempt;
+
+rival board_rival(attempt *made, figure *result);
+void board_verify(const attempt *made, figure *result);
+
 #endif

@@ -150,43 +150,81 @@ static const contender *find_contender(turn *self)
     }
 }
 
-static const char *run_sections(turn *self, board *data, const contender *who, void *state)
+/* A contender that has been opened. */
+typedef struct runner {
+    turn *turn;
+    board data;
+    attempt made;
+    bool stopped; /* by an error */
+} runner;
+
+static void run_pattern(runner *runners, size_t count, size_t s, pattern shape)
 {
-    for (size_t s = 0; s < SECTIONS; s++) {
-        const section *event = &sections[s];
-        for (pattern shape = 0; shape < PATTERNS; shape++) {
-            if (!takes_part(self, event) || !has_pattern(event, self->wanted, shape))
-                continue;
-            trial what = {workload_of_pattern(event->work, task_count(event, self->wanted), shape),
-                          event->one_by_one};
-            figure *result = &self->figures[s][shape];
-            const char *error = board_time(data, who, state, &what, self->wanted->repeats, result);
-            workload_destroy(&what.tasks);
-            if (error)
-                return error;
-            outcome_note(&self->outcome, result->verified ? NULL : WRONG_RESULT);
+    const section *event = &sections[s];
+    const plan *wanted = runners->turn->wanted;
+    runner *running[ENTRANTS];
+    rival rivals[ENTRANTS];
+    size_t field = 0;
+    for (runner *each = runners; each < runners + count; each++)
+        if (!each->stopped && takes_part(each->turn, event)) {
+            rivals[field] = board_rival(&each->made, &each->turn->figures[s][shape]);
+            running[field++] = each;
         }
+    if (field == 0 || !has_pattern(event, wanted, shape))
+        return;
+
+    trial what = {workload_of_pattern(event->work, task_count(event, wanted), shape),
+                  event->one_by_one};
+    for (size_t i = 0; i < field; i++)
+        running[i]->made.what = &what;
+    figure_measure_in_turns(rivals, field, wanted->repeats);
+    for (size_t i = 0; i < field; i++) {
+        const char *error = rivals[i].error;
+        running[i]->stopped = error;
+        if (!error) {
+            board_verify(&running[i]->made, rivals[i].result);
+            error = rivals[i].result->verified ? NULL : WRONG_RESULT;
+        }
+        outcome_note(&running[i]->turn->outcome, error);
     }
-    return NULL;
+    workload_destroy(&what.tasks);
 }
 
-static void take_turn(void *subject)
+static bool open_runner(runner *self, turn *whose)
 {
-    turn *self = subject;
-    const contender *who = find_contender(self);
+    const contender *who = find_contender(whose);
     if (!who) {
-        self->outcome.ending = ABSENT;
-        return;
+        whose->outcome.ending = ABSENT;
+        return false;
     }
-    board data = board_create(self->where, PATTERN_WORDS);
-    void *state = NULL;
-    const char *error = who->open(&data, &state);
-    outcome_note(&self->outcome, error);
-    if (!error) {
-        outcome_note(&self->outcome, run_sections(self, &data, who, state));
-        outcome_note(&self->outcome, who->close(state));
+    *self = (runner){.turn = whose,
+                     .data = board_create(whose->where, PATTERN_WORDS),
+                     .made = {.data = &self->data, .who = who}};
+    const char *error = who->open(&self->data, &self->made.state);
+    outcome_note(&whose->outcome, error);
+    if (error)
+        board_destroy(&self->data);
+    return !error;
+}
+
+static void run_together(turn *turns, size_t count)
+{
+    runner runners[ENTRANTS];
+    size_t opened = 0;
+    for (turn *each = turns; each < turns + count; each++)
+        opened += has_work(each) && open_runner(&runners[opened], each);
+    for (size_t s = 0; opened && s < SECTIONS; s++)
+        for (pattern shape = 0; shape < PATTERNS; shape++)
+            run_pattern(runners, opened, s, shape);
+    for (runner *each = runners; each < runners + opened; each++) {
+        outcome_note(&each->turn->outcome, each->made.who->close(each->made.state));
+        board_destroy(&each->data);
     }
-    board_destroy(&data);
+}
+
+static void run_alone(void *subject)
+{
+    run_together(subject, 1);
 }
 
 static void report_pattern(report *out, const turn *turns, size_t s, pattern shape)
@@ -238,14 +276,14 @@ bool race(const plan *wanted, const venue *where, report *out)
     for (entrant who = 0; who < ENTRANTS; who++) {
         turn *self = &turns[who];
         *self = (turn){.wanted = wanted, .where = where, .who = who};
-        if (!has_work(self))
-            continue;
-        /* CUDA does not survive a fork, and the contenders for a GPU leave no threads behind. */
-        if (where->cuda)
-            take_turn(self);
-        else if (!isolate(take_turn, self, sizeof *self, &self->outcome.why))
+        if (!where->cuda && has_work(self) &&
+            !isolate(run_alone, self, sizeof *self, &self->outcome.why))
             self->outcome.ending = FAILED;
     }
+    /* CUDA does not survive a fork, and the contenders for a GPU keep no idle thread busy. */
+    if (where->cuda)
+        run_together(turns, ENTRANTS);
+
     bool sound = true;
     for (size_t s = 0; s < SECTIONS; s++)
         if (is_held(&sections[s], wanted, where->cuda))

@@ -8,7 +8,7 @@
  * - Outputs come last and change only on success.
  * - In a descriptor zero means the default, and a machine's or a context's may be null. Descriptors
  *   grow at the end: an inline function passes their sizes to its `_sized` twin, which only
- *   language bindings need to call. Enums may gain values.
+ *   language bindings need to call; a size is a multiple of 8, up to 4096. Enums may gain values.
  * - A callback's own pointer is called `user`.
  * - Names that begin with berth_detail_ are not part of the API. */
 #ifndef BERTH_BASE_H

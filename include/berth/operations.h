@@ -80,7 +80,7 @@ BERTH_API uint64_t berth_file_bytes(const berth_file *file);
 
 /* The way that its bytes take, except in a task that is `on` the host: "direct", to and from the
  * device through cuFile; "staged", through host memory, which is pinned unless it is the datum's
- * home; or "host", with no GPU. */
+ * home; or "host", with no GPU or for null. */
 BERTH_API const char *berth_file_route(const berth_file *file);
 
 /* Overwrites a datum with a range of the file, packed. `bytes` is the datum's size; if the datum

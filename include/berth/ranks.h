@@ -73,7 +73,7 @@ typedef struct berth_rank_grid {
 } berth_rank_grid;
 
 /* The squarest grid of that many, with no more rows than columns, which spreads the work on a
- * lower triangle more evenly. */
+ * lower triangle more evenly. For fewer than one, no rank owns anything in it. */
 BERTH_API berth_rank_grid berth_rank_grid_of(int ranks);
 
 /* The owner of block (i, j) in a two-dimensional block-cyclic layout. Ranks go row by row. */

@@ -19,8 +19,8 @@ berth_status cluster_share(berth_data *data, int owner)
         return NO_HEAP("a datum");
     TRY(cluster_enter(cluster, STEP_BRIEF, "berth_data_define"));
     *data->sharing = (struct sharing){owner, ++cluster->data_defined, .data = data};
-    cluster_mix(cluster, (uint64_t)owner << 3 | data->token << 2U | data->read_only << 1U |
-                             data->has_length);
+    cluster_mix(cluster, (uint64_t)owner << 3 | (uint64_t)data->token << 2 |
+                             (uint64_t)data->read_only << 1 | (uint64_t)data->has_length);
     cluster_mix(cluster, data->element_size);
     for (unsigned axis = 0; axis < data->rank; axis++)
         cluster_mix(cluster, data->axes[axis].extent);
