@@ -25,6 +25,7 @@ if meson.version().version_compare('>=1.3')
       'core/resource.c',
       'core/task.c',
       'core/tensor.c',
+    'core/turnstile.c',
     ),
     include_directories: '..',
     dependencies: berth_dep,

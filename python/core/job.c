@@ -1,5 +1,6 @@
 /* `context.submit(...)`: a task whose body is a Python callable. */
 #include "python/core/task.h"
+#include "python/core/turnstile.h"
 
 /* The context's `pending` keeps it until it has run on every member, or a wait shows that it never
  * will. A recording keeps its own. */
@@ -49,7 +50,7 @@ static void note_run(struct job *job)
         PyErr_Clear();
 }
 
-static berth_status run(berth_task *handle)
+static berth_status run_with_gil(berth_task *handle)
 {
     struct job *job = *(struct job *const *)berth_task_args(handle);
     PyGILState_STATE gil;
@@ -69,6 +70,14 @@ static berth_status run(berth_task *handle)
     else if (exception)
         status = task_fail(handle, words);
     callback_leave(gil);
+    return status;
+}
+
+static berth_status run(berth_task *handle)
+{
+    int64_t ticket = turnstile_enter();
+    berth_status status = run_with_gil(handle);
+    turnstile_leave(ticket);
     return status;
 }
 
