@@ -52,6 +52,7 @@ provided() {
     xz-utils) have xz ;;
     llvm-14) have llvm-symbolizer-14 ;;
     graphviz) have dot ;;
+    abigail-tools) have abidiff ;;
     lib*) [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1") == installed ]] ;;
     *) have "$1" ;;
     esac &>/dev/null
