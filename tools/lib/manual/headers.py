@@ -22,6 +22,7 @@ typedef int MPI_Comm, cudaError_t, cublasStatus_t, cusolverStatus_t, cusparseSta
 typedef void *cublasHandle_t, *cusolverDnHandle_t, *cusparseHandle_t;
 enum { cudaSuccess, CUBLAS_STATUS_SUCCESS, CUSOLVER_STATUS_SUCCESS, CUSPARSE_STATUS_SUCCESS };
 const char *cudaGetErrorName(int), *cublasGetStatusName(int), *cusparseGetErrorName(int);
+cudaError_t cudaGetLastError(void);
 """
 
 SORTS = {
