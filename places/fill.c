@@ -175,6 +175,16 @@ static bool views_overlap(berth_view to, berth_const_view pattern)
     return footprints_overlap(&written, &read);
 }
 
+/* A memset may not run from one host mapping into the next, and CUDA does not say where they meet.
+ */
+static uint64_t longest_memset(const struct passage *passage, const berth_pointer_info *target,
+                               const void *address)
+{
+    bool is_cut =
+        !passage->blocking && target->kind == BERTH_POINTER_PINNED && pointer_may_be_mapped(target);
+    return is_cut ? MAPPING_GRAIN - (uintptr_t)address % MAPPING_GRAIN : UINT64_MAX;
+}
+
 /* Each piece is some whole patterns, or a part of one that has a seam in it. */
 static berth_status fill_view(struct passage passage, berth_view to, berth_const_view pattern)
 {
@@ -185,6 +195,7 @@ static berth_status fill_view(struct passage passage, berth_view to, berth_const
         berth_pointer_info target;
         TRY(pointer_describe_piece(passage.machine, "destination", berth_view_const(piece), &target,
                                    &piece.bytes));
+        piece.bytes = min_u64(piece.bytes, longest_memset(&passage, &target, piece.address));
         if (piece.bytes < to.bytes && views_overlap(to, pattern))
             return FAIL(BERTH_ERROR_UNSUPPORTED,
                         "the pattern lies in a destination that spans several memories");

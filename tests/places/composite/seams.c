@@ -145,6 +145,19 @@ TEST(fills_keep_their_phase_across_seams, ON_MAPPING)
     scene_close(&scene);
 }
 
+TEST(a_fill_crosses_from_one_host_mapping_into_the_next, ON_H100X8)
+{
+    struct array array =
+        array_on(rig, GRID_OF(rig, berth_exec_host_node(0), berth_exec_host_node(1)), BYTES);
+    berth_stream stream = caller_stream(rig, 0);
+    EXPECT_OK(berth_fill_async(rig->machine, berth_view_of(array.base + 1, BYTES - 2),
+                               berth_const_view_of("abc", 3), stream));
+    caller_synchronize(rig, stream);
+    for (uint64_t at = 0; at < BYTES - 2; at += 4099)
+        EXPECT_EQ(array.base[1 + at], "abc"[at % 3]);
+    array_free(rig, array);
+}
+
 TEST(what_cannot_be_cut_at_a_seam_is_refused, ON_MAPPING)
 {
     struct scene scene = scene_open(rig);
