@@ -117,7 +117,7 @@ static berth_status choose_body(struct draft *draft)
     bool runs_cpu_body = draft->device == ON_HOST || has_twin;
     if (!kind->cpu && !kind->cuda && !draft->desc->kernel)
         return FAIL(BERTH_ERROR_INVALID, "it has no body and no kernel");
-    if (scheduler->runs_twins && draft->kernel.function && draft->device != ON_HOST)
+    if (scheduler->runs_twins && draft->desc->kernel && draft->device != ON_HOST)
         TRY(HOOK(scheduler->machine->driver, check_launch)(&draft->kernel, draft->desc->args_size));
     if (!runs_cpu_body) {
         if (draft->desc->kernel && !draft->kernel.function)

@@ -51,6 +51,9 @@ static CUresult create(CUarray *handle, const CUDA_ARRAY3D_DESCRIPTOR *descripto
     uint64_t longest = max_u64(descriptor->Width, max_u64(descriptor->Height, descriptor->Depth));
     plan.bytes = element_bytes(descriptor) * descriptor->Width * max_u64(descriptor->Height, 1) *
                  max_u64(descriptor->Depth, 1);
+    if (descriptor->Flags & ~(unsigned)CUDA_ARRAY3D_SURFACE_LDST ||
+        (descriptor->Depth && !descriptor->Height))
+        return CUDA_ERROR_INVALID_VALUE;
     if (plan.bytes == 0 || longest > (descriptor->Depth ? LONGEST_3D_SIDE : LONGEST_2D_SIDE))
         return CUDA_ERROR_INVALID_VALUE;
 
@@ -146,10 +149,11 @@ static CUresult find_corner(struct sim *sim, const char *call, const CUDA_MEMCPY
 {
     if (end->type == CU_MEMORYTYPE_ARRAY)
         CU_TRY(open_array(sim, call, box, end));
-    if (!sim_fits_pitch(end->pitch, end->x, box->WidthInBytes) ||
-        end->y + box->Height > end->height)
-        return CUDA_ERROR_INVALID_VALUE;
     uintptr_t base = end->type == CU_MEMORYTYPE_HOST ? (uintptr_t)end->host : end->device;
+    if (!sim_fits_pitch(end->pitch, end->x, box->WidthInBytes) ||
+        end->y + box->Height > end->height ||
+        (end->type != CU_MEMORYTYPE_ARRAY && !sim_may_be(sim, end->type, base)))
+        return CUDA_ERROR_INVALID_VALUE;
     end->corner = (char *)(base + (end->z * end->height + end->y) * end->pitch + end->x);
     return end->context ? sim_check_holder(sim, call, end->corner, end->context) : CUDA_SUCCESS;
 }
@@ -174,6 +178,7 @@ static CUresult copy_of(struct sim *sim, const char *call, const CUDA_MEMCPY3D_P
         .to_slice = to.height * to.pitch,
         .from_slice = from.height * from.pitch,
         .between_contexts = between_contexts,
+        .of_array = to.type == CU_MEMORYTYPE_ARRAY || from.type == CU_MEMORYTYPE_ARRAY,
     };
     return CUDA_SUCCESS;
 }

@@ -65,6 +65,9 @@ static CUresult begin_to_graph(CUstream handle, CUgraph graph_handle,
     CU_TRY(find_idle_stream(sim, call, handle, mode, &stream));
     CU_TRY(sim_find_graph(sim, call, graph_handle, &graph));
     CU_TRY(sim_check_dependencies(sim, call, graph, after, edges));
+    LIST_EACH(capture, &sim->captures, struct sim_capture, link)
+        if (capture->graph == graph)
+            return CUDA_ERROR_ILLEGAL_STATE;
     return open_capture(sim, stream, graph, after, mode);
 }
 
@@ -93,6 +96,8 @@ static bool is_joined(struct sim *sim, const struct sim_capture *capture)
 static CUresult outcome_of(struct sim *sim, const struct sim_capture *capture)
 {
     CU_TRY(sim_sticky_error(capture->origin->device));
+    if (capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED && capture->thread != sim_thread())
+        return CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
     if (capture->invalidated)
         return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
     return is_joined(sim, capture) ? CUDA_SUCCESS : CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
@@ -112,8 +117,6 @@ static CUresult end(CUstream handle, CUgraph *graph_handle)
         return CUDA_ERROR_ILLEGAL_STATE;
     if (capture->origin != stream)
         return sim_invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_UNMATCHED);
-    if (capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED && capture->thread != sim_thread())
-        return sim_invalidate(capture, CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD);
 
     CUresult result = injected == CUDA_SUCCESS ? outcome_of(sim, capture) : injected;
     struct sim_graph *graph = capture->graph;

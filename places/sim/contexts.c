@@ -24,6 +24,17 @@ static struct context_frame *top_frame(const struct sim *sim)
     return top;
 }
 
+CUresult sim_valid_target(const struct sim *sim, CUmemLocation target)
+{
+    if (target.type == CU_MEM_LOCATION_TYPE_DEVICE)
+        return sim_valid_device(sim, target.id);
+    bool exists = target.type == CU_MEM_LOCATION_TYPE_HOST_NUMA
+                      ? sim_model_has_node(&sim->model, target.id)
+                      : target.type == CU_MEM_LOCATION_TYPE_HOST ||
+                            target.type == CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT;
+    return exists ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
 struct sim_device *sim_current(const struct sim *sim)
 {
     const struct context_frame *frame = top_frame(sim);
@@ -61,7 +72,7 @@ CUresult sim_find_context(struct sim *sim, const char *call, CUcontext context,
 {
     struct sim_device *found = context_at(sim, context);
     if (!found)
-        return REFUSE(sim, CUDA_ERROR_INVALID_CONTEXT,
+        return REFUSE(sim, context ? CUDA_ERROR_INVALID_CONTEXT : CUDA_ERROR_INVALID_VALUE,
                       "stale handle: %s with %p, which is no context of this machine", call,
                       (void *)context);
     if (found->retains == 0)
@@ -183,8 +194,10 @@ static void drop_frame(struct sim *sim, struct context_frame *frame)
 static CUresult create(CUcontext *context, unsigned flags, CUdevice ordinal)
 {
     ENTER(CALL_ALLOCATION, COST_CALL);
-    (void)flags;
     CU_TRY(sim_valid_device(sim, ordinal));
+    CU_TRY(sim_sticky_error(&sim->devices[ordinal]));
+    if (flags & ~(unsigned)CU_CTX_FLAGS_MASK)
+        return CUDA_ERROR_INVALID_VALUE;
     struct sim_device *device = malloc(sizeof *device);
     if (!device || add_frame(sim, (CUcontext)device, device) != CUDA_SUCCESS) {
         free(device);

@@ -9,6 +9,9 @@ static inline CUresult sim_valid_device(const struct sim *sim, int ordinal)
     return ordinal >= 0 && ordinal < sim->model.devices ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
 }
 
+/* Of a place that managed memory is sent to, or advised about. */
+CUresult sim_valid_target(const struct sim *sim, CUmemLocation target);
+
 /* A stale handle is a finding. */
 CUresult sim_find_context(struct sim *sim, const char *call, CUcontext context,
                           struct sim_device **device);

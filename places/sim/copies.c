@@ -101,6 +101,8 @@ CUresult sim_enqueue_copy(struct sim *sim, const char *call, struct copy copy, C
 {
     struct stream *stream;
     CU_TRY(sim_use_current_stream(sim, call, handle, &stream));
+    if (copy.between_contexts)
+        CU_TRY(sim_refuse_capture(stream));
     if (copy.width == 0 || copy.rows == 0)
         return CUDA_SUCCESS;
     if (stream->capture) {
@@ -140,6 +142,13 @@ CUresult sim_check_holder(struct sim *sim, const char *call, const char *address
     return CUDA_SUCCESS;
 }
 
+bool sim_may_be(const struct sim *sim, CUmemorytype type, uintptr_t address)
+{
+    if (type == CU_MEMORYTYPE_DEVICE)
+        return sim_block_at(sim, address);
+    return type == CU_MEMORYTYPE_HOST || type == CU_MEMORYTYPE_UNIFIED;
+}
+
 static CUresult copy_peer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
                           CUcontext from_context, size_t bytes, CUstream stream)
 {
@@ -150,6 +159,8 @@ static CUresult copy_peer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from
                         .width = bytes,
                         .rows = 1,
                         .between_contexts = true};
+    if (!sim_may_be(sim, CU_MEMORYTYPE_DEVICE, to) || !sim_may_be(sim, CU_MEMORYTYPE_DEVICE, from))
+        return CUDA_ERROR_INVALID_VALUE;
     CU_TRY(sim_check_holder(sim, call, copy.to, to_context));
     CU_TRY(sim_check_holder(sim, call, copy.from, from_context));
     return sim_enqueue_copy(sim, call, copy, stream);
@@ -160,16 +171,11 @@ static char *address_of(CUmemorytype type, const void *host, CUdeviceptr device,
     return (char *)((type == CU_MEMORYTYPE_HOST ? (uintptr_t)host : device) + offset);
 }
 
-static bool is_linear(CUmemorytype type)
-{
-    return type == CU_MEMORYTYPE_HOST || type == CU_MEMORYTYPE_DEVICE ||
-           type == CU_MEMORYTYPE_UNIFIED;
-}
-
 static CUresult copy_2d(const CUDA_MEMCPY2D *box, CUstream stream)
 {
     ENTER(CALL_ENQUEUE, COST_COPY);
-    if (!is_linear(box->srcMemoryType) || !is_linear(box->dstMemoryType) ||
+    if (!sim_may_be(sim, box->srcMemoryType, box->srcDevice) ||
+        !sim_may_be(sim, box->dstMemoryType, box->dstDevice) ||
         !sim_fits_pitch(box->srcPitch, box->srcXInBytes, box->WidthInBytes) ||
         !sim_fits_pitch(box->dstPitch, box->dstXInBytes, box->WidthInBytes))
         return CUDA_ERROR_INVALID_VALUE;
@@ -194,17 +200,14 @@ static CUresult prefetch(CUdeviceptr address, size_t bytes, CUmemLocation target
     struct stream *stream;
     CU_TRY(sim_use_current_stream(sim, "cuMemPrefetchAsync", handle, &stream));
     CU_TRY(sim_refuse_capture(stream));
-    int to = SIM_HOST;
-    if (target.type == CU_MEM_LOCATION_TYPE_DEVICE) {
-        CU_TRY(sim_valid_device(sim, target.id));
-        to = target.id;
-    }
+    CU_TRY(sim_valid_target(sim, target));
+    int to = target.type == CU_MEM_LOCATION_TYPE_DEVICE ? target.id : SIM_HOST;
     struct footprint range = footprint_linear((const void *)address, bytes);
     struct access access = sim_access("cuMemPrefetchAsync", &range, false);
     access.end.stream = stream;
     struct block *block = sim_block_at(sim, address);
-    if (flags != 0 || bytes == 0 || target.type == CU_MEM_LOCATION_TYPE_INVALID || !block ||
-        block->kind != BLOCK_MANAGED || !sim_can_access(sim, &access, false))
+    if (flags != 0 || bytes == 0 || !block || block->kind != BLOCK_MANAGED ||
+        !sim_can_access(sim, &access, false))
         return CUDA_ERROR_INVALID_VALUE;
     if (block->resident == to)
         return CUDA_SUCCESS;

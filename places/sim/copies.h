@@ -19,6 +19,9 @@ CUresult sim_copy_of_box(struct sim *sim, const char *call, const CUDA_MEMCPY3D 
 CUresult sim_check_holder(struct sim *sim, const char *call, const char *address,
                           CUcontext context);
 
+/* Whether linear memory at the address may be said to have that type. */
+bool sim_may_be(const struct sim *sim, CUmemorytype type, uintptr_t address);
+
 static inline bool sim_fits_pitch(size_t pitch, size_t x, size_t width)
 {
     return pitch <= SIM_MAX_PITCH && x <= pitch && width <= pitch - x;

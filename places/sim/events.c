@@ -27,6 +27,8 @@ static CUresult create(CUevent *handle, unsigned flags)
     ENTER(CALL_ALLOCATION, COST_CALL);
     struct sim_device *device;
     CU_TRY(sim_need_healthy_context(sim, "cuEventCreate", &device));
+    if (flags & ~(unsigned)(CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING))
+        return CUDA_ERROR_INVALID_VALUE;
     struct event *event = malloc(sizeof *event);
     CUevent added = event ? sim_handles_add(&sim->event_handles, event) : NULL;
     if (!added) {
@@ -92,6 +94,8 @@ static CUresult record(CUevent handle, CUstream stream_handle)
     event->point = sim_stream_end(stream);
     event->capture = 0;
     event->patience = FIRST_PATIENCE;
+    if (event->timed)
+        sim_wait_for_room(sim, stream);
     return CUDA_SUCCESS;
 }
 
@@ -160,7 +164,8 @@ static CUresult find_timed(struct sim *sim, CUevent handle, struct event **event
 {
     CU_TRY(find_event(sim, "cuEventElapsedTime", handle, event));
     CU_TRY(sim_sticky_error((*event)->device));
-    CU_TRY(sim_refuse_captured_event(sim, *event));
+    if ((*event)->capture)
+        return CUDA_ERROR_CAPTURED_EVENT; /* which, for once, does the capture no harm */
     if (!(*event)->timed || !(*event)->point.stream)
         return REFUSE(sim, CUDA_ERROR_INVALID_HANDLE,
                       "bad event: cuEventElapsedTime with one that %s",

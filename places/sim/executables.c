@@ -2,6 +2,8 @@
 
 #include "places/sim/call.h"
 #include "places/sim/captures.h"
+#include "places/sim/contexts.h"
+#include "places/sim/launch_limits.h"
 
 #include <stdlib.h>
 
@@ -72,9 +74,14 @@ static CUresult instantiate(CUgraphExec *handle, CUgraph graph_handle, unsigned 
     static const unsigned long long known = CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH |
                                             CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY;
     struct sim_graph *graph;
+    struct sim_device *device;
     CU_TRY(sim_find_graph(sim, "cuGraphInstantiate", graph_handle, &graph));
-    if (!handle || flags & ~known || graph->parent)
+    CU_TRY(sim_need_healthy_context(sim, "cuGraphInstantiate", &device));
+    CU_TRY(sim_unsafe_call(sim));
+    if (!handle || flags & ~known)
         return CUDA_ERROR_INVALID_VALUE;
+    if (graph->parent)
+        return CUDA_ERROR_NOT_SUPPORTED;
     CU_TRY(sim_check_whole(sim, "cuGraphInstantiate", graph));
     if (sim_is_being_captured(sim, graph))
         return CUDA_ERROR_ILLEGAL_STATE;
@@ -100,6 +107,7 @@ static CUresult destroy(CUgraphExec handle)
     ENTER(CALL_RELEASE, COST_CALL);
     struct sim_executable *executable;
     CU_TRY(sim_find_executable(sim, "cuGraphExecDestroy", handle, &executable));
+    CU_TRY(sim_unsafe_call(sim));
     sim_handles_remove(&sim->executable_handles, handle);
     sim_executable_release(sim, executable);
     return CUDA_SUCCESS;
@@ -119,7 +127,12 @@ static CUresult get_parameters(CUgraphNode handle, CUDA_KERNEL_NODE_PARAMS *para
     ENTER(CALL_PLAIN, COST_CALL);
     struct graph_node *node;
     CU_TRY(find_kernel(sim, "cuGraphKernelNodeGetParams", handle, &node));
-    *parameters = (CUDA_KERNEL_NODE_PARAMS){.func = (CUfunction)handle};
+    const struct site *site = &node->job->site;
+    *parameters = (CUDA_KERNEL_NODE_PARAMS){
+        .func = (CUfunction)handle,
+        .kern = (CUkernel)handle,
+        .ctx = site->green ? (CUcontext)site->green : (CUcontext)site->device,
+    };
     parameters->gridDimX = parameters->gridDimY = parameters->gridDimZ = 1;
     parameters->blockDimX = parameters->blockDimY = parameters->blockDimZ = 1;
     return CUDA_SUCCESS;
@@ -166,21 +179,30 @@ static CUresult set_parameters(CUgraphExec handle, CUgraphNode node_handle,
     static const char call[] = "cuGraphExecKernelNodeSetParams";
     struct sim_executable *executable;
     struct graph_node *node, *model;
+    struct sim_device *current;
+    CU_TRY(sim_need_context(sim, call, &current));
     CU_TRY(sim_find_executable(sim, call, handle, &executable));
     CU_TRY(find_kernel(sim, call, node_handle, &node));
-    if (!parameters || !parameters->func)
+    if (!parameters || !sim_can_launch(parameters))
         return CUDA_ERROR_INVALID_VALUE;
-    CU_TRY(find_kernel(sim, call, (CUgraphNode)parameters->func, &model));
+    /* A function goes with the green context that is current, and a kernel with the one named. */
+    void *code = parameters->func ? (void *)parameters->func : (void *)parameters->kern;
+    const struct sim_green *green =
+        parameters->func ? sim_current_green(sim) : sim_green_at(sim, parameters->ctx);
+    if (!code)
+        return CUDA_ERROR_INVALID_VALUE;
+    CU_TRY(find_kernel(sim, call, code, &model));
     uint32_t step = step_of(executable, node);
     if (step == executable->count)
         return REFUSE(sim, CUDA_ERROR_INVALID_VALUE,
                       "bad graph: %s with a node that is not in the executable", call);
     if (model->job->site.device != node->job->site.device ||
-        model->job->site.green != node->job->site.green)
+        model->job->site.green != node->job->site.green || green != node->job->site.green)
         return CUDA_ERROR_INVALID_VALUE;
     CU_TRY(sim_sticky_error(node->job->site.device));
     if (!part_from_launches(executable))
         return CUDA_ERROR_OUT_OF_MEMORY;
+    executable->steps[step].switched_off = false;
     struct sim_job *replaced = executable->cast->jobs[step];
     executable->checked &= touch_alike(replaced, model->job);
     executable->cast->jobs[step] = sim_job_retain(model->job);

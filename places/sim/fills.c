@@ -31,6 +31,10 @@ static CUresult enqueue_fill(struct sim *sim, struct stream *stream, const char 
     access.by_copy = true;
     if (sim_crosses_registration(sim, &access.range) || !sim_can_access(sim, &access, false))
         return CUDA_ERROR_INVALID_VALUE;
+    const struct block *last = sim_block_at(sim, access.range.end - 1);
+    if (last && last->kind == BLOCK_MAPPED_HOST && access.range.begin < last->range.begin)
+        return REFUSE(sim, CUDA_ERROR_INVALID_VALUE, "bad fill: %s at %p runs into a host mapping",
+                      call, (void *)fill.to);
 
     if (stream->capture)
         return capture_fill(sim, stream, &fill, &access);

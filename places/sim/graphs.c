@@ -4,6 +4,7 @@
 #include "places/sim/captures.h"
 #include "places/sim/contexts.h"
 #include "places/sim/copies.h"
+#include "places/sim/launch_limits.h"
 
 #include <stdlib.h>
 
@@ -109,6 +110,8 @@ bool sim_graph_admits(const struct sim_graph *graph, const struct sim_job *job)
     const struct graph_node *loop = graph->parent;
     if (!loop || !loop->condition)
         return true;
+    if (job->type == CU_GRAPH_NODE_TYPE_MEMCPY && job->operation.copy.of_array)
+        return false;
     for (uint32_t i = 0; i < job->count; i++)
         if (job->accesses[i].pageable)
             return false;
@@ -209,9 +212,6 @@ static CUresult add_copy_to(struct sim *sim, const char *call, struct sim_graph 
     struct sim_job *job;
     if (!box || box->WidthInBytes == 0 || box->Height == 0 || box->Depth == 0)
         return CUDA_ERROR_INVALID_VALUE;
-    if (graph->parent &&
-        (box->srcMemoryType == CU_MEMORYTYPE_ARRAY || box->dstMemoryType == CU_MEMORYTYPE_ARRAY))
-        return CUDA_ERROR_INVALID_VALUE;
     CU_TRY(sim_find_site(sim, call, context, &site));
     CU_TRY(sim_copy_of_box(sim, call, box, &copy));
     CU_TRY(sim_copy_job(sim, call, &copy, site, &job));
@@ -244,8 +244,9 @@ static CUresult add_kernel(CUgraphNode *node, CUgraph graph, const CUgraphNode *
                            size_t count, const CUDA_KERNEL_NODE_PARAMS *parameters)
 {
     ENTER(CALL_PLAIN, COST_CALL);
-    (void)node, (void)graph, (void)dependencies, (void)count, (void)parameters;
-    return CUDA_ERROR_NOT_SUPPORTED;
+    (void)node, (void)graph, (void)dependencies, (void)count;
+    return parameters && sim_can_launch(parameters) ? CUDA_ERROR_NOT_SUPPORTED
+                                                    : CUDA_ERROR_INVALID_VALUE;
 }
 
 static CUresult add_any(CUgraphNode *node, CUgraph handle, const CUgraphNode *dependencies,
@@ -278,7 +279,7 @@ static CUresult get_nodes(CUgraph handle, CUgraphNode *nodes, size_t *count)
     ENTER(CALL_PLAIN, COST_CALL);
     struct sim_graph *graph;
     CU_TRY(sim_find_graph(sim, "cuGraphGetNodes", handle, &graph));
-    if (!count)
+    if (!count || (nodes && *count == 0))
         return CUDA_ERROR_INVALID_VALUE;
     for (size_t i = 0; nodes && i < *count; i++)
         nodes[i] = i < graph->count ? graph->nodes[i]->handle : NULL;

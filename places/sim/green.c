@@ -2,6 +2,7 @@
 #include "places/sim/call.h"
 #include "places/sim/contexts.h"
 #include "places/sim/streams.h"
+#include "places/sim/timeline.h"
 #include "support/bits.h"
 
 #include <stdlib.h>
@@ -115,6 +116,8 @@ static CUresult split(CUdevResource *groups, unsigned *count, const CUdevResourc
     unsigned sms = input->sm.smCount;
     if (flags != 0)
         return CUDA_ERROR_NOT_SUPPORTED;
+    if (groups && *count == 0)
+        return CUDA_ERROR_INVALID_VALUE;
     if (least_sms > sms)
         return CUDA_ERROR_INVALID_RESOURCE_CONFIGURATION;
 
@@ -178,6 +181,7 @@ static CUresult create(CUgreenCtx *handle, CUdevResourceDesc resources, CUdevice
     queue_push(&sim->greens, &green->node);
     device->retains++;
     *handle = (CUgreenCtx)green;
+    sim_drain(sim);
     return CUDA_SUCCESS;
 }
 

@@ -32,3 +32,16 @@ berth_status sim_check_launch(const berth_kernel *kernel, uint64_t parameter_byt
     TRY(check_limit("`shared_bytes`", kernel->shared_bytes, SIM_MOST_SHARED_BYTES));
     return check_limit("size of parameters", parameter_bytes, MOST_PARAMETER_BYTES);
 }
+
+bool sim_can_launch(const CUDA_KERNEL_NODE_PARAMS *launch)
+{
+    const berth_kernel kernel = {
+        .grid = {launch->gridDimX, launch->gridDimY, launch->gridDimZ},
+        .block = {launch->blockDimX, launch->blockDimY, launch->blockDimZ},
+        .shared_bytes = launch->sharedMemBytes,
+    };
+    for (int axis = 0; axis < 3; axis++)
+        if (kernel.grid[axis] == 0 || kernel.block[axis] == 0)
+            return false;
+    return sim_check_launch(&kernel, 0) == BERTH_OK;
+}

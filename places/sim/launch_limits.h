@@ -2,7 +2,7 @@
 #ifndef BERTH_PLACES_SIM_LAUNCH_LIMITS_H
 #define BERTH_PLACES_SIM_LAUNCH_LIMITS_H
 
-#include <berth/task.h>
+#include "places/driver.h"
 
 enum {
     SIM_MOST_THREADS = 1024,
@@ -11,5 +11,7 @@ enum {
 
 /* The hook of this name. */
 berth_status sim_check_launch(const berth_kernel *kernel, uint64_t parameter_bytes);
+
+bool sim_can_launch(const CUDA_KERNEL_NODE_PARAMS *launch);
 
 #endif

@@ -54,9 +54,9 @@ const char *sim_mapping_misuse(const struct block *reservation, const struct acc
 static CUresult reserve(CUdeviceptr *address, size_t bytes, size_t alignment, CUdeviceptr hint,
                         unsigned long long flags)
 {
-    (void)hint;
     ENTER(CALL_ALLOCATION, COST_CALL);
-    if (flags != 0 || bytes == 0 || bytes % SIM_HOST_GRANULARITY || alignment & (alignment - 1))
+    if (flags != 0 || bytes == 0 || (bytes | hint) % SIM_HOST_GRANULARITY ||
+        alignment & (alignment - 1))
         return REFUSE(sim, CUDA_ERROR_INVALID_VALUE,
                       "bad mapping: cuMemAddressReserve of %zu bytes, aligned to %zu", bytes,
                       alignment);
@@ -105,14 +105,15 @@ static CUresult map(CUdeviceptr address, size_t bytes, size_t offset,
     CU_TRY(find_reservation(sim, "cuMemMap", address, bytes, &reservation));
     CU_TRY(sim_find_physical(sim, "cuMemMap", handle, &physical));
     const char *flaw = NULL;
-    if (flags != 0 || offset != 0 || bytes != physical->bytes)
+    bool is_partial = offset != 0 || bytes != physical->bytes;
+    if (flags != 0 || is_partial)
         flaw = "are not the whole of their memory";
     else if (address % physical->granularity)
         flaw = "are not aligned to their granularity";
     else if (sim_mapping_within(reservation, address, address + bytes))
         flaw = "are already mapped";
     if (flaw)
-        return REFUSE(sim, CUDA_ERROR_INVALID_VALUE,
+        return REFUSE(sim, is_partial ? CUDA_ERROR_NOT_SUPPORTED : CUDA_ERROR_INVALID_VALUE,
                       "bad mapping: cuMemMap of %zu bytes at %p, which %s", bytes, (void *)address,
                       flaw);
 
@@ -187,10 +188,10 @@ static CUresult check_grant(struct sim *sim, const struct block *mapping,
         return CUDA_ERROR_INVALID_VALUE;
     if (grant->location.type == CU_MEM_LOCATION_TYPE_HOST_NUMA)
         return sim_on_device(mapping) ? CUDA_ERROR_NOT_SUPPORTED : CUDA_SUCCESS;
-    if (grant->location.type != CU_MEM_LOCATION_TYPE_DEVICE)
-        return CUDA_ERROR_INVALID_VALUE;
     int ordinal = grant->location.id, holder = mapping->device->ordinal;
-    CU_TRY(sim_valid_device(sim, ordinal));
+    if (grant->location.type != CU_MEM_LOCATION_TYPE_DEVICE ||
+        sim_valid_device(sim, ordinal) != CUDA_SUCCESS)
+        return CUDA_ERROR_INVALID_VALUE;
     if (sim_on_device(mapping) && ordinal != holder &&
         !sim_model_has_peer(&sim->model, ordinal, holder))
         return CUDA_ERROR_INVALID_DEVICE;

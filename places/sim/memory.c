@@ -36,7 +36,11 @@ static CUresult allocate_managed(CUdeviceptr *address, size_t bytes, unsigned fl
 
 static CUresult allocate_pinned(void **memory, size_t bytes, unsigned flags)
 {
-    (void)flags; /* under unified addressing, all pinned memory is portable and mapped */
+    /* These change nothing: under unified addressing, all pinned memory is portable and mapped. */
+    static const unsigned known =
+        CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED;
+    if (flags & ~known)
+        return CUDA_ERROR_INVALID_VALUE;
     CUdeviceptr address;
     CU_TRY(allocate("cuMemHostAlloc", BLOCK_PINNED, bytes, &address));
     *memory = (void *)address;
@@ -49,9 +53,9 @@ static CUresult free_now(const char *call, uintptr_t address, bool pinned)
 {
     ENTER(CALL_RELEASE, COST_CALL);
     struct block *block;
+    CU_TRY(sim_unsafe_call(sim));
     if (address == 0)
         return CUDA_SUCCESS;
-    CU_TRY(sim_unsafe_call(sim));
     CU_TRY(sim_block_to_free(sim, call, address, pinned, &block));
     const struct sim_device *device = block->device;
     sim_block_free(sim, block, call, NULL);
@@ -71,10 +75,12 @@ static CUresult free_pinned(void *memory)
     return free_now("cuMemFreeHost", (uintptr_t)memory, true);
 }
 
-static bool names_a_place(CUmem_advise advice)
+/* Even advice that ignores its place needs a valid one. Only a preference may name a NUMA node. */
+static bool suits(const struct sim *sim, CUmem_advise advice, CUmemLocation place)
 {
-    return advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION ||
-           advice == CU_MEM_ADVISE_SET_ACCESSED_BY || advice == CU_MEM_ADVISE_UNSET_ACCESSED_BY;
+    return sim_valid_target(sim, place) == CUDA_SUCCESS &&
+           (advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION ||
+            place.type <= CU_MEM_LOCATION_TYPE_HOST);
 }
 
 /* Advice is checked, and changes nothing here. */
@@ -83,18 +89,16 @@ static CUresult advise(CUdeviceptr address, size_t bytes, CUmem_advise advice, C
     ENTER(CALL_PLAIN, COST_CALL);
     struct sim_device *device;
     CU_TRY(sim_need_healthy_context(sim, "cuMemAdvise", &device));
+    CU_TRY(sim_unsafe_call(sim));
     const struct block *block = sim_block_at(sim, address);
     if (!block || block->kind != BLOCK_MANAGED || bytes == 0 ||
         advice < CU_MEM_ADVISE_SET_READ_MOSTLY || advice > CU_MEM_ADVISE_UNSET_ACCESSED_BY)
         return CUDA_ERROR_INVALID_VALUE;
     struct footprint range = footprint_linear((const void *)address, bytes);
     struct access access = sim_access("cuMemAdvise", &range, false);
-    if (!sim_can_access(sim, &access, false) ||
-        (names_a_place(advice) && place.type == CU_MEM_LOCATION_TYPE_INVALID))
-        return CUDA_ERROR_INVALID_VALUE;
-    if (names_a_place(advice) && place.type == CU_MEM_LOCATION_TYPE_DEVICE)
-        return sim_valid_device(sim, place.id);
-    return CUDA_SUCCESS;
+    return sim_can_access(sim, &access, false) && suits(sim, advice, place)
+               ? CUDA_SUCCESS
+               : CUDA_ERROR_INVALID_VALUE;
 }
 
 static CUresult get_info(size_t *available, size_t *total)
@@ -125,13 +129,13 @@ static struct pointer_facts facts_about(const struct sim *sim, CUdeviceptr addre
     const struct block *block = sim_block_at(sim, address);
     if (!block || block->freed || block->kind == BLOCK_RESERVED ||
         address - block->range.begin >= block->bytes)
-        return (struct pointer_facts){0};
+        return (struct pointer_facts){.ordinal = CU_DEVICE_INVALID, .host = (void *)address};
     const struct block *whole = block->reservation ? block->reservation : block;
     return (struct pointer_facts){
         .type = sim_is_pinned(block) ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
         .managed = block->kind == BLOCK_MANAGED,
         .ordinal = block->device->ordinal,
-        .address = address,
+        .address = sim_current(sim) ? address : 0,
         .host = sim_on_device(block) ? NULL : (void *)address,
         .start = whole->range.begin,
         .bytes = whole->bytes,

@@ -115,6 +115,14 @@ double sim_model_peer_ports(const struct model *model, int device)
     return fmax(nvlink, card->pcie);
 }
 
+bool sim_model_has_node(const struct model *model, int number)
+{
+    for (int nth = 0; nth < model->wiring->node_count; nth++)
+        if (model->wiring->nodes[nth].number == number)
+            return true;
+    return false;
+}
+
 bool sim_model_has_pools(const struct model *model, int device)
 {
     return !(model->mixed && device == 2);

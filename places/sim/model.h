@@ -69,6 +69,7 @@ double sim_model_peer_ports(const struct model *model, int device);
 /* Up and down together. It is never less than one way. */
 double sim_model_host_link_both(const struct model *model, int device);
 
+bool sim_model_has_node(const struct model *model, int number);
 bool sim_model_has_pools(const struct model *model, int device);
 size_t sim_model_granularity(const struct model *model, int device);
 

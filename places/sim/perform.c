@@ -10,7 +10,7 @@
 
 /* A faulted device's operations still pass in order, but do nothing. So whatever waits for them is
  * released, and still follows what they waited for. */
-void sim_fault(struct sim *sim, struct sim_device *device)
+static void ruin(struct sim *sim, struct sim_device *device)
 {
     device->doomed = false;
     /* Whoever hears of the fault may free what a twin is using. */
@@ -24,6 +24,15 @@ void sim_fault(struct sim *sim, struct sim_device *device)
     LIST_EACH(stream, &sim->busy, struct stream, busy)
         if (stream->device == device && (isfinite(stream->due) || stream->phase == PHASE_RUNNING))
             stream->due = sim->device_time;
+}
+
+/* It reaches every context of the GPU. */
+void sim_fault(struct sim *sim, struct sim_device *device)
+{
+    ruin(sim, &sim->devices[device->ordinal]);
+    QUEUE_EACH(each, &sim->created, struct sim_device, node)
+        if (each->ordinal == device->ordinal)
+            ruin(sim, each);
     sim_recall_parts(sim, sim->device_time);
 }
 

@@ -23,7 +23,8 @@ static CUresult find_granularity(const struct sim *sim, const CUmemAllocationPro
     CUmemLocation location = properties->location;
     if (location.type == CU_MEM_LOCATION_TYPE_HOST_NUMA) {
         *bytes = SIM_HOST_GRANULARITY;
-        return location.id >= 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+        return sim_model_has_node(&sim->model, location.id) ? CUDA_SUCCESS
+                                                            : CUDA_ERROR_INVALID_VALUE;
     }
     if (location.type != CU_MEM_LOCATION_TYPE_DEVICE)
         return CUDA_ERROR_INVALID_VALUE;
@@ -35,8 +36,10 @@ static CUresult find_granularity(const struct sim *sim, const CUmemAllocationPro
 static CUresult get_granularity(size_t *bytes, const CUmemAllocationProp *properties,
                                 CUmemAllocationGranularity_flags option)
 {
-    (void)option; /* the least is also what is recommended */
     ENTER(CALL_PLAIN, COST_CALL);
+    /* The least is also what is recommended. */
+    if (option > CU_MEM_ALLOC_GRANULARITY_RECOMMENDED)
+        return CUDA_ERROR_INVALID_VALUE;
     return find_granularity(sim, properties, bytes);
 }
 

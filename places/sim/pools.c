@@ -30,10 +30,12 @@ static CUresult valid_location(const struct sim *sim, CUmemLocation location)
 static CUresult create(CUmemoryPool *handle, const CUmemPoolProps *properties)
 {
     ENTER(CALL_ALLOCATION, COST_CALL);
-    if (properties->allocType != CU_MEM_ALLOCATION_TYPE_PINNED)
+    CU_TRY(sim_unsafe_call(sim));
+    if (properties->allocType != CU_MEM_ALLOCATION_TYPE_PINNED ||
+        sim_valid_target(sim, properties->location) != CUDA_SUCCESS)
         return CUDA_ERROR_INVALID_VALUE;
     CU_TRY(valid_location(sim, properties->location));
-    if (!sim_model_has_pools(&sim->model, properties->location.id))
+    if (!sim_model_has_pools(&sim->model, properties->location.id) || properties->maxSize)
         return CUDA_ERROR_NOT_SUPPORTED;
     struct sim_device *device = &sim->devices[properties->location.id];
     CU_TRY(sim_sticky_error(device));
@@ -54,6 +56,7 @@ static CUresult destroy(CUmemoryPool handle)
     ENTER(CALL_RELEASE, COST_CALL);
     struct sim_pool *pool;
     CU_TRY(find_pool(sim, "cuMemPoolDestroy", handle, &pool));
+    CU_TRY(sim_unsafe_call(sim));
     const struct sim_device *device = pool->device;
     sim_handles_remove(&sim->pool_handles, handle);
     pool->release_threshold = 0;
@@ -74,6 +77,7 @@ static CUresult set_attribute(CUmemoryPool handle, CUmemPool_attribute attribute
     ENTER(CALL_PLAIN, COST_CALL);
     struct sim_pool *pool;
     CU_TRY(find_pool(sim, "cuMemPoolSetAttribute", handle, &pool));
+    CU_TRY(sim_unsafe_call(sim));
     CU_TRY(sim_sticky_error(pool->device));
     switch (attribute) {
     case CU_MEMPOOL_ATTR_RELEASE_THRESHOLD:
@@ -93,6 +97,7 @@ static CUresult set_access(CUmemoryPool handle, const CUmemAccessDesc *grants, s
     ENTER(CALL_PLAIN, COST_CALL);
     struct sim_pool *pool;
     CU_TRY(find_pool(sim, "cuMemPoolSetAccess", handle, &pool));
+    CU_TRY(sim_unsafe_call(sim));
     CU_TRY(sim_sticky_error(pool->device));
     uint64_t readers = pool->readers;
     for (const CUmemAccessDesc *grant = grants; grant < grants + count; grant++) {
@@ -103,7 +108,9 @@ static CUresult set_access(CUmemoryPool handle, const CUmemAccessDesc *grants, s
             return CUDA_ERROR_INVALID_DEVICE;
         if (grant->flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE)
             readers |= BIT(ordinal);
-        else if (grant->flags == CU_MEM_ACCESS_FLAGS_PROT_NONE && !is_home)
+        else if (is_home)
+            return CUDA_ERROR_INVALID_DEVICE;
+        else if (grant->flags == CU_MEM_ACCESS_FLAGS_PROT_NONE)
             readers &= ~BIT(ordinal);
         else
             return CUDA_ERROR_INVALID_VALUE;
@@ -117,6 +124,7 @@ static CUresult trim(CUmemoryPool handle, size_t keep)
     ENTER(CALL_RELEASE, COST_CALL);
     struct sim_pool *pool;
     CU_TRY(find_pool(sim, "cuMemPoolTrimTo", handle, &pool));
+    CU_TRY(sim_unsafe_call(sim));
     sim_pool_trim(pool, keep);
     return sim_sticky_error(pool->device);
 }

@@ -5,8 +5,33 @@
 #include "places/sim/contexts.h"
 #include "places/sim/timeline.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 static const unsigned KNOWN_FLAGS = CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP |
                                     CU_MEMHOSTREGISTER_IOMEMORY | CU_MEMHOSTREGISTER_READ_ONLY;
+
+/* Whether the process may read all of the range, and write it if need be. True if it cannot tell.
+ */
+static bool can_be_pinned(const struct block *plan)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    if (!maps)
+        return true;
+    uintptr_t reached = plan->range.begin;
+    char *line = NULL, *rest;
+    size_t capacity = 0;
+    /* Lines rise by address, and start "7f00-7fff rw-p". */
+    while (reached < plan->range.end && getline(&line, &capacity, maps) > 0) {
+        uintptr_t begin = strtoul(line, &rest, 16), end = strtoul(rest + 1, &rest, 16);
+        if (begin <= reached && reached < end && rest[1] == 'r' &&
+            (rest[2] == 'w' || plan->read_only))
+            reached = end;
+    }
+    free(line);
+    (void)fclose(maps);
+    return reached >= plan->range.end;
+}
 
 static CUresult register_range(void *memory, size_t bytes, unsigned flags)
 {
@@ -26,6 +51,8 @@ static CUresult register_range(void *memory, size_t bytes, unsigned flags)
     if (taken)
         return taken->kind == BLOCK_REGISTERED ? CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED
                                                : CUDA_ERROR_INVALID_VALUE;
+    if (!sim->timing_only && !can_be_pinned(&plan))
+        return CUDA_ERROR_INVALID_VALUE;
     if (!sim_block_register(sim, plan))
         return CUDA_ERROR_OUT_OF_MEMORY;
     sim_spend(sim, COST_PINNING_A_BYTE * (double)bytes);
@@ -41,7 +68,7 @@ static CUresult unregister_range(void *memory)
     CU_TRY(sim_unsafe_call(sim));
     struct block *block = sim_block_at(sim, (uintptr_t)memory);
     if (!block || block->kind != BLOCK_REGISTERED || block->range.begin != (uintptr_t)memory)
-        return REFUSE(sim, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED,
+        return REFUSE(sim, block ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED,
                       "bad free: cuMemHostUnregister of %p, which starts no registration", memory);
     const struct access *unfinished = sim_stream_access_within(sim, &block->range);
     if (unfinished && !device->faulted)

@@ -233,12 +233,12 @@ static CUresult inspect(struct sim *sim, const char *call, CUstream handle,
 {
     if (is_default(handle)) {
         *device = sim_current(sim);
-        return *device ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+        return *device ? sim_sticky_error(*device) : CUDA_ERROR_INVALID_CONTEXT;
     }
     struct stream *stream;
     CU_TRY(find_created(sim, call, handle, &stream));
     *device = stream->device;
-    return CUDA_SUCCESS;
+    return sim_sticky_error(*device);
 }
 
 /* For a handle that has been inspected. */

@@ -19,7 +19,7 @@ static CUresult set_attribute(CUgraphNode handle, CUkernelNodeAttrID attribute,
     struct graph_node *node;
     CU_TRY(find_switchable(sim, "cuGraphKernelNodeSetAttribute", handle, attribute, &node));
     if (value->deviceUpdatableKernelNode.deviceUpdatable != 1)
-        return CUDA_ERROR_INVALID_VALUE;
+        return CUDA_ERROR_NOT_SUPPORTED;
     node->has_switch = true;
     return CUDA_SUCCESS;
 }

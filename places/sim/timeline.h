@@ -35,6 +35,7 @@ struct copy {
     size_t word_bytes;
     char word[4];
     bool between_contexts;
+    bool of_array;
 };
 
 /* A twin's place in a collective. */

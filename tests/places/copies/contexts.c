@@ -1,5 +1,4 @@
 /* CUDA contexts of the caller's own, and leaving the current one alone. */
-#include "support/status.h"
 #include "tests/places/copies/ends.h"
 
 #include <string.h>
@@ -127,14 +126,6 @@ TEST(an_ordered_copy_between_contexts_does_not_wait, ON_STEADY_CLOCK)
     own_close(rig, own);
 }
 
-/* As an H100's driver answers under capture. */
-static CUresult refuse_peer_copy(UNUSED CUdeviceptr to, UNUSED CUcontext to_context,
-                                 UNUSED CUdeviceptr from, UNUSED CUcontext from_context,
-                                 UNUSED size_t bytes, UNUSED CUstream stream)
-{
-    return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
-}
-
 TEST(a_copy_between_contexts_can_be_captured, ON_H100X1 | ON_CUDA)
 {
     struct own own = own_open(rig, 0, BERTH_PLACE_DEVICE);
@@ -144,8 +135,6 @@ TEST(a_copy_between_contexts_can_be_captured, ON_H100X1 | ON_CUDA)
     end_open(rig, MEMORY_DEVICE, &from);
     end_scramble(rig, &to);
     end_scramble(rig, &from);
-    if (rig_is_simulated(rig))
-        rig->driver->MemcpyPeerAsync = refuse_peer_copy;
 
     CUgraph graph;
     CUgraphExec executable;

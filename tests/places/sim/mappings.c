@@ -153,7 +153,8 @@ Test(mappings, a_mapping_is_whole_and_lies_alone_in_a_reservation)
     REFUSED(MemMap, address(reserved(GRAIN)), 2 * GRAIN, 0, physical(0, 2 * GRAIN), 0);
     FOUND("cuMemMap", "not within a reservation");
     set_up();
-    REFUSED(MemMap, address(reserved(GRAIN)), GRAIN, 0, physical(0, 2 * GRAIN), 0);
+    GIVES(CUDA_ERROR_NOT_SUPPORTED, MemMap, address(reserved(GRAIN)), GRAIN, 0,
+          physical(0, 2 * GRAIN), 0);
     FOUND("cuMemMap", "not the whole");
 }
 
@@ -325,7 +326,7 @@ Test(mappings, a_pointer_has_the_kind_of_its_mapping_and_the_range_of_its_reserv
     expect_pointer(base, GRAIN - 1, CU_MEMORYTYPE_DEVICE, 3);
     expect_pointer(base, GRAIN, CU_MEMORYTYPE_HOST, 0);
     MUST(MemUnmap, address(base), GRAIN);
-    expect_pointer(base, 0, 0, 0);
+    expect_pointer(base, 0, 0, CU_DEVICE_INVALID);
 }
 
 static berth_status close_leaking(const char *leak)

@@ -262,9 +262,9 @@ static void expect_pointer(const char *start, unsigned type, bool managed, CUcon
     MUST(PointerGetAttributes, 7, questions, answers, address(start + 5));
     cr_assert(words[0] == type && words[1] == managed && owner == context);
     if (type)
-        cr_assert(words[2] == 3 && base == address(start) && bytes == 64 && alias == base + 5);
+        cr_assert(words[2] == 3 && base == address(start) && bytes == 64 && !alias);
     else
-        cr_assert(!words[2] && !base && !bytes && !alias);
+        cr_assert((int)words[2] == CU_DEVICE_INVALID && !base && !bytes && !alias);
 }
 
 Test(memory, pointers_describe_themselves_with_no_context)
