@@ -21,8 +21,8 @@ void end_in_failure(CUstream stream, CUresult expected)
 {
     CUgraph graph = NULL;
     GIVES(expected, StreamEndCapture, stream, &graph);
-    cr_assert_null(graph);
-    cr_assert_eq(capture_status(stream), CU_STREAM_CAPTURE_STATUS_NONE);
+    EXPECT(!graph);
+    EXPECT_EQ(capture_status(stream), CU_STREAM_CAPTURE_STATUS_NONE);
 }
 
 CUstreamCaptureStatus capture_status(CUstream stream)
@@ -38,7 +38,7 @@ CUgraphNode last_node(CUstream stream)
     const CUgraphNode *nodes = NULL;
     size_t count = 0;
     MUST(StreamGetCaptureInfo, stream, &status, NULL, NULL, &nodes, NULL, &count);
-    cr_assert_eq(count, 1);
+    EXPECT_EQ(count, 1);
     return *nodes;
 }
 
@@ -86,7 +86,7 @@ void run_graph(CUgraphExec executable, CUstream stream)
 void call_twin(CUstream stream, void (*run)(void *), void *argument)
 {
     struct twin twin = {.name = "twin", .run = run, .argument = argument};
-    expect_result(__LINE__, "Launch", HOOK(node, launch_twin)(stream, &twin), CUDA_SUCCESS);
+    expect_result(SITE("Launch"), HOOK(node, launch_twin)(stream, &twin), CUDA_SUCCESS);
 }
 
 CUgraph add_loop(CUgraph graph, CUgraphConditionalHandle handle, CUgraphNode dependency,

@@ -2,7 +2,7 @@
 #ifndef BERTH_TESTS_PLACES_SIM_GRAPH_KIT_H
 #define BERTH_TESTS_PLACES_SIM_GRAPH_KIT_H
 
-#include "tests/places/sim/node.h"
+#include "tests/places/sim/kit.h"
 
 #define RELAXED CU_STREAM_CAPTURE_MODE_RELAXED
 

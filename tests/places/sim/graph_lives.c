@@ -1,5 +1,6 @@
 /* How long graphs, executables and what they own last. */
 #include "tests/places/sim/graph_kit.h"
+#include "tests/places/sim/node.h"
 
 static CUstream a;
 static int destroyed;

@@ -1,6 +1,7 @@
 /* The checker on graphs: each wrong one is caught, and the right one beside it is not. */
 #include "support/random.h"
 #include "tests/places/sim/graph_kit.h"
+#include "tests/places/sim/node.h"
 
 static CUstream a, b;
 static char *x;

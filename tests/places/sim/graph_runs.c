@@ -1,5 +1,6 @@
 /* How launched graphs run: order, time, patches and trouble. */
 #include "tests/places/sim/graph_kit.h"
+#include "tests/places/sim/node.h"
 
 static CUstream a, b;
 
@@ -161,7 +162,7 @@ Test(graph_runs, thousands_of_nodes_run_a_hundred_times)
             depend_on(a, &rows[(row + 1) % 2][first], row > 0 ? count : 0);
             HOOK(node, twin_touches)(a, &in, false, 0);
             HOOK(node, twin_touches)(a, &out, true, 0);
-            expect_result(__LINE__, "Launch", launch(a, 1e-6, &runs), CUDA_SUCCESS);
+            expect_result(SITE("Launch"), launch(a, 1e-6, &runs), CUDA_SUCCESS);
             rows[row % 2][i] = last_node(a);
         }
     }

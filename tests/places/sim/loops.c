@@ -1,5 +1,6 @@
 /* Conditional `while` nodes. */
 #include "tests/places/sim/graph_kit.h"
+#include "tests/places/sim/node.h"
 
 #include <malloc.h>
 

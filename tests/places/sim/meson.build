@@ -1,11 +1,13 @@
+driver_kit_dep = declare_dependency(
+  link_with: static_library('driver_kit', 'graph_kit.c', 'kit.c', dependencies: berth_internal_dep),
+)
+
 criterion_programs += {
   'sim': executable(
     'sim',
     'calibration.c',
-    'captures.c',
     'collectives.c',
     'faults.c',
-    'graph_kit.c',
     'graph_lives.c',
     'graph_races.c',
     'graph_runs.c',
@@ -20,7 +22,7 @@ criterion_programs += {
     'races.c',
     'time.c',
     'timing_only.c',
-    dependencies: [berth_internal_dep, criterion_dep],
+    dependencies: [criterion_fixtures_dep, driver_kit_dep],
   ),
 }
 

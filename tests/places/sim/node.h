@@ -3,19 +3,14 @@
 #define BERTH_TESTS_PLACES_SIM_NODE_H
 
 #include "places/sim/sim.h"
+#include "tests/places/sim/kit.h"
 
 #include <criterion/criterion.h>
 
 #define GIB (UINT64_C(1) << 30)
 
-extern struct driver *node;
-
-#define CALL(name, ...) CU(node, name)(__VA_ARGS__)
-#define GIVES(expected, name, ...) expect_result(__LINE__, #name, CALL(name, __VA_ARGS__), expected)
-#define MUST(name, ...) GIVES(CUDA_SUCCESS, name, __VA_ARGS__)
 #define FOUND(...) expect_finding(sim_check(node), (const char *[]){__VA_ARGS__, NULL})
 
-void expect_result(int line, const char *call, CUresult actual, CUresult expected);
 void expect_finding(berth_status status, const char *const *phrases);
 void expect_silence(void);
 
@@ -24,35 +19,13 @@ void open_node(const char *preset, uint64_t seed);
 void open_node_with(struct sim_options options);
 void open_one_gpu(void);
 
-/* One GPU, which is a real one if BERTH_DRIVER is `cuda`. Nothing is ever found on that. */
-void open_chosen_driver(void);
-
 /* Ignores the verdict, as most tests leave their streams and memory behind. */
 void close_node(void);
 berth_status verdict_at_close(void);
 
-CUcontext context_of(int device);
 void switch_to(int device);
 void enable_peer(int device, int peer);
 
-/* Each is made in the current context. */
-CUstream new_stream(void);
-CUevent new_event(void);
-CUevent recorded(CUstream stream);
-char *device_memory(size_t bytes);
-char *pinned_memory(size_t bytes);
-char *managed_memory(size_t bytes);
-
-CUmemoryPool new_pool(int device);
-char *pool_memory(CUmemoryPool pool, size_t bytes, CUstream stream);
-
-static inline CUdeviceptr address(const void *pointer)
-{
-    return (CUdeviceptr)pointer;
-}
-
-void order(CUstream first, CUstream second);
-void copy(void *to, const void *from, size_t bytes, CUstream stream);
 double now(void);
 
 /* Twins named "writer" and "reader" that declare an access and do nothing. */
