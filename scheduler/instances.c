@@ -5,6 +5,7 @@
 #include "scheduler/residency.h"
 #include "scheduler/scheduler.h"
 #include "scheduler/shortage.h"
+#include "support/heap.h"
 
 void instance_set_kept(struct scheduler *scheduler, struct instance *instance, bool kept)
 {
@@ -54,7 +55,8 @@ void instances_drop(struct scheduler *scheduler, berth_data *data, bool kept_too
 struct request {
     struct sort sort;
     bool picky;
-    bool refused; /* by the resource, and nothing has been freed since */
+    bool refused;    /* by the resource, and nothing has been freed since */
+    bool lacks_heap; /* which is why it was refused */
 };
 
 /* BERTH_NOT_READY, with the obstacle set, if others hold room for now on one of the devices. */
@@ -77,6 +79,8 @@ static berth_status give_up(struct scheduler *scheduler, const struct job *job,
     bool on_device = is_device_memory(memory->id);
     TRY(await_claims(scheduler, job,
                      on_device ? BIT(memory_device(memory->id)) : request->sort.devices));
+    if (request->refused && request->lacks_heap)
+        return NO_HEAP("tracking an allocation");
     /* A hint is not worth the search for the figures. */
     if (job->type == JOB_PREFETCH)
         return FAIL(BERTH_ERROR_OUT_OF_MEMORY, "%s has no room", memory_name(memory->id));
@@ -107,7 +111,9 @@ static berth_status allocate(struct scheduler *scheduler, struct request *reques
     if (memory_is_overstocked(memory) &&
         memory_shed(scheduler, memory_surplus(scheduler, memory)) == BERTH_OK)
         return BERTH_OK;
+    unsigned shortages = heap_shortages();
     berth_status status = memory_stock(scheduler, &request->sort);
+    request->lacks_heap = heap_shortages() != shortages;
     request->refused = status == BERTH_ERROR_OUT_OF_MEMORY;
     request->picky = false;
     return request->refused ? BERTH_OK : status;

@@ -8,6 +8,10 @@
 void *heap_allocate(size_t bytes) __attribute__((malloc));
 
 /* For `return NO_HEAP("a task")`. */
-#define NO_HEAP(what) FAIL(BERTH_ERROR_OUT_OF_MEMORY, "out of host memory for %s", what)
+#define NO_HEAP(what) (heap_note_shortage(what), BERTH_ERROR_OUT_OF_MEMORY)
+void heap_note_shortage(const char *what) __attribute__((cold));
+
+/* How often the calling thread has said so. It tells want of heap from want of other memory. */
+unsigned heap_shortages(void);
 
 #endif
