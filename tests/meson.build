@@ -22,14 +22,14 @@ subdir('install')
 # Named as a file, since Criterion prints no diagnostics when it is given "-".
 criterion_args = ['--tap=/dev/stdout']
 foreach name, program : criterion_programs
-  test(name, program, args: criterion_args, protocol: 'tap', timeout: 300)
+  test(name, program, args: criterion_args, protocol: 'tap', suite: 'library', timeout: 300)
 endforeach
 foreach name, program : plain_programs + tap_programs
   test(
     name,
     program,
     protocol: name in tap_programs ? 'tap' : 'exitcode',
-    suite: name in thread_programs ? 'threads' : [],
+    suite: name in thread_programs ? ['library', 'threads'] : 'library',
     timeout: 900, # for the sanitizers; their runner finds a hung test sooner
   )
 endforeach
