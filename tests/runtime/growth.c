@@ -111,3 +111,39 @@ TEST(failures_that_were_reported_are_forgotten, ON_ALL)
     }
     EXPECT_AT_MOST(heap_use().live_bytes, warm_bytes + 128 * KIB);
 }
+
+TEST(a_machine_that_runs_out_of_memory_leaves_nothing_behind, ON_ALL)
+{
+    berth_machine_desc desc = backend_describe(rig->backend);
+    uint64_t live_bytes = heap_use().live_bytes;
+    berth_machine *machine = NULL;
+    for (uint64_t nth = 1; !machine; nth++) {
+        EXPECT_EQ(heap_use().live_bytes, live_bytes);
+        heap_fail(nth);
+        berth_status status = berth_machine_create(&desc, &machine);
+        EXPECT_STATUS(status, heap_failure_pending() ? BERTH_OK : BERTH_ERROR_OUT_OF_MEMORY);
+    }
+    heap_fail(0);
+    EXPECT_OK(berth_machine_destroy(machine));
+}
+
+TEST(giving_things_up_never_allocates, ON_NONE | ON_STEPPED)
+{
+    enum {
+        DATA = 2000
+    };
+    static berth_data *data[DATA];
+    berth_group *group = new_group(rig);
+    for (int i = 0; i < DATA; i++) {
+        data[i] = new_array_of(rig, "doomed", sizeof(uint32_t));
+        ADD(rig, 1, BERTH_DEPS(berth_write(data[i])), .group = group);
+    }
+    EXPECT_OK(berth_context_wait(rig->context));
+
+    uint64_t before = heap_use().allocations;
+    berth_group_destroy(group);
+    for (int i = 0; i < DATA / 2; i++)
+        berth_data_destroy(data[i]);
+    EXPECT_OK(rig_stop(rig));
+    EXPECT_EQ(heap_use().allocations, before);
+}

@@ -54,6 +54,7 @@ contracts = [
 foreach name, files : {
   'contracts': contracts,
   'device-faults': 'device_faults.c',
+  'soak': 'soak.c',
 }
   tap_programs += {name: executable(name, files, dependencies: runner_dep)}
   thread_programs += {name: tap_programs[name]}
@@ -67,9 +68,10 @@ tap_programs += {
   ),
   'allocation': executable(
     'allocation',
-    ['growth.c', 'injected_failures.c'],
+    'growth.c',
     dependencies: [runner_dep, heap_spy_dep],
   ),
+  'first-result': executable('first-result', 'first_result.c', dependencies: runner_dep),
   'exit-order': executable('exit-order', 'exit_order.c', dependencies: fixtures_dep),
 }
 thread_programs += {'random-programs': tap_programs['random-programs']}
@@ -89,3 +91,4 @@ subdir('reductions')
 subdir('replay')
 subdir('pledges')
 subdir('ranks')
+subdir('tour')

@@ -2,8 +2,6 @@
 #include "tests/fixtures/arrays.h"
 #include "tests/fixtures/runner.h"
 
-#include <sys/mman.h>
-
 static berth_data *new_record(struct rig *rig)
 {
     berth_data *data;
@@ -175,31 +173,6 @@ TEST(pinning_changes_nothing_for_neighbours_in_the_same_page, ON_GPUS)
     EXPECT_OK(rig_stop(rig));
     EXPECT_CU(rig, MemHostUnregister, parts[2].words);
     caller_leave(rig);
-}
-
-TEST(wrapping_much_and_using_little_pins_little, ON_GPUS)
-{
-    enum {
-        PARTS = 16384,
-        PART_BYTES = 1 << 20
-    };
-    char *all = mmap(NULL, (size_t)PARTS * PART_BYTES, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (all == MAP_FAILED)
-        test_skip("16 GiB of address space cannot be had");
-    berth_data *data;
-    for (size_t i = 0; i < PARTS; i++) {
-        berth_data_desc desc = {.shape = BERTH_SHAPE(char, PART_BYTES),
-                                .memory = all + i * PART_BYTES,
-                                .pin = BERTH_ON};
-        EXPECT_OK(berth_data_define(rig->context, &desc, &data));
-    }
-    EXPECT_OK(berth_data_fill(data, BERTH_CONST_VIEW((char){7}), NULL));
-    EXPECT_OK(berth_data_wait(data));
-    EXPECT_EQ(all[(size_t)PARTS * PART_BYTES - 1], 7);
-    EXPECT_EQ(rig_counters(rig).registered_bytes, PART_BYTES);
-    EXPECT_OK(rig_stop(rig));
-    munmap(all, (size_t)PARTS * PART_BYTES);
 }
 
 static berth_buffer device_buffer(struct rig *rig, berth_stream stream)

@@ -174,3 +174,14 @@ TEST(replicas_of_a_spoiled_datum_are_not_read, ON_ANY)
     EXPECT_STATUS(berth_context_wait(rig->context), BERTH_ERROR_TASK);
     EXPECT_EQ(rig_counters(rig).tasks_skipped, 4);
 }
+
+TEST(a_fault_before_a_collective_ends_the_wait, ON_PEERS)
+{
+    CALL_ROLL(rig, new_roll(rig), .kind = &collective_roll_kind, .on = row_of(rig, 4));
+    settle(rig);
+    EXPECT_OK(berth_sim_fault_device(rig->machine, 2));
+    CALL_ROLL(rig, new_roll(rig), .kind = &collective_roll_kind, .on = row_of(rig, 4));
+    EXPECT_STATUS(berth_context_wait(rig->context), BERTH_ERROR_DEVICE_FAULT);
+    EXPECT_STATUS(rig_stop(rig), BERTH_ERROR_DEVICE_FAULT);
+    EXPECT_OK(berth_sim_check(rig->machine));
+}

@@ -15,7 +15,6 @@ context_places = files(
   'replicated.c',
   'roll.c',
   'routing.c',
-  'setbacks.c',
   'shares.c',
   'shortage.c',
 )
@@ -26,10 +25,6 @@ else
 endif
 
 tap_programs += {
-  'context-places': executable(
-    'context-places',
-    context_places,
-    dependencies: [runner_dep, heap_spy_dep],
-  ),
+  'context-places': executable('context-places', context_places, dependencies: runner_dep),
 }
 thread_programs += {'context-places': tap_programs['context-places']}

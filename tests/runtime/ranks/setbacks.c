@@ -1,5 +1,5 @@
-/* One rank loses its device, its network or an allocation. Every rank must come to an end, with a
- * status or the right result, and leak nothing. */
+/* One rank loses its device, its network, a driver call or an allocation. Every rank must come to
+ * an end, with a status or the right result, and leak nothing. */
 #include "tests/fixtures/heap_spy.h"
 #include "tests/runtime/ranks/owned.h"
 
@@ -76,10 +76,35 @@ RANKS_TEST(any_call_of_the_network_may_fail, ON_TROUPES, RANKS)
     }
 }
 
+/* A rank whose call is refused makes no more, so the others may see it diverge. */
+RANKS_TEST(any_driver_call_may_fail_on_one_rank, ON_H100X1, RANKS)
+{
+    const int culprit = 1;
+    uint64_t nth = 0;
+    for (bool was_struck = true; was_struck;) {
+        rig_reset(rig, 1);
+        RIG_START(rig, .workers = 1);
+        nth++;
+        if (my_rank(rig) == culprit) {
+            test_note("failing call %" PRIu64, nth);
+            EXPECT_OK(berth_sim_fail_call(rig->machine, nth));
+        }
+        berth_status status = run_to_the_end(rig);
+        bool is_spent = my_rank(rig) == culprit && !berth_sim_failure_pending(rig->machine);
+        EXPECT_OK(berth_sim_fail_call(rig->machine, 0));
+        was_struck = sum_over_ranks(rig, is_spent) > 0;
+        bool by_driver = status == BERTH_ERROR_DRIVER || status == BERTH_ERROR_OUT_OF_MEMORY ||
+                         status == BERTH_ERROR_DEVICE_FAULT;
+        if (!was_struck || (!by_driver && status != BERTH_ERROR_DIVERGED))
+            EXPECT_OK(status);
+    }
+    EXPECT_AT_LEAST(nth, 10);
+}
+
 static uint64_t failing_allocation;
 static bool was_struck;
 
-/* A rank whose call is refused makes no more, so the others may see it diverge. */
+/* Here too, the others may see it diverge. */
 static void run_short_of_memory(struct rig *rig)
 {
     berth_context_desc desc = {rig->machine, .workers = 1};

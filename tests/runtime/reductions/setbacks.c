@@ -1,5 +1,6 @@
 /* Reductions amid failures, cancellations and a lack of memory. */
 #include "tests/fixtures/heap_spy.h"
+#include "tests/fixtures/setback.h"
 #include "tests/runtime/reductions/totals.h"
 
 TEST(a_failed_contributor_spoils_the_result_until_it_is_discarded, ON_EVERY_MACHINE)
@@ -110,22 +111,19 @@ static void reduce_despite_a_failure(struct rig *rig, struct array total, berth_
 
 TEST(any_allocation_may_fail, ON_H100X1 | ON_MIXEDX3)
 {
-    for (int heap = 0; heap < 2; heap++) {
+    for (enum setback setback = OF_HEAP; setback <= OF_DRIVER_MEMORY; setback++) {
         uint64_t nth = 0;
         for (bool failed = true; failed;) {
-            test_note("allocation %u of the %s", (unsigned)++nth, heap ? "heap" : "driver");
+            test_note("allocation %u of the %s", (unsigned)++nth,
+                      setback == OF_HEAP ? "heap" : "driver");
             rig_reset(rig, nth);
             RIG_START(rig, .streams = 2, .workers = 2);
             struct array total = wrap_array(rig, MEMORY_PINNED, 5);
             berth_data *other = summed(new_array(rig, "other"));
-            if (heap)
-                heap_fail(nth);
-            else
-                EXPECT_OK(berth_sim_fail_allocation(rig->machine, nth));
+            setback_arm(rig, setback, nth);
             reduce_despite_a_failure(rig, total, other);
-            failed = !heap_failure_pending() && !berth_sim_failure_pending(rig->machine);
-            heap_fail(0);
-            EXPECT_OK(berth_sim_fail_allocation(rig->machine, 0));
+            failed = !setback_is_pending(rig);
+            setback_arm(rig, setback, 0);
             berth_status status = rig_stop(rig);
             EXPECT(status == BERTH_OK || status == BERTH_ERROR_OUT_OF_MEMORY);
         }

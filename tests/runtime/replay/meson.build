@@ -3,7 +3,6 @@ replay = files(
   'captures.c',
   'failures.c',
   'guests.c',
-  'injected.c',
   'launches.c',
   'lifetimes.c',
   'loops.c',
