@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from .cells import PATTERNS
 from .node import Command
 from .page import Rows
 from .results import Report
@@ -108,7 +109,9 @@ BENCHMARKS = {
         [replay.conjugate_gradient],
     ),
     "window": Benchmark(
-        Needs.GPU, {"window": "build/benchmarks/window --repeats=3"}, [tasks.window]
+        Needs.GPU,
+        {"window": f"build/benchmarks/window --repeats=3 --patterns={','.join(PATTERNS)}"},
+        [tasks.window],
     ),
     "tracing": Benchmark(
         Needs.GPU, tracing_runs("--sections=kernel --tasks=10000"), [tasks.gpu_tracing]

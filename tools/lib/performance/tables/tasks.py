@@ -12,7 +12,6 @@ WINDOW_SECTIONS = {
     "hinted": "With a cost hint, so planned",
     "short": "With room for a quarter of the data, copies included",
 }
-WINDOW_PATTERNS = [*PATTERNS, "wide", "shared"]
 
 
 def gpu_tasks(reports: Report) -> Rows:
@@ -64,10 +63,9 @@ def window(reports: Report) -> Rows:
         return f"{median(small, 'time')}; {median(large, 'time')} ({number(large['steady'])})"
 
     got = reports["window"]
-    return [["µs per task", *WINDOW_SECTIONS.values()]] + [
-        [row, *(cell(got[part][row]) if row in got[part] else "" for part in WINDOW_SECTIONS)]
-        for row in WINDOW_PATTERNS
-        if row in got["plain"]
+    return [["µs per task", *PATTERNS]] + [
+        [title, *(cell(got[part][each]) if each in got[part] else "" for each in PATTERNS)]
+        for part, title in WINDOW_SECTIONS.items()
     ]
 
 
