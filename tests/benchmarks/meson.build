@@ -21,7 +21,7 @@ test(
   'benchmark-tables',
   find_program('tables.py'),
   args: meson.project_build_root(),
-  depends: [benchmark_programs, berth_info],
+  depends: benchmark_programs,
   protocol: 'tap',
   timeout: 300,
 )
