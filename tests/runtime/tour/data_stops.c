@@ -16,21 +16,23 @@ static berth_exec host_then_devices(const struct tour *tour, int nth)
 /* The room stays short for the rest of the tour. */
 static void amid_eviction(struct tour *tour, struct tally *x)
 {
+    enum {
+        TERMS = ROOM / BYTES + 2
+    };
     berth_exec on = tour_device(tour, 0);
     void *address;
     if (tour->rig->devices > 0 && !tour->ballast) {
         tour->ballast = tour_blank(tour, WORDS_IN(tour->block_bytes));
         INSIST(berth_data_keep(tour->ballast, berth_place_device(0), &address));
     }
-    berth_data *terms[ROOM / BYTES + 2];
-    for (size_t i = 0; i < COUNT_OF(terms); i++) {
+    berth_data *terms[TERMS];
+    for (size_t i = 0; i < TERMS; i++) {
         terms[i] = tour_blank(tour, WORDS);
         INSIST_ADD(1, .on = on, BERTH_DEPS(berth_write(terms[i])));
     }
-    for (size_t i = 0; i < 2 * COUNT_OF(terms); i++, x->value++)
-        INSIST_ADD(0, .on = on,
-                   BERTH_DEPS(berth_read(terms[i % COUNT_OF(terms)]), berth_update(x->data)));
-    for (size_t i = 0; i < COUNT_OF(terms); i++)
+    for (size_t i = 0; i < 2 * TERMS; i++, x->value++)
+        INSIST_ADD(0, .on = on, BERTH_DEPS(berth_read(terms[i % TERMS]), berth_update(x->data)));
+    for (size_t i = 0; i < TERMS; i++)
         berth_data_destroy(terms[i]);
 }
 

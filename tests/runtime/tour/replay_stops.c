@@ -96,17 +96,20 @@ static void by_launches_on_tiles(struct tour *tour, struct tally *x)
 /* y moves between launches, and the last task cannot be captured. */
 static void by_graphs_that_move_and_break(struct tour *tour, struct tally *x)
 {
+    enum {
+        ROUNDS = 3
+    };
     static const berth_kind stubborn = JOB_KIND("stubborn", .replayable = BERTH_DEFAULT);
     if (tour->rig->driver)
         sim_break_captures_of(tour->rig->driver, stubborn.name);
     berth_exec on = tour_device(tour, 1);
-    berth_data *y = tour_blank(tour, WORDS), *squatters[3];
+    berth_data *y = tour_blank(tour, WORDS), *squatters[ROUNDS];
     berth_recording *recording = begin(tour);
     INSIST_ADD(1, .on = on, BERTH_DEPS(berth_update(x->data)));
     INSIST_ADD(0, .on = on, BERTH_DEPS(berth_read(x->data), berth_write(y)));
     INSIST_ADD(1, .kind = &stubborn, .on = on, BERTH_DEPS(berth_update(y)));
     end(tour, recording);
-    for (size_t round = 0; round < COUNT_OF(squatters); round++) {
+    for (size_t round = 0; round < ROUNDS; round++) {
         CALL(berth_recording_launch(recording));
         tour_expect(tour, y, ++x->value + 1);
         INSIST(berth_data_discard(y));
@@ -117,7 +120,7 @@ static void by_graphs_that_move_and_break(struct tour *tour, struct tally *x)
     }
     berth_recording_destroy(recording);
     berth_data_destroy(y);
-    for (size_t round = 0; round < COUNT_OF(squatters); round++)
+    for (size_t round = 0; round < ROUNDS; round++)
         berth_data_destroy(squatters[round]);
 }
 

@@ -49,14 +49,13 @@ enum outcome {
 
 static struct route whole_tour(void)
 {
-    static const struct route *const legs[] = {&place_route, &data_route, &replay_route,
-                                               &memory_route};
+    const struct route legs[] = {place_route, data_route, replay_route, memory_route};
     static struct stop stops[MOST_STOPS];
     size_t count = 0;
     for (size_t leg = 0; leg < COUNT_OF(legs); leg++)
-        for (size_t nth = 0; nth < legs[leg]->count; nth++) {
+        for (size_t nth = 0; nth < legs[leg].count; nth++) {
             EXPECT(count < MOST_STOPS);
-            stops[count++] = legs[leg]->stops[nth];
+            stops[count++] = legs[leg].stops[nth];
         }
     return (struct route){stops, count};
 }
