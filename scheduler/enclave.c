@@ -75,22 +75,6 @@ uint64_t enclave_lanes(const struct gpu *gpu, const struct enclave *enclave)
     return lanes;
 }
 
-void enclaves_drain_foreign(struct gpu *gpu)
-{
-    struct driver *driver = gpu->device->driver;
-    QUEUE_EACH(enclave, &gpu->enclaves, struct enclave, node) {
-        if (!enclave->site->foreign)
-            continue;
-        scheduler_unlock(gpu->scheduler);
-        if (context_enter_insisting(driver, enclave->site->foreign) == BERTH_OK) {
-            for (unsigned lane = 0; lane < gpu->scheduler->compute_lanes; lane++)
-                stream_drain(driver, enclave->venues[lane].stream);
-            context_leave(driver);
-        }
-        scheduler_lock(gpu->scheduler);
-    }
-}
-
 /* Where CUDA refuses the event, the order is kept by waiting on the host. */
 static berth_status hand_over(struct stream *stream, const struct venue *to)
 {

@@ -23,10 +23,6 @@ berth_status enclave_open(struct gpu *gpu, const struct site *site, struct encla
 /* The lanes that its tasks use at present. */
 uint64_t enclave_lanes(const struct gpu *gpu, const struct enclave *enclave);
 
-/* A caller's CUDA context outlives a fault in the primary one, so a lane that has been lost may
- * still have work there. Waits for that, letting go of the lock meanwhile. */
-void enclaves_drain_foreign(struct gpu *gpu);
-
 /* The rest is for the issuer, without the lock and with the device current. */
 
 /* Continues the lane in the venue, and makes its context current. */

@@ -1,7 +1,6 @@
 #include "scheduler/retire.h"
 
 #include "scheduler/body.h"
-#include "scheduler/enclave.h"
 #include "scheduler/lifecycle.h"
 #include "scheduler/placement.h"
 #include "scheduler/replay/landing.h"
@@ -176,8 +175,6 @@ bool poll_streams(struct gpu *gpu)
     EACH_BIT(lane, lanes)
         if (probes[lane].status != BERTH_OK)
             spoil_everything(scheduler);
-    if (scheduler->fault)
-        enclaves_drain_foreign(gpu);
     bool progressed = false;
     EACH_BIT(lane, lanes) {
         const struct probes *found = &probes[lane];

@@ -198,38 +198,3 @@ TEST(a_lease_and_an_open_task_can_be_closed_after_a_device_fault, ON_FAULTY)
     berth_task_end(task, BERTH_OK);
     EXPECT_STATUS(rig_stop(rig), BERTH_ERROR_DEVICE_FAULT);
 }
-
-/* Counts the runs of a body, and what that count was when its datum was released. */
-struct witness {
-    int runs, runs_at_release;
-};
-
-static berth_status count_run(berth_task *task)
-{
-    (*(struct witness *const *)berth_task_args(task))->runs++;
-    return BERTH_OK;
-}
-
-static void note_runs(void *user)
-{
-    struct witness *witness = user;
-    witness->runs_at_release = witness->runs;
-}
-
-TEST(a_kernel_in_a_callers_context_keeps_its_data_through_a_fault, ON_H100X1 | ON_H100X1_SPLIT)
-{
-    static const berth_kind kind = {"survivor", count_run, .cpu = count_run};
-    struct witness witness = {0};
-    berth_data *x =
-        WRAP_MEMORY(rig, (struct memory){.count = WORDS}, .release = note_runs, .user = &witness)
-            .data;
-    berth_exec on;
-    EXPECT_OK(berth_exec_cuda_context(rig->machine, caller_own_context(rig, 0).context, &on));
-    EXPECT_OK(BERTH_SUBMIT(rig->context, .kind = &kind, .on = on, BERTH_ARGS((void *){&witness}),
-                           BERTH_DEPS(berth_write(x)), .cost.seconds = VERY_SLOW));
-    EXPECT_OK(berth_context_fence(rig->context, caller_stream(rig, 0)));
-    berth_data_destroy(x);
-    submit_a_fault(rig, berth_write(new_array(rig, "victim")));
-    EXPECT_STATUS(rig_stop(rig), BERTH_ERROR_DEVICE_FAULT);
-    EXPECT_EQ(witness.runs_at_release, 1);
-}
