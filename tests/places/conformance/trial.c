@@ -92,6 +92,10 @@ static void set_up(void)
 /* The simulator is not the rig's, which would hold findings and leaks against the test. */
 void trial_run(struct rig *rig, void (*trial)(void))
 {
+    /* Pools and the like that a trial leaves behind outlive its context, and can crash CUDA later.
+     */
+    if (rig_is_real(rig))
+        test_ruins_the_process();
     node = rig->driver;
     if (!node->GraphCreate || !node->GreenCtxCreate)
         test_skip("the driver is older than 12.5");
