@@ -47,10 +47,11 @@ TEST(a_machine_has_its_limits, ON_NONE)
 
 TEST(a_context_has_its_limits, ON_H100X1)
 {
-    RIG_START(rig, .window = 1 << 30, .streams = 8);
+    RIG_START(rig, .window = 1 << 30, .streams = 8, .launchers = 8);
     ADD(rig, 1, BERTH_DEPS(berth_write(new_array(rig, "x"))));
     EXPECT_INVALID(TRY_CONTEXT(.window = (1 << 30) + 1), "2^30");
     EXPECT_INVALID(TRY_CONTEXT(.streams = 9), "to 8");
+    EXPECT_INVALID(TRY_CONTEXT(.launchers = 9), "BERTH_LAUNCHERS");
 }
 
 TEST(a_context_has_4096_workers, ON_NONE)
