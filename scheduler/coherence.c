@@ -216,18 +216,27 @@ void coherence_commit(struct scheduler *scheduler, berth_task *task, struct stam
     }
 }
 
+/* Another reader may have cut the datum since the task joined its convoy. */
+static void note_whole_read(const struct scheduler *scheduler, const struct access *access,
+                            struct stamp when)
+{
+    struct region *piece = &access->data->first_region;
+    do
+        stamp_extend(scheduler, &region_replica(piece, access->memory)->read[0], when);
+    while ((piece = piece->next));
+}
+
 void coherence_commit_whole(struct scheduler *scheduler, berth_task *task, struct stamp when)
 {
     task->tick = stamp_tick(when);
     EACH_ACCESS(access, task) {
         struct region *region = &access->data->first_region;
         access->doubted_writer = 0;
-        /* Only a second doubt would take memory. */
+        /* Any pieces share this doubt, and only a second would take memory. */
         if (access_reads(access) && region->doubt.devices)
             doubts_note(scheduler, access, region->doubt);
-        /* Another reader may have cut the datum since it joined. The pieces share its doubt. */
-        for (; region && !access_writes(access); region = region->next)
-            stamp_extend(scheduler, &region_replica(region, access->memory)->read[0], when);
+        if (!access_writes(access))
+            note_whole_read(scheduler, access, when);
     }
     EACH_ACCESS(access, task) {
         if (!access_writes(access))

@@ -83,8 +83,8 @@ bool board_matches(board *data, work what)
 static const char *time_attempt(void *subject, double *microseconds)
 {
     const attempt *self = subject;
-    const workload *all = &self->what->tasks;
-    workload batch = {all->work, self->what->one_by_one ? 1 : all->count, all->steps};
+    const workload *all = &self->what.tasks;
+    workload batch = {all->work, self->what.one_by_one ? 1 : all->count, all->steps};
     const char *error = NULL;
     double start = now();
     for (; !error && batch.steps < all->steps + all->count; batch.steps += batch.count)
@@ -102,14 +102,14 @@ void board_verify(const attempt *made, figure *result)
 {
     /* Each run goes on from the last one's values, so one comparison checks them all. */
     for (uint64_t run = 0; run < 1 + result->runs; run++)
-        board_expect(made->data, &made->what->tasks);
-    result->verified = board_matches(made->data, made->what->tasks.work);
+        board_expect(made->data, &made->what.tasks);
+    result->verified = board_matches(made->data, made->what.tasks.work);
 }
 
 const char *board_time(board *data, const contender *who, void *state, const trial *what,
                        uint64_t repeats, figure *result)
 {
-    attempt made = {data, who, state, what};
+    attempt made = {data, who, state, *what};
     const char *error = figure_measure(time_attempt, &made, repeats, result);
     if (!error)
         board_verify(&made, result);

@@ -32,7 +32,7 @@ typedef struct attempt {
     board *data;
     const contender *who;
     void *state;
-    const trial *what;
+    trial what;
 } attempt;
 
 rival board_rival(attempt *made, figure *result);

@@ -176,7 +176,7 @@ static void run_pattern(runner *runners, size_t count, size_t s, pattern shape)
     trial what = {workload_of_pattern(event->work, task_count(event, wanted), shape),
                   event->one_by_one};
     for (size_t i = 0; i < field; i++)
-        running[i]->made.what = &what;
+        running[i]->made.what = what;
     figure_measure_in_turns(rivals, field, wanted->repeats);
     for (size_t i = 0; i < field; i++) {
         const char *error = rivals[i].error;
