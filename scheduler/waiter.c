@@ -194,6 +194,23 @@ static berth_status await(struct scheduler *scheduler, struct waiter *waiter)
     return is_over(scheduler, waiter) ? BERTH_OK : status;
 }
 
+static bool dispatchers_stand_by(const struct scheduler *scheduler)
+{
+    EACH_BIT(device, scheduler->devices) {
+        const struct role *dispatcher = &scheduler->gpus[device].dispatcher;
+        if (!dispatcher->has_thread || dispatcher->asleep || dispatcher->taken)
+            return false;
+    }
+    return scheduler->devices;
+}
+
+/* Admitting a task draws its data's records into this core's cache, away from the thread that will
+ * run it. That pays only for a little mail which nobody else is about to take. */
+static bool is_better_left(const struct scheduler *scheduler, uint64_t mail)
+{
+    return mail >= MUCH_MAIL || (mail && dispatchers_stand_by(scheduler));
+}
+
 berth_status wait_until_finished(struct scheduler *scheduler, berth_group *group, double seconds)
 {
     struct waiter waiter = {.kind = WAIT_FINISHED, .group = group, .deadline = INFINITY};
@@ -205,14 +222,14 @@ berth_status wait_until_finished(struct scheduler *scheduler, berth_group *group
             machine_now(scheduler->machine) + (stepped ? fmax(seconds, TEST_SECONDS) : seconds);
         scheduler_lock(scheduler);
     }
-    /* Much mail is left to the threads that will run it: every job in it counts anyway. */
+    /* Every job in the mail counts for a wait on the context, admitted or not. */
     uint64_t mail = inbox_mail(&scheduler->inbox);
-    if (group || mail < MUCH_MAIL) {
-        admit_mail(scheduler);
-        mail = 0;
-    } else {
+    if (!group && is_better_left(scheduler, mail)) {
         mail += scheduler->automatic.held_count;
         chores_delegate(scheduler);
+    } else {
+        admit_mail(scheduler);
+        mail = 0;
     }
     waiter.before = scheduler->next_serial + mail;
     if (group)
