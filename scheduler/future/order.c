@@ -228,6 +228,14 @@ static int compare_slots(const void *left, const void *right)
     return a->step < b->step ? -1 : 1;
 }
 
+static bool slots_are_sorted(const struct outline *outline)
+{
+    for (uint32_t turn = 1; turn < outline->step_count; turn++)
+        if (compare_slots(&outline->slots[turn - 1], &outline->slots[turn]) > 0)
+            return false;
+    return true;
+}
+
 struct totals {
     uint64_t bytes, uploads;
     double work;
@@ -263,7 +271,7 @@ bool order_choose(struct outline *outline, struct resources resources)
     mark_critical_path(outline, longest, totals.work);
     bool moved =
         fill_slots(outline, crowded ? INFINITY : larger(longest, span), resources.concurrent_tasks);
-    if (inherit_priorities(outline) || moved) {
+    if ((inherit_priorities(outline) || moved) && !slots_are_sorted(outline)) {
         qsort(outline->slots, outline->step_count, sizeof(struct outline_slot), compare_slots);
         for (uint32_t turn = 0; turn < outline->step_count; turn++)
             outline->order[turn] = outline->slots[turn].step;
