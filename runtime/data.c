@@ -37,18 +37,53 @@ static berth_status check_desc(const berth_context *context, const berth_data_de
     return BERTH_OK;
 }
 
-static berth_data *data_new(berth_context *context, const berth_data_desc *desc, uint64_t bytes)
+/* A temporary is made on one thread and freed on another, which would contend for the heap's lock.
+ * So its record goes round through the inbox, as a task's does. */
+static berth_data *record_new(berth_context *context, size_t size, bool may_be_temporary)
+{
+    uint8_t size_class = SIZE_CLASSES;
+    berth_data *data;
+    if (may_be_temporary) {
+        lock_take(&context->submission);
+        data = inbox_new_block(&context->scheduler.inbox, size, &size_class);
+        lock_drop(&context->submission);
+        if (data)
+            memset(data, 0, size);
+    } else {
+        data = heap_allocate(size);
+    }
+    if (data) {
+        data->context = context;
+        data->is_pooled = size_class < SIZE_CLASSES;
+        data->size_class = size_class;
+    }
+    return data;
+}
+
+static void record_free(berth_data *data)
+{
+    struct scheduler *scheduler = &data->context->scheduler;
+    if (!data->is_pooled) {
+        free(data);
+        return;
+    }
+    scheduler_lock(scheduler);
+    inbox_return_block(&scheduler->inbox, data, data->size_class);
+    scheduler_unlock(scheduler);
+}
+
+static berth_data *data_new(berth_context *context, const berth_data_desc *desc, uint64_t bytes,
+                            bool may_be_temporary)
 {
     const berth_shape *shape = &desc->shape;
     size_t name_size = strlen(desc->name) + 1;
     size_t options_size = (desc->has_length == BERTH_ON ? sizeof(uint64_t) : 0) +
                           (desc->release ? sizeof(struct callback) : 0) +
                           (desc->pin == BERTH_ON ? sizeof(struct pinning) : 0);
-    berth_data *data =
-        heap_allocate(sizeof *data + shape->rank * sizeof(struct axis) + options_size + name_size);
+    size_t size = sizeof(berth_data) + shape->rank * sizeof(struct axis) + options_size + name_size;
+    berth_data *data = record_new(context, size, may_be_temporary);
     if (!data)
         return NULL;
-    data->context = context;
     data->bytes = bytes;
     data->element_size = shape->element_size;
     data->dtype = shape->dtype;
@@ -78,7 +113,7 @@ berth_data *data_new_tile(const berth_data *parent, const struct span *box, cons
         desc.shape.extent[axis] = box[axis].end - box[axis].begin;
         desc.shape.stride[axis] = parent->axes[axis].home_stride;
     }
-    berth_data *tile = data_new(parent->context, &desc, datum_box_bytes(parent, box));
+    berth_data *tile = data_new(parent->context, &desc, datum_box_bytes(parent, box), false);
     if (!tile)
         return NULL;
     for (unsigned axis = 0; axis < parent->rank; axis++) {
@@ -126,7 +161,7 @@ static berth_status define_here(berth_context *context, berth_data_desc desc, bo
     if (status != BERTH_OK)
         return FAIL(status, "datum \"%s\": %s", desc.name, berth_last_error());
 
-    berth_data *made = data_new(context, &desc, token ? 0 : bytes);
+    berth_data *made = data_new(context, &desc, token ? 0 : bytes, !desc.memory);
     if (!made)
         return NO_HEAP("a datum");
     made->token = token;
@@ -138,7 +173,7 @@ static berth_status define_here(berth_context *context, berth_data_desc desc, bo
         made->defined = made->home_replica.valid = false;
     status = claims_add(&context->claims, made);
     if (status != BERTH_OK) {
-        free(made);
+        record_free(made);
         return status;
     }
     lock_take(&context->submission);
@@ -157,7 +192,7 @@ static void take_back(berth_data *data)
     lock_drop(&context->submission);
     claims_remove(&context->claims, data);
     sharing_free(data->sharing);
-    free(data);
+    record_free(data);
 }
 
 static berth_status define(berth_context *context, berth_data_desc desc, bool token,
@@ -259,12 +294,12 @@ void data_forget(berth_data *data)
     }
     berth_context *context = data->context;
     if (!context->closing) {
-        free(data);
-        return;
+        record_free(data);
+    } else if (!data->is_pooled) { /* a pooled one lasts as long as the inbox */
+        lock_take(&context->submission);
+        queue_push(&context->graveyard, &data->farewell.node);
+        lock_drop(&context->submission);
     }
-    lock_take(&context->submission);
-    queue_push(&context->graveyard, &data->farewell.node);
-    lock_drop(&context->submission);
 }
 
 void data_free_all(berth_context *context)

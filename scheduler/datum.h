@@ -115,10 +115,12 @@ struct berth_data {
     bool recorded : 1;          /* some recording has named it */
     bool write_was_refused : 1; /* after it was posted, so `defined` may be wrong */
     bool rewritten_at_home;     /* all of it, by the latest write to be submitted */
+    uint8_t size_class;         /* if it is pooled */
     memory_id home_memory;      /* NO_MEMORY if shape-only; data with no bytes have a nominal one */
     bool token : 1, read_only : 1, writes_back : 1, has_callback : 1, has_pinning : 1,
         has_length : 1;
     bool is_tile : 1;
+    bool is_pooled : 1;                      /* this record is a block of the inbox */
     bool only_orders : 1;                    /* a token that carries no failure */
     bool stands_in : 1, is_private_copy : 1; /* see reduction.h */
     bool slow_release : 1;   /* releasing it may wait for a device, so an I/O thread does that */

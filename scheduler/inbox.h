@@ -1,5 +1,5 @@
-/* The way from submitting threads to the scheduler, and back for the memory of retired tasks.
- * Each side holds a lock of its own, and the two meet only in a few atomic words. */
+/* The way from submitting threads to the scheduler, and back for the memory of retired tasks and
+ * temporaries. Each side holds a lock of its own, and the two meet only in a few atomic words. */
 #ifndef BERTH_SCHEDULER_INBOX_H
 #define BERTH_SCHEDULER_INBOX_H
 

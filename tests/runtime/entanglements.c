@@ -135,6 +135,7 @@ TEST(a_callback_may_destroy_data_as_the_context_goes, ON_ALL)
 {
     atomic_int releases = 0;
     with_callback(rig, destroy_datum, with_callback(rig, count_release, &releases));
+    with_callback(rig, destroy_datum, wrap_array(rig, MEMORY_PAGEABLE, 0).data);
     EXPECT_OK(rig_stop(rig));
     EXPECT_EQ(releases, 1);
 }

@@ -51,6 +51,21 @@ static void submit_a_batch(struct rig *rig, berth_data *token, berth_data *const
     EXPECT_OK(berth_context_wait(rig->context));
 }
 
+/* Pools fill at a pace that depends on the threads, so this looks for one long quiet stretch. */
+struct lull {
+    int batches, quiet;
+    uint64_t allocations;
+};
+
+static bool lull_has_come(struct lull *lull)
+{
+    EXPECT_AT_MOST(lull->batches++, 500);
+    uint64_t allocations = heap_use().allocations;
+    lull->quiet = allocations == lull->allocations ? lull->quiet + 1 : 0;
+    lull->allocations = allocations;
+    return lull->quiet == 100;
+}
+
 TEST(steady_submission_makes_no_heap_allocation, ON_ALL)
 {
     berth_group *group = new_group(rig);
@@ -58,14 +73,18 @@ TEST(steady_submission_makes_no_heap_allocation, ON_ALL)
     berth_data *data[4];
     for (int i = 0; i < 4; i++)
         data[i] = wrap_array(rig, MEMORY_PINNED, 0).data;
-
-    /* Pools fill at a pace that depends on the threads, so look for one long quiet stretch. */
-    int quiet = 0;
-    for (int batch = 0; quiet < 100; batch++) {
-        EXPECT_AT_MOST(batch, 500);
-        uint64_t before = heap_use().allocations;
+    for (struct lull lull = {0}; !lull_has_come(&lull);)
         submit_a_batch(rig, token, data, group);
-        quiet = heap_use().allocations == before ? quiet + 1 : 0;
+}
+
+TEST(steady_use_of_temporaries_makes_no_heap_allocation, ON_ALL)
+{
+    for (struct lull lull = {0}; !lull_has_come(&lull);) {
+        berth_data *temporary = new_array(rig, "temporary");
+        EXPECT_OK(
+            BERTH_SUBMIT(rig->context, .kind = &idle_kind, BERTH_DEPS(berth_write(temporary))));
+        berth_data_destroy(temporary);
+        EXPECT_OK(berth_context_wait(rig->context));
     }
 }
 
