@@ -397,7 +397,8 @@ berth_status data_unwrap_here(berth_data *data)
         data->unsettled = (struct link){0};
         list_append(&context->data, &data->registered);
         data_unsettle(data);
-        recordings_regain(data);
+        if (data->recorded)
+            recordings_regain(data);
     } else if (family) {
         family_destroy(family);
         chores_delegate(&context->scheduler);

@@ -203,18 +203,15 @@ void recordings_lose(berth_data *data)
         VECTOR_EACH(tiling, &recording->tilings)
             if (data->is_tile && *tiling == data->tile->tiling)
                 *tiling = NULL;
-        if (recording->lost)
-            continue;
-        recording->lost = data;
-        (void)snprintf(recording->lost_name, sizeof recording->lost_name, "%s", datum_name(data));
+        if (recording->lost++ == 0)
+            (void)snprintf(recording->lost_name, LOST_NAME_BYTES, "%s", datum_name(data));
     }
 }
 
 void recordings_regain(berth_data *data)
 {
     EACH_RECORDING(recording, data->context)
-        if (recording->lost == data)
-            recording->lost = NULL;
+        recording->lost -= names(recording, data);
 }
 
 void recordings_outdate(berth_data *data)

@@ -64,11 +64,11 @@ struct berth_recording {
     struct binding *binding; /* if it is for a caller's capture */
     struct roster roster;
     VECTOR(struct mention) names;
-    VECTOR(berth_tiling *) tilings; /* that it has taken over */
-    const berth_data *condition;    /* of the program for a loop */
-    bool outdated;                  /* its programs are */
-    const berth_data *lost;
-    char lost_name[LOST_NAME_BYTES];
+    VECTOR(berth_tiling *) tilings;  /* that it has taken over */
+    const berth_data *condition;     /* of the program for a loop */
+    bool outdated;                   /* its programs are */
+    uint64_t lost;                   /* data that it names, and that have been destroyed */
+    char lost_name[LOST_NAME_BYTES]; /* of the first */
 };
 
 berth_recording *recording_find_open(berth_context *context);

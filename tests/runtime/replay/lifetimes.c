@@ -100,6 +100,40 @@ TEST(wrapped_data_are_not_temporaries, ON_NONE | ON_H100X1)
     EXPECT_OK(berth_context_wait(rig->context));
 }
 
+static void fail_to_unwrap(berth_data *data)
+{
+    berth_lease *lease;
+    EXPECT_OK(berth_data_acquire(data, berth_place_host(), BERTH_WRITE, &lease));
+    EXPECT_STATUS(berth_data_unwrap(data), BERTH_ERROR_DEADLOCK);
+    EXPECT_OK(berth_lease_release(lease));
+}
+
+static berth_recording *record_write(struct rig *rig, berth_data *data)
+{
+    berth_recording *recording = begin(rig);
+    ADD(rig, 1, BERTH_DEPS(berth_write(data)));
+    return end(recording);
+}
+
+/* Some of the later data come to lie at the address of the one that is gone. */
+TEST(an_unwrap_that_fails_restores_only_its_own_datum, ON_NONE | ON_H100X1)
+{
+    berth_data *gone = blank_words(rig);
+    berth_recording *bereft = record_write(rig, gone);
+    berth_data_destroy(gone);
+    for (int round = 0; round < 200; round++) {
+        EXPECT_OK(berth_context_wait(rig->context));
+        berth_data *later = blank_words(rig);
+        fail_to_unwrap(later);
+        berth_recording *whole = record_write(rig, later);
+        fail_to_unwrap(later);
+        EXPECT_OK(berth_recording_launch(whole));
+        EXPECT_ERROR(berth_recording_launch(bereft), BERTH_ERROR_INVALID, "destroyed");
+        berth_recording_destroy(whole);
+        berth_data_destroy(later);
+    }
+}
+
 static void contribute(struct rig *rig, berth_data *total, uint32_t value)
 {
     ADD(rig, value, BERTH_DEPS(berth_reduce(total)));
