@@ -96,6 +96,8 @@ TEST(each_copy_says_why_it_was_made, ON_GPUS)
     berth_data *early = named_array(rig, MEMORY_PINNED, "early");
     berth_data *late = named_array(rig, MEMORY_PAGEABLE, "late");
     EXPECT_OK(berth_data_prefetch(early, berth_place_device(0)));
+    /* Nothing orders two readers, so the task could otherwise make that copy itself. */
+    EXPECT_OK(berth_context_wait(rig->context));
     NAMED(rig, "reader", BERTH_DEPS(berth_read(early), berth_update(late)));
     EXPECT_OK(berth_context_wait(rig->context));
     NAMED(rig, "filler", BERTH_DEPS(berth_write(new_array(rig, "dirty"))));
