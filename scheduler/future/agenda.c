@@ -4,6 +4,8 @@
 #include "scheduler/route.h"
 #include "scheduler/scheduler.h"
 
+static const double PAUSE_SECONDS = 50e-6;
+
 enum {
     WEIGHTY_BYTES = 256 << 10, /* these take as long to upload as a task takes to launch */
     WEIGHTY_SHARE = 4096,      /* of the budget */
@@ -25,14 +27,26 @@ void agenda_note_priority(struct agenda *agenda, const berth_task *task)
         }
 }
 
-/* Each plan is paid for by the tasks that have come or gone since the last. */
-static bool is_due(const struct agenda *agenda, bool quiet)
+/* An idle dispatcher finds the inbox empty between any two tasks, so that alone is no pause. */
+static bool submissions_have_paused(struct scheduler *scheduler, bool quiet, bool patiently)
 {
+    if (!patiently || scheduler->machine->stepped)
+        return quiet;
+    return lull_seconds(&scheduler->agenda.lull, scheduler->next_serial, clock_seconds()) >=
+           PAUSE_SECONDS;
+}
+
+/* Each plan is paid for by the tasks that have come or gone since the last. */
+static bool is_due(struct scheduler *scheduler, bool quiet, bool patiently)
+{
+    const struct agenda *agenda = &scheduler->agenda;
     if (agenda->departed >= agenda->planned)
         return true;
     if (agenda->partial || !agenda->has_news)
         return false;
-    return agenda->count > agenda->planned + (quiet ? agenda->planned / 16 : agenda->planned);
+    uint64_t planned = agenda->planned;
+    return agenda->count > 2 * planned || (agenda->count > planned + planned / 16 &&
+                                           submissions_have_paused(scheduler, quiet, patiently));
 }
 
 /* A priority or a wait reaches earlier tasks only through a plan, so it may have one on credit. */
@@ -129,10 +143,10 @@ static void plan(struct scheduler *scheduler)
     }
 }
 
-void agenda_review(struct scheduler *scheduler, bool quiet)
+void agenda_review(struct scheduler *scheduler, bool quiet, bool patiently)
 {
     struct agenda *agenda = &scheduler->agenda;
-    if (is_due(agenda, quiet) ||
+    if (is_due(scheduler, quiet, patiently) ||
         (quiet && agenda->has_urgent_news && can_hasten(agenda, scheduler->next_serial)))
         plan(scheduler);
 }

@@ -7,6 +7,7 @@
 #define BERTH_SCHEDULER_FUTURE_AGENDA_H
 
 #include "scheduler/future/outline.h"
+#include "support/lull.h"
 
 struct scheduler;
 
@@ -19,6 +20,7 @@ struct agenda {
     bool has_urgent_news;   /* or one that waits for a lower priority; or a wait on a group */
 
     uint64_t hastened; /* the steps of the plans that were made early for those */
+    struct lull lull;  /* of submissions */
 
     uint64_t edition;
     uint64_t first_turn;
@@ -69,8 +71,8 @@ static inline void agenda_remove(struct agenda *agenda, berth_task *task)
         agenda_step(agenda, nth)->task = NULL;
 }
 
-/* Makes a new plan if one is due, while some task is weighty. `quiet` tells that submissions have
- * paused. */
-void agenda_review(struct scheduler *scheduler, bool quiet);
+/* Makes a new plan if one is due, while some task is weighty. `quiet` tells that the inbox was
+ * empty, and `patiently` that no caller has stopped to look. */
+void agenda_review(struct scheduler *scheduler, bool quiet, bool patiently);
 
 #endif

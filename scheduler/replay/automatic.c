@@ -23,7 +23,8 @@ static void release_held(struct scheduler *scheduler)
     struct automatic *automatic = &scheduler->automatic;
     automatic->missed += automatic->held_count;
     automatic->following = NULL;
-    automatic->held_count = automatic->count_at_last_look = 0;
+    automatic->held_count = 0;
+    automatic->lull = (struct lull){0};
     for (struct job *job; (job = QUEUE_POP(&automatic->held, struct job, node));)
         job_enter_next(scheduler, job);
 }
@@ -198,12 +199,8 @@ static bool is_patient(struct scheduler *scheduler, bool window_is_full)
     bool can_wait = window_is_full && scheduler->pending && !scheduler->up_to_program;
     if (scheduler->machine->stepped)
         return can_wait || !scheduler->waiters.first;
-    double now = clock_seconds();
-    if (automatic->held_count != automatic->count_at_last_look) {
-        automatic->count_at_last_look = automatic->held_count;
-        automatic->grew_at = now;
-    }
-    return now - automatic->grew_at < (can_wait ? PATIENCE_WITH_FULL_WINDOW : PATIENCE);
+    return lull_seconds(&automatic->lull, automatic->held_count, clock_seconds()) <
+           (can_wait ? PATIENCE_WITH_FULL_WINDOW : PATIENCE);
 }
 
 void automatic_review(struct scheduler *scheduler)

@@ -9,13 +9,13 @@
 
 #include "scheduler/replay/refrains.h"
 #include "scheduler/replay/repeats.h"
+#include "support/lull.h"
 
 struct automatic {
     struct refrain *following;
     struct queue held;
     uint32_t held_count;
-    uint32_t count_at_last_look;
-    double grew_at;
+    struct lull lull; /* of that count */
 
     bool in_stretch;     /* the latest job was a task that can take part */
     uint32_t last_break; /* where a stretch ended, in the sequence */

@@ -3,6 +3,7 @@ criterion_programs += {
     'support',
     'footprint.c',
     'interval_tree.c',
+    'lull.c',
     'map.c',
     'quote.c',
     dependencies: [berth_internal_dep, criterion_dep],
