@@ -12,11 +12,18 @@ static const double SPIN_SECONDS = 500e-6;
 static const double SPINNING_POLL_SECONDS = 0.5e-6;
 static const double LONGEST_NAP = 200e-6;
 
+/* Otherwise a spin keeps from running the very dispatcher whose work it waits for. */
+static bool each_has_a_core(const struct scheduler *scheduler)
+{
+    return __builtin_popcountll(scheduler->devices_used) <= scheduler->machine->cores;
+}
+
 static void dispatcher_rest(struct gpu *gpu, double idle_seconds)
 {
     struct role *dispatcher = &gpu->dispatcher;
     bool polling = dispatch_is_polling(gpu);
-    bool spinning = idle_seconds < SPIN_SECONDS || (polling && gpu->scheduler->spinning_waiters);
+    bool spinning = each_has_a_core(gpu->scheduler) &&
+                    (idle_seconds < SPIN_SECONDS || (polling && gpu->scheduler->spinning_waiters));
     dispatcher->asleep = !spinning;
     scheduler_unlock(gpu->scheduler);
     if (spinning)
