@@ -69,8 +69,11 @@ static bool settle(struct scheduler *scheduler, struct stream *stream)
 static bool settle_some_held_stream(struct scheduler *scheduler)
 {
     LIST_EACH(stream, &scheduler->held_streams, struct stream, held)
-        if (settle(scheduler, stream))
+        if (settle(scheduler, stream)) {
+            /* It had nothing left to poll, and now has room for more. */
+            role_call(&stream->gpu->dispatcher);
             return true;
+        }
     return false;
 }
 

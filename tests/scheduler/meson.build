@@ -12,6 +12,7 @@ program = executable(
     'placement.c',
     'transfers.c',
     'virtual_time.c',
+    'waking.c',
     'workers.c',
   ],
   dependencies: runner_dep,
