@@ -18,18 +18,26 @@ static bool each_has_a_core(const struct scheduler *scheduler)
     return __builtin_popcountll(scheduler->devices_used) <= scheduler->machine->cores;
 }
 
+static double longest_sleep(const struct gpu *gpu, double idle_seconds)
+{
+    if (dispatch_is_polling(gpu))
+        return fmin(idle_seconds / 32, LONGEST_NAP);
+    return agenda_awaits_pause(&gpu->scheduler->agenda) ? LONGEST_NAP : INFINITY;
+}
+
 static void dispatcher_rest(struct gpu *gpu, double idle_seconds)
 {
     struct role *dispatcher = &gpu->dispatcher;
     bool polling = dispatch_is_polling(gpu);
     bool spinning = each_has_a_core(gpu->scheduler) &&
                     (idle_seconds < SPIN_SECONDS || (polling && gpu->scheduler->spinning_waiters));
+    double longest = longest_sleep(gpu, idle_seconds);
     dispatcher->asleep = !spinning;
     scheduler_unlock(gpu->scheduler);
     if (spinning)
         bell_spin(&dispatcher->bell, polling ? SPINNING_POLL_SECONDS : SPIN_SECONDS - idle_seconds);
     else
-        bell_await(&dispatcher->bell, polling ? fmin(idle_seconds / 32, LONGEST_NAP) : INFINITY);
+        bell_await(&dispatcher->bell, longest);
     scheduler_lock(gpu->scheduler);
     dispatcher->asleep = false;
 }

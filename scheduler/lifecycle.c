@@ -150,7 +150,7 @@ static void admit_all(struct scheduler *scheduler, bool patiently)
     else if (scheduler->automatic.in_stretch)
         automatic_review(scheduler);
     if (scheduler->agenda.weighty)
-        agenda_review(scheduler, !any, patiently);
+        agenda_review(scheduler, !any);
 }
 
 void admit_mail(struct scheduler *scheduler)

@@ -28,25 +28,22 @@ void agenda_note_priority(struct agenda *agenda, const berth_task *task)
 }
 
 /* An idle dispatcher finds the inbox empty between any two tasks, so that alone is no pause. */
-static bool submissions_have_paused(struct scheduler *scheduler, bool quiet, bool patiently)
+static bool submissions_have_paused(struct scheduler *scheduler, bool quiet)
 {
-    if (!patiently || scheduler->machine->stepped)
+    if (scheduler->machine->stepped)
         return quiet;
     return lull_seconds(&scheduler->agenda.lull, scheduler->next_serial, clock_seconds()) >=
            PAUSE_SECONDS;
 }
 
 /* Each plan is paid for by the tasks that have come or gone since the last. */
-static bool is_due(struct scheduler *scheduler, bool quiet, bool patiently)
+static bool is_due(struct scheduler *scheduler, bool quiet)
 {
     const struct agenda *agenda = &scheduler->agenda;
     if (agenda->departed >= agenda->planned)
         return true;
-    if (agenda->partial || !agenda->has_news)
-        return false;
-    uint64_t planned = agenda->planned;
-    return agenda->count > 2 * planned || (agenda->count > planned + planned / 16 &&
-                                           submissions_have_paused(scheduler, quiet, patiently));
+    return agenda_awaits_pause(agenda) && (agenda->count > 2 * (uint64_t)agenda->planned ||
+                                           submissions_have_paused(scheduler, quiet));
 }
 
 /* A priority or a wait reaches earlier tasks only through a plan, so it may have one on credit. */
@@ -143,10 +140,10 @@ static void plan(struct scheduler *scheduler)
     }
 }
 
-void agenda_review(struct scheduler *scheduler, bool quiet, bool patiently)
+void agenda_review(struct scheduler *scheduler, bool quiet)
 {
     struct agenda *agenda = &scheduler->agenda;
-    if (is_due(scheduler, quiet, patiently) ||
+    if (is_due(scheduler, quiet) ||
         (quiet && agenda->has_urgent_news && can_hasten(agenda, scheduler->next_serial)))
         plan(scheduler);
 }

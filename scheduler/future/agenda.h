@@ -71,8 +71,15 @@ static inline void agenda_remove(struct agenda *agenda, berth_task *task)
         agenda_step(agenda, nth)->task = NULL;
 }
 
+/* Whether a new plan would be due if submissions paused. Nobody rings about that. */
+static inline bool agenda_awaits_pause(const struct agenda *agenda)
+{
+    return agenda->weighty && agenda->has_news && !agenda->partial &&
+           agenda->count > agenda->planned + agenda->planned / 16;
+}
+
 /* Makes a new plan if one is due, while some task is weighty. `quiet` tells that the inbox was
- * empty, and `patiently` that no caller has stopped to look. */
-void agenda_review(struct scheduler *scheduler, bool quiet, bool patiently);
+ * empty. */
+void agenda_review(struct scheduler *scheduler, bool quiet);
 
 #endif

@@ -11,3 +11,11 @@ unsigned launchers_started(const berth_context *context)
 {
     return context->scheduler.gpus[0].crew.started;
 }
+
+uint32_t tasks_planned(berth_context *context)
+{
+    scheduler_lock(&context->scheduler);
+    uint32_t planned = context->scheduler.agenda.planned;
+    scheduler_unlock(&context->scheduler);
+    return planned;
+}

@@ -9,4 +9,7 @@ bool is_in_convoy(const berth_task *task);
 /* On the first device, besides its dispatcher. */
 unsigned launchers_started(const berth_context *context);
 
+/* How many tasks the latest plan took in. Unlike a public call, this admits no mail. */
+uint32_t tasks_planned(berth_context *context);
+
 #endif

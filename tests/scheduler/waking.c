@@ -1,6 +1,7 @@
-/* A dispatcher that has gone to sleep must be woken for work that another thread leaves it. */
+/* A dispatcher that has gone to sleep must wake for whatever is still left to it. */
 #include "tests/fixtures/arrays.h"
 #include "tests/fixtures/runner.h"
+#include "tests/scheduler/insight.h"
 
 #include <unistd.h>
 
@@ -47,4 +48,19 @@ TEST(a_device_goes_on_once_another_has_retired_its_tasks, ON_H100X8_THREADED | O
     gate_open(gate);
     EXPECT_OK(berth_context_wait(rig->context));
     EXPECT_EQ(rig_counters(rig).tasks_on_device, 2 + READERS);
+}
+
+/* One more task calls for no new plan, until nothing follows it. */
+TEST(a_pause_in_submissions_brings_a_plan, ON_THREADED)
+{
+    struct gate gate = gate_shut(rig);
+    for (uint32_t tasks = 1; tasks <= 3; tasks++) {
+        ADD(rig, 0, .on = berth_exec_device(0), .cost.seconds = 1e-3,
+            BERTH_DEPS(berth_read(gate.token)));
+        do
+            usleep(LONG_ENOUGH_TO_FALL_ASLEEP_US);
+        while (tasks_planned(rig->context) < tasks);
+        EXPECT_EQ(tasks_planned(rig->context), tasks);
+    }
+    gate_open(gate);
 }
