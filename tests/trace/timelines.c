@@ -218,8 +218,12 @@ TEST(a_task_is_timed_in_whatever_stream_it_runs, ON_EVERY_GPU)
     EXPECT_OK(berth_exec_green(rig->machine, 0, 8, 1, &on[3]));
     EXPECT_OK(berth_exec_cuda_context(rig->machine, caller_own_context(rig, 0).context, &on[4]));
     berth_data *x = wrap_array(rig, MEMORY_PINNED, 0).data;
-    for (size_t i = 0; i < COUNT_OF(names); i++)
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
         NAMED(rig, names[i], BERTH_DEPS(berth_update(x)), .on = on[i], .cost.seconds = SLOW);
+        /* There a late reading of the clock can shift a slice, which then shortens the next. */
+        if (rig->backend & ON_THREADED)
+            EXPECT_OK(berth_context_wait(rig->context));
+    }
     audit(rig);
     /* A simulated task is quicker in a stream that has all of a split GPU. */
     double least = 0.99e6 * SLOW / fmax(rig->split, 1);

@@ -145,7 +145,9 @@ TEST(threads_make_launch_and_destroy_recordings_at_once, ON_REAL_THREADS | ON_H1
 
 TEST(threads_that_have_cores_to_spare_spin_in_their_waits, ON_THREADED)
 {
+    EXPECT_OK(rig_stop(rig));
     rig->machine->cores = rig->devices + 2 * THREADS;
+    RIG_START(rig, .launchers = 1);
     run_crew(rig, THREADS, use_recordings);
     EXPECT_AT_LEAST(settled_counters(rig).graph_launches, 1);
 }
