@@ -20,6 +20,13 @@ void *task_communicator(const berth_task *task)
     return collective ? collective->communicator->ranks[task_member(task)->index] : NULL;
 }
 
+/* An open task gets a new serial as it ends, when a simulated body may be running. No plan changes
+ * its turn. */
+static uint64_t place_in_program(const berth_task *task)
+{
+    return task->job.type == JOB_OPEN ? task->job.turn : task->job.serial;
+}
+
 static struct failure *failure_on(const berth_task *task, int device, berth_status status)
 {
     const char *where = device == ON_HOST ? "the host" : memory_name(device_memory(device));
@@ -34,7 +41,7 @@ static struct failure *failure_on(const berth_task *task, int device, berth_stat
                     datum_name(output), where, berth_last_error());
     else
         set_message("task \"%s\" failed on %s: %s", task->name, where, berth_last_error());
-    return failure_place(failure_new(status, 0), task->job.serial, task->job.step);
+    return failure_place(failure_new(status, 0), place_in_program(task), task->job.step);
 }
 
 struct failure *task_failure_new(const berth_task *task, berth_status status)

@@ -201,6 +201,17 @@ TEST(an_open_task_fails_by_its_outcome, ON_ALL)
     EXPECT_ERROR(rig_stop(rig), BERTH_ERROR_TASK, "row 12 is singular");
 }
 
+TEST(an_open_tasks_failure_ranks_by_when_it_began, ON_GPUS)
+{
+    berth_task *task;
+    EXPECT_OK(BERTH_BEGIN(rig->context, &task, .kind = &stage_b, .on = berth_exec_device(0)));
+    SUBMIT_FAILURE(rig, .kind = &stage_z, .on = berth_exec_host());
+    struct work work = {.job.word = 42, .status_word = berth_task_status_word(task)};
+    caller_launch(rig, berth_task_stream(task), &work);
+    EXPECT_OK(berth_task_end(task, BERTH_OK));
+    EXPECT_ERROR(rig_stop(rig), BERTH_ERROR_TASK, "stage B", "42");
+}
+
 TEST(a_discard_clears_a_failure, ON_ALL)
 {
     berth_data *x = new_array(rig, "x");
