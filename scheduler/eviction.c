@@ -15,7 +15,8 @@ static bool has_room_to_lend(const struct memory *memory, uint64_t bytes)
 
 /* A value that is final goes home, where it must go anyway. Otherwise a peer that is in use already
  * will do, if that is quicker. Only once, or two devices could pass a value to and fro for ever. */
-static memory_id choose_refuge(struct scheduler *scheduler, const struct instance *victim)
+static memory_id choose_refuge(struct scheduler *scheduler, const struct instance *victim,
+                               uint64_t peers)
 {
     const berth_data *data = victim->data;
     memory_id best = is_host_memory(data->home_memory) ? data->home_memory : MEMORY_PINNED;
@@ -25,7 +26,7 @@ static memory_id choose_refuge(struct scheduler *scheduler, const struct instanc
     uint64_t bytes = block_bytes(data->bytes);
     double least = route_seconds(scheduler, best, victim->memory, bytes);
     uint64_t most_free = 0;
-    EACH_BIT(device, scheduler->devices & ~instance_devices(victim)) {
+    EACH_BIT(device, peers) {
         const struct memory *peer = scheduler_device_memory(scheduler, device);
         if (!scheduler->gpus[device].open || peer->id == data->home_memory ||
             !has_room_to_lend(peer, datum_instance(data, peer->id) ? 0 : bytes) ||
@@ -40,11 +41,12 @@ static memory_id choose_refuge(struct scheduler *scheduler, const struct instanc
     return best;
 }
 
-berth_status evict(struct scheduler *scheduler, const struct job *job, struct instance *victim)
+berth_status evict(struct scheduler *scheduler, const struct job *job, struct instance *victim,
+                   uint64_t wanted)
 {
     berth_data *data = victim->data;
     if (coherence_holds_only_copy(victim) && !value_is_doomed(data)) {
-        memory_id refuge = choose_refuge(scheduler, victim);
+        memory_id refuge = choose_refuge(scheduler, victim, scheduler->devices & ~wanted);
         if (!datum_instance(data, refuge)) {
             struct sort sort =
                 sort_for(scheduler, refuge, data->bytes, (int)lowest_bit(instance_devices(victim)));

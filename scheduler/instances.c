@@ -145,7 +145,7 @@ static berth_status make_available(struct scheduler *scheduler, const struct job
     if (!victim)
         return give_up(scheduler, job, request, memory);
     memory_doubt_ceiling(memory);
-    return evict(scheduler, job, victim);
+    return evict(scheduler, job, victim, request->sort.devices);
 }
 
 /* Leaves `*block` null if `data` has come by an instance there in the meantime. */

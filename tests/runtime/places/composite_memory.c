@@ -52,6 +52,24 @@ TEST(want_of_room_on_one_owner_evicts_the_instance_and_it_comes_back, ON_FOUR_PE
     EXPECT_EQ(rig_counters(rig).peak_device_bytes, BLOCK);
 }
 
+/* The first device has room for either the value or its own share, but not for both. */
+TEST(what_makes_way_for_a_composite_does_not_move_to_another_owner, ON_FOUR_PEERS)
+{
+    RIG_START(rig, .device_budget = 3 * BLOCK);
+    berth_exec grid = row_of(rig, 2);
+    struct field in_the_way = blank(rig, 2);
+    struct field field = blank(rig, 4);
+    crowd(rig, 0);
+    PASS(rig, .on = berth_exec_device(1), .to = &in_the_way, .overwrites = true);
+    settle(rig);
+    PASS(rig, .on = grid, .to = &field, .to_at = composite_over(rig, grid, NULL),
+         .overwrites = true);
+    settle(rig);
+    EXPECT_EQ(bytes_between(rig, 1, -1), 2 * BLOCK);
+    EXPECT_FIELD(in_the_way);
+    EXPECT_FIELD(field);
+}
+
 TEST(composites_on_overlapping_grids_take_turns_in_a_budget, ON_FOUR_PEERS)
 {
     RIG_START(rig, .device_budget = BLOCK);
