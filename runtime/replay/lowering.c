@@ -152,6 +152,13 @@ static berth_status add_model(struct lowering *lowering, struct step model, uint
     return status;
 }
 
+/* A merge needs room for the target and a copy. */
+static bool merges_on_devices(const struct scheduler *scheduler, const berth_data *target)
+{
+    return reducer_runs_on_devices(&target->reduction->reducer.desc, scheduler) &&
+           block_bytes(target->bytes) <= scheduler->smallest_budget / 2;
+}
+
 /* Call it with the submission lock. */
 static bool has_steps(const berth_recording *recording, const struct line *line)
 {
@@ -164,7 +171,7 @@ static bool has_steps(const berth_recording *recording, const struct line *line)
             return false;
         /* Only an ordinary reduction finds out for itself whether its target has a value. */
         if (reduces && (recording->plain_reductions || data->write_was_refused ||
-                        !reducer_runs_on_devices(&data->reduction->reducer.desc, scheduler)))
+                        !merges_on_devices(scheduler, data)))
             return false;
     }
     return line->models.count;

@@ -170,6 +170,42 @@ TEST(copies_fills_and_reductions_are_in_the_graph, ON_EVERY_MACHINE)
     EXPECT_EQ(settled_counters(rig).graph_launches, with_graphs(rig, 3));
 }
 
+/* Without peer access, the second task leaves the merge alone and in no graph. */
+TEST(a_recording_reduces_what_fits_a_device_only_once, ON_PEERS | ON_NO_PEERS)
+{
+    RIG_START(rig, .device_budget = sizeof(uint32_t[WORDS]));
+    berth_data *total = words_of(rig, 5);
+    EXPECT_OK(berth_data_reduce_by(total, BERTH_REDUCE_SUM, BERTH_UINT32));
+    berth_data *other = blank_words(rig);
+    berth_recording *recording = begin(rig);
+    ADD(rig, 3, .on = berth_exec_device(0), BERTH_DEPS(berth_reduce(total)));
+    ADD(rig, 1, .on = berth_exec_device(1), BERTH_DEPS(berth_write(other)));
+    launch_times(end(recording), 2);
+    EXPECT_OK(berth_context_wait(rig->context));
+    EXPECT_EQ(value_of(total), 11);
+}
+
+TEST(a_launch_fails_on_a_datum_whose_only_writer_was_refused, ON_GPUS)
+{
+    RIG_START(rig, .device_budget = 2 * sizeof(uint32_t[WORDS]));
+    berth_data *x = words_of(rig, 1);
+    berth_recording *recording = begin(rig);
+    ADD(rig, 1, .on = berth_exec_device(0), BERTH_DEPS(berth_update(x)));
+    end(recording);
+    EXPECT_OK(berth_data_discard(x));
+
+    void *address;
+    berth_lease *lease;
+    berth_data *kept[] = {blank_words(rig), blank_words(rig)};
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        EXPECT_OK(berth_data_keep(kept[i], berth_place_device(0), &address));
+    EXPECT_STATUS(berth_data_acquire(x, berth_place_device(0), BERTH_WRITE, &lease),
+                  BERTH_ERROR_OUT_OF_MEMORY);
+    EXPECT_OK(berth_data_unwrap(kept[0]));
+    launch_times(recording, 1);
+    EXPECT_STATUS(berth_context_wait(rig->context), BERTH_ERROR_UNINITIALIZED);
+}
+
 TEST(one_graph_spans_devices_that_are_peers, ON_PEERS | ON_NO_PEERS | ON_SPLIT)
 {
     berth_data *x = words_of(rig, 0);
