@@ -157,11 +157,12 @@ BERTH_API berth_status berth_task_try_submit_sized(berth_context *context,
 BERTH_API berth_status berth_task_begin_sized(berth_context *context, const berth_task_desc *desc,
                                               berth_task_sizes sizes, berth_task **task);
 
-/* Checks the task and queues it. Refuses at once one that reads data never written, has no body
- * for where it must run, or can never fit the budget. (Where part of a datum has been written, a
- * read of another part fails only when its turn comes.) Blocks while the window is full; in a body
- * that is BERTH_ERROR_DEADLOCK. A task on a caller's stream is issued before the call returns, as
- * if between berth_task_begin and berth_task_end; on a grid that has one, so are all before it. */
+/* Checks the task and queues it. Refuses at once one that reads data never written, has no body for
+ * where it must run, or can never fit the budget. (Where part of a datum has been written, a read
+ * of another part fails only when its turn comes. So does one after an acquire or a begin that
+ * would have written first, but failed.) Blocks while the window is full; in a body that is
+ * BERTH_ERROR_DEADLOCK. A task on a caller's stream is issued before the call returns, as if
+ * between berth_task_begin and berth_task_end; on a grid that has one, so are all before it. */
 static inline berth_status berth_task_submit(berth_context *context, const berth_task_desc *desc)
 {
     return berth_task_submit_sized(context, desc, berth_task_sizes_here());

@@ -146,6 +146,7 @@ static bool was_refused(struct program *program, berth_status status, bool hands
     bool refused = ran_short(program, status) &&
                    (!hands_over || rig_counters(program->rig).tasks_submitted == program->tasks);
     tally_if(program, TRAIT_REFUSED_TASK, refused);
+    program->may_miss_blanks |= refused && hands_over;
     return refused;
 }
 
