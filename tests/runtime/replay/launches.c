@@ -187,21 +187,21 @@ TEST(a_recording_reduces_what_fits_a_device_only_once, ON_PEERS | ON_NO_PEERS)
 
 TEST(a_launch_fails_on_a_datum_whose_only_writer_was_refused, ON_GPUS)
 {
-    RIG_START(rig, .device_budget = 2 * sizeof(uint32_t[WORDS]));
+    RIG_START(rig, .device_budget = sizeof(uint32_t[WORDS]));
     berth_data *x = words_of(rig, 1);
     berth_recording *recording = begin(rig);
     ADD(rig, 1, .on = berth_exec_device(0), BERTH_DEPS(berth_update(x)));
     end(recording);
     EXPECT_OK(berth_data_discard(x));
+    EXPECT_OK(berth_context_wait(rig->context));
 
     void *address;
     berth_lease *lease;
-    berth_data *kept[] = {blank_words(rig), blank_words(rig)};
-    for (size_t i = 0; i < COUNT_OF(kept); i++)
-        EXPECT_OK(berth_data_keep(kept[i], berth_place_device(0), &address));
+    berth_data *hog = blank_words(rig);
+    EXPECT_OK(berth_data_keep(hog, berth_place_device(0), &address));
     EXPECT_STATUS(berth_data_acquire(x, berth_place_device(0), BERTH_WRITE, &lease),
                   BERTH_ERROR_OUT_OF_MEMORY);
-    EXPECT_OK(berth_data_unwrap(kept[0]));
+    EXPECT_OK(berth_data_unwrap(hog));
     launch_times(recording, 1);
     EXPECT_STATUS(berth_context_wait(rig->context), BERTH_ERROR_UNINITIALIZED);
 }
