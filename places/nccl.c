@@ -107,6 +107,16 @@ static berth_status check_seat(const struct grid *grid, uint32_t index)
     return BERTH_OK;
 }
 
+/* NCCL has no code for a device that has faulted. */
+static berth_status check_for_fault(struct device *device)
+{
+    size_t free_bytes, total_bytes;
+    TRY(device_enter(device));
+    CUresult result = CU(device->driver, MemGetInfo)(&free_bytes, &total_bytes);
+    device_leave(device);
+    return device_check(device, result, "making communicators");
+}
+
 /* NCCL sets the current device as it goes, and with none current would leave a context on the
  * first GPU. So every call that may do that is made in a context that is then popped. */
 berth_status nccl_connect(const struct grid *grid, void **communicators)
@@ -126,6 +136,9 @@ berth_status nccl_connect(const struct grid *grid, void **communicators)
     TRY(device_enter(first));
     int result = calls_of(machine)->CommInitAll(made, (int)grid->count, gpus);
     device_leave(first);
+    for (uint32_t seat = 0; result != 0 && seat < grid->count; seat++)
+        if (check_for_fault(device_of(grid, seat)) == BERTH_ERROR_DEVICE_FAULT)
+            return BERTH_ERROR_DEVICE_FAULT;
     TRY(check(machine, result, "making communicators"));
     memcpy(communicators, made, grid->count * sizeof *made);
     return BERTH_OK;

@@ -1,4 +1,5 @@
 /* Members that fail, are skipped or are cancelled. */
+#include "places/machine.h"
 #include "tests/runtime/places/roll.h"
 
 static berth_dep share_of(const struct field *field, berth_mode mode, const berth_reach *reach)
@@ -173,6 +174,19 @@ TEST(replicas_of_a_spoiled_datum_are_not_read, ON_ANY)
     EXPECT_ERROR(berth_data_wait(result.data), BERTH_ERROR_TASK, "status word 42");
     EXPECT_STATUS(berth_context_wait(rig->context), BERTH_ERROR_TASK);
     EXPECT_EQ(rig_counters(rig).tasks_skipped, 4);
+}
+
+/* The kernel is the caller's own, so NCCL is the first of Berth's calls to meet the fault. */
+TEST(a_fault_that_keeps_nccl_from_connecting_is_reported_as_one, ON_PEERS)
+{
+    CALL_ROLL(rig, new_roll(rig), .on = row_of(rig, 4));
+    settle(rig);
+    berth_stream stream = caller_stream(rig, 2);
+    EXPECT_OK(berth_sim_fault_device(rig->machine, 2));
+    caller_launch(rig, stream, &(struct work){0});
+    EXPECT(CU(rig->machine->driver, StreamSynchronize)(stream) != CUDA_SUCCESS);
+    EXPECT_ERROR(BERTH_SUBMIT(rig->context, .kind = &collective_roll_kind, .on = row_of(rig, 4)),
+                 BERTH_ERROR_DEVICE_FAULT, "device 2");
 }
 
 TEST(a_fault_before_a_collective_ends_the_wait, ON_PEERS)
