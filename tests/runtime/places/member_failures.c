@@ -1,5 +1,4 @@
 /* Members that fail, are skipped or are cancelled. */
-#include "places/machine.h"
 #include "tests/runtime/places/roll.h"
 
 static berth_dep share_of(const struct field *field, berth_mode mode, const berth_reach *reach)
@@ -176,15 +175,16 @@ TEST(replicas_of_a_spoiled_datum_are_not_read, ON_ANY)
     EXPECT_EQ(rig_counters(rig).tasks_skipped, 4);
 }
 
-/* The kernel is the caller's own, so NCCL is the first of Berth's calls to meet the fault. */
+/* The kernel is another context's, so NCCL is the first to meet the fault in this one. */
 TEST(a_fault_that_keeps_nccl_from_connecting_is_reported_as_one, ON_PEERS)
 {
     CALL_ROLL(rig, new_roll(rig), .on = row_of(rig, 4));
     settle(rig);
-    berth_stream stream = caller_stream(rig, 2);
+    berth_context *other;
+    EXPECT_OK(berth_context_create(&(berth_context_desc){.machine = rig->machine}, &other));
     EXPECT_OK(berth_sim_fault_device(rig->machine, 2));
-    caller_launch(rig, stream, &(struct work){0});
-    EXPECT(CU(rig->machine->driver, StreamSynchronize)(stream) != CUDA_SUCCESS);
+    EXPECT_OK(BERTH_SUBMIT(other, .kind = &idle_kind, .on = berth_exec_device(2)));
+    EXPECT_STATUS(berth_context_destroy(other), BERTH_ERROR_DEVICE_FAULT);
     EXPECT_ERROR(BERTH_SUBMIT(rig->context, .kind = &collective_roll_kind, .on = row_of(rig, 4)),
                  BERTH_ERROR_DEVICE_FAULT, "device 2");
 }
