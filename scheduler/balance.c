@@ -19,7 +19,7 @@ void gathering_add(struct scheduler *scheduler, berth_task *task)
     if (!scheduler->gathering.tasks.first)
         role_call(&scheduler_first_gpu(scheduler)->dispatcher);
     queue_push(&scheduler->gathering.tasks, &task->job.node);
-    scheduler->gathering.grew = true;
+    scheduler->gathering.count++;
 }
 
 static bool more_may_come(struct scheduler *scheduler)
@@ -30,10 +30,7 @@ static bool more_may_come(struct scheduler *scheduler)
     double now = clock_seconds();
     if (gathering->first_seen == 0)
         gathering->first_seen = now;
-    if (gathering->grew)
-        gathering->last_grew = now;
-    gathering->grew = false;
-    return now - gathering->last_grew < QUIET_SECONDS &&
+    return lull_seconds(&gathering->lull, gathering->count, now) < QUIET_SECONDS &&
            now - gathering->first_seen < LONGEST_GATHERING;
 }
 

@@ -4,6 +4,7 @@
 #define BERTH_SCHEDULER_BALANCE_H
 
 #include "scheduler/task.h"
+#include "support/lull.h"
 
 struct gpu;
 struct scheduler;
@@ -15,8 +16,9 @@ struct scheduler;
  * leave. But other devices often look idle only because their own tasks come later. */
 struct gathering {
     struct queue tasks;
-    bool grew;
-    double first_seen, last_grew; /* zero until a dispatcher has seen them */
+    uint64_t count;
+    struct lull lull;  /* of the count */
+    double first_seen; /* zero until a dispatcher has seen them */
 };
 
 void gathering_add(struct scheduler *scheduler, berth_task *task);
