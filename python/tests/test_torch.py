@@ -55,13 +55,20 @@ def test_a_view_whose_values_are_not_its_bytes_is_refused(cpu, torch):
             cpu.wrap(tensor)
 
 
-def test_torchs_host_allocator_is_a_resource(torch):
-    machine = berth.Machine("none")
+def test_torchs_host_allocator_is_a_resource(torch, monkeypatch):
+    # Not torch.profiler: on a GPU, its callback uses freed memory when CUDA shuts down.
+    def noting_empty(*args, **kwargs):
+        blocks.append(empty(*args, **kwargs))
+        return blocks[-1]
+
+    empty, blocks, machine = torch.empty, [], berth.Machine("none")
+    monkeypatch.setattr(torch, "empty", noting_empty)
     with berth.Context(machine, resources=[berth.torch_resource(None, machine)]) as ctx:
-        with torch.profiler.profile(profile_memory=True) as profile:
-            with ctx.task(ctx.empty(1 << 20, "uint8").write()) as task:
-                assert task.torch()[0].data_ptr() % 256 == 0
-        assert max(event.cpu_memory_usage for event in profile.events()) >= 1 << 20
+        with ctx.task(ctx.empty(1 << 20, "uint8").write()) as task:
+            address = task.torch()[0].data_ptr()
+        (block,) = blocks
+        assert address % 256 == 0
+        assert 0 <= address - block.data_ptr() <= block.nbytes - (1 << 20)
     with pytest.raises(ValueError, match="no memory"):
         berth.torch_resource(0, machine)
 
