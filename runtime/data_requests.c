@@ -4,6 +4,7 @@
 #include "places/algebra/kinds.h"
 #include "runtime/cluster/calls.h"
 #include "runtime/data.h"
+#include "runtime/family.h"
 #include "runtime/place.h"
 #include "runtime/post.h"
 #include "runtime/replay/record.h"
@@ -45,8 +46,20 @@ berth_status data_wait_here(berth_data *data)
     return post_and_wait(data->context, &task->job, NULL);
 }
 
+static bool is_tile_of_blank(const berth_data *data)
+{
+    lock_take(&data->context->submission);
+    bool is_blank = data->is_tile && !family_of(data)->parent->defined;
+    lock_drop(&data->context->submission);
+    return is_blank;
+}
+
 berth_status data_discard(berth_data *data, bool keeps_room)
 {
+    TRY(context_check_usable(data->context));
+    /* It would count as a write of the tile, and reads of the parent would then be accepted. */
+    if (is_tile_of_blank(data))
+        return BERTH_OK;
     berth_task *task;
     TRY(begin_request(data, JOB_DISCARD, BERTH_WRITE, NO_MEMORY, &task));
     task->job.keeps_room = keeps_room;

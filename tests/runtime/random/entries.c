@@ -34,11 +34,12 @@ bool entry_names_the_dead(struct entry *entry)
 enum prospect entry_prospect(const struct program *program, struct entry *entry)
 {
     EACH_ACCESS(access, entry) {
-        bool is_blank = access->datum->contents->is_blank;
-        if (access->mode == BERTH_REDUCE && is_blank)
+        const struct contents *contents = access->datum->contents;
+        bool is_known_blank = contents->is_blank && !contents->write_was_refused;
+        if (access->mode == BERTH_REDUCE && contents->is_blank)
             continue;
         if (access->mode & BERTH_READ && !is_written(access))
-            return is_blank && entry_tasks(entry) > 0 ? READS_NO_VALUE : IS_UNCLEAR;
+            return is_known_blank && entry_tasks(entry) > 0 ? READS_NO_VALUE : IS_UNCLEAR;
         if (access->has_halo && !margins_are_written(access))
             return IS_UNCLEAR;
     }

@@ -137,7 +137,7 @@ static struct rehearsal launch(struct program *program, struct script *script, s
     } else {
         snapshot_restore(program, snapshot);
     }
-    if (rehearsal.prospect == READS_NO_VALUE && !program->open && !program->may_miss_blanks) {
+    if (rehearsal.prospect == READS_NO_VALUE && !program->open) {
         narrate(program, "launch %c, which would read no value", script->letter);
         EXPECT_STATUS(call(script, loop), BERTH_ERROR_UNINITIALIZED);
         tally_if(program, TRAIT_LAUNCH_OF_BLANK, true);

@@ -54,7 +54,7 @@ static void lend(struct program *program, struct access access, struct runner bo
     berth_status status =
         RISK(program, stream ? berth_data_acquire_on(datum->handle, place, mode, stream, &lease)
                              : berth_data_acquire(datum->handle, place, mode, &lease));
-    program->may_miss_blanks |= status != BERTH_OK && mode == BERTH_WRITE;
+    datum->contents->write_was_refused |= status != BERTH_OK && mode == BERTH_WRITE;
     /* Unlike a task that is skipped, a lease that is refused spoils nothing. */
     if (!was_handed_over(program, status, input_taints(program, &action), !stream))
         return;

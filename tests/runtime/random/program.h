@@ -80,6 +80,7 @@ struct contents {
     uint32_t written[MAX_ELEMENTS];
     taints taints[MAX_ELEMENTS]; /* a token uses the first */
     bool is_blank;               /* none has been written */
+    bool write_was_refused;      /* once queued, so it may pass for written at submission */
 };
 
 enum reducer {
@@ -251,8 +252,7 @@ struct program {
     uint64_t tasks;    /* submitted, with each member counted */
     uint64_t tasks_at_last_wait;
     bool has_loops_in_flight; /* whose tasks count once they have ended */
-    bool may_miss_blanks; /* at submission, since their first writer was queued and then refused */
-    bool has_lost_count;  /* to a loop that trouble may have cut short or drawn out */
+    bool has_lost_count;      /* to a loop that trouble may have cut short or drawn out */
 
     struct script *recordings[RECORDINGS]; /* some may be null */
     struct script *open;                   /* takes note of what is submitted; or null */

@@ -141,12 +141,15 @@ bool was_handed_over(struct program *program, berth_status status, taints troubl
 }
 
 /* A call that hands a task over may instead have accepted it, and report its failure. */
-static bool was_refused(struct program *program, berth_status status, bool hands_over)
+static bool was_refused(struct program *program, const struct action *action, berth_status status,
+                        bool hands_over)
 {
     bool refused = ran_short(program, status) &&
                    (!hands_over || rig_counters(program->rig).tasks_submitted == program->tasks);
     tally_if(program, TRAIT_REFUSED_TASK, refused);
-    program->may_miss_blanks |= refused && hands_over;
+    for (unsigned i = 0; refused && hands_over && i < action->access_count; i++)
+        if (action->accesses[i].mode & BERTH_WRITE)
+            action->accesses[i].datum->contents->write_was_refused = true;
     return refused;
 }
 
@@ -200,7 +203,7 @@ void submit_action(struct program *program, const struct crew *crew, struct acti
     if (action.collective && status == BERTH_ERROR_DRIVER)
         status = BERTH_ERROR_OUT_OF_MEMORY;
     bool hands_over = crew_has(crew, IN_STREAM);
-    if (was_refused(program, status, hands_over))
+    if (was_refused(program, &task.action, status, hands_over))
         return;
     taints trouble = input_taints(program, &task.action) | own_trouble(program, &action.job);
     was_handed_over(program, status, hands_over ? trouble : 0, false);
@@ -263,7 +266,7 @@ void step_begin_and_end(struct program *program)
 
     berth_task *open;
     berth_status status = RISK(program, berth_task_begin(program->rig->context, &task.desc, &open));
-    if (was_refused(program, status, true))
+    if (was_refused(program, &task.action, status, true))
         return;
     bool opened =
         was_handed_over(program, status, input_taints(program, &task.action), device == HOST);

@@ -181,6 +181,7 @@ static void model_resize(struct program *program, struct datum *resized, struct 
     view_copy(packed_view(&to, resized->contents->written),
               packed_view(&from, old->contents->written));
     resized->contents->is_blank = old->contents->is_blank;
+    resized->contents->write_was_refused = old->contents->write_was_refused;
 }
 
 /* Long elements allow no growth, or the datum might outgrow every budget. */

@@ -121,6 +121,19 @@ TEST(a_discard_reaches_from_parent_to_tiles_and_back, ON_ALL)
     EXPECT_SHEET(&sheet);
 }
 
+TEST(discarding_a_tile_gives_its_parent_no_value, ON_ALL)
+{
+    struct sheet sheet = sheet_new(rig, MEMORY_PINNED, 16, 16);
+    berth_tiling *tiles = SPLIT(&sheet, .axis = {{.count = 2}});
+    EXPECT_OK(berth_data_discard(sheet.data));
+    EXPECT_OK(berth_data_discard(berth_tiling_tile(tiles, 0)));
+    EXPECT_ERROR(TRY_MIX(nth_exec(rig, 0), whole(&sheet, BERTH_UPDATE)), BERTH_ERROR_UNINITIALIZED,
+                 "sheet");
+    for (unsigned index = 0; index < 2; index++)
+        MIX(nth_exec(rig, index), tile_of(&sheet, tiles, index, BERTH_WRITE));
+    EXPECT_SHEET(&sheet);
+}
+
 static void destroy_tiling(void *tiling)
 {
     berth_tiling_destroy(*(berth_tiling **)tiling);
