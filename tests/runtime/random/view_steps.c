@@ -178,6 +178,11 @@ static void model_resize(struct program *program, struct datum *resized, struct 
     struct access to = {resized, BERTH_WRITE, .box = common};
     struct access from = {old, BERTH_READ, .box = common};
     model_copy(program, &to, &from, NO_GROUP);
+    /* Unlike a copy, it is sure to spoil only the elements that were spoiled. */
+    struct view now = taint_view(&to);
+    struct view before = taint_view(&from);
+    for (uint32_t i = 0; i < view_size(&now); i++)
+        *view_at(&now, i) = uncertain(*view_at(&now, i)) | *view_at(&before, i);
     view_copy(packed_view(&to, resized->contents->written),
               packed_view(&from, old->contents->written));
     resized->contents->is_blank = old->contents->is_blank;

@@ -25,12 +25,19 @@ static void expect_context_report(struct program *program, berth_status status)
     famine_end(program);
 }
 
-/* A wait that succeeds settles every doubt. */
+/* A value that failed to pass between a parent and a tile spoils only the receiver. */
+static bool may_differ_from_kin(struct program *program, struct datum *datum)
+{
+    return program->famine.strikes > 0 && draw_tiling(program, whole_of(datum));
+}
+
+/* A wait that succeeds settles every other doubt. */
 static void wait_on(struct program *program, struct datum *datum)
 {
     narrate(program, "wait on %s", datum->name);
     berth_status status = INSIST(program, berth_data_wait(datum->handle));
-    if (EXPECT_TROUBLE(program, status, datum_taints(datum)))
+    if (EXPECT_TROUBLE(program, status, datum_taints(datum)) &&
+        !may_differ_from_kin(program, datum))
         datum_clear_taints(datum);
     home_check(program, datum);
 }
