@@ -17,7 +17,6 @@ typedef struct trip {
     cudaStream_t stream;
     berth_context *context;
     berth_data *data;
-    int round;
 } trip;
 
 static trip trip_open(uint64_t bytes)
@@ -37,15 +36,16 @@ static void trip_close(trip *self)
 }
 
 /* A fresh value each round, so that a copy that did nothing would show. */
-static void write_source(trip *self)
+static void write_source(const trip *self)
 {
+    static int round;
     berth_lease *lease = NULL;
     if (self->data)
         command_check(berth_data_acquire(self->data, berth_place_host(), BERTH_WRITE, &lease));
     if (self->up)
-        memset(self->host, ++self->round, self->bytes);
+        memset(self->host, ++round, self->bytes);
     else
-        check_cuda(cudaMemset(self->device, ++self->round, self->bytes));
+        check_cuda(cudaMemset(self->device, ++round, self->bytes));
     check_cuda(cudaDeviceSynchronize());
     if (lease)
         command_check(berth_lease_release(lease));
@@ -111,6 +111,24 @@ static void by_prefetch(const trip *self)
     command_check(berth_context_wait(self->context));
 }
 
+/* In turns, since the speed of a link drifts by more than the target allows. */
+static void compare_pinned(report *out, const trip *route, const settings *wanted)
+{
+    trip by_hand = *route, by_berth = *route;
+    by_hand.move = by_cuda_async;
+    by_berth.move = by_berth_copy;
+    figure raw = {.verified = true}, berth = {.verified = true};
+    rival rivals[] = {{sample_speed, &by_hand, &raw, NULL},
+                      {sample_speed, &by_berth, &berth, NULL}};
+    figure_measure_in_turns(rivals, 2, wanted->repeats);
+    if (rivals[0].error || rivals[1].error)
+        command_fail("%s", rivals[0].error ? rivals[0].error : rivals[1].error);
+    report_figure(out, "raw", &raw, "GB/s");
+    report_figure(out, "berth", &berth, "GB/s");
+    report_ratio(out, "berth", &berth, "raw", &raw,
+                 (target){route->bytes >= 64 << 20 ? AT_LEAST : NO_TARGET, 0.97});
+}
+
 static void measure_pinned_size(report *out, const char *name, uint64_t bytes,
                                 const settings *wanted)
 {
@@ -121,10 +139,7 @@ static void measure_pinned_size(report *out, const char *name, uint64_t bytes,
     for (int way = 0; way < 2; way++) {
         self.up = way == 0;
         report_open(out, self.up ? "up" : "down");
-        figure raw = measure_speed(out, "raw", &self, by_cuda_async, wanted);
-        figure berth = measure_speed(out, "berth", &self, by_berth_copy, wanted);
-        report_ratio(out, "berth", &berth, "raw", &raw,
-                     (target){bytes >= 64 << 20 ? AT_LEAST : NO_TARGET, 0.97});
+        compare_pinned(out, &self, wanted);
         report_close(out);
     }
     report_close(out);

@@ -125,7 +125,9 @@ BENCHMARKS = {
         [memory.gpu_traffic],
     ),
     "memory": Benchmark(
-        Needs.GPU, {"memory": "build/benchmarks/memory --file={file}"}, [memory.copies]
+        Needs.GPU,
+        {"memory": "build/benchmarks/memory --repeats=9 --file={file}"},
+        [memory.copies],
     ),
     "kernels": Benchmark(
         Needs.GPU, {"kernels": "build/benchmarks/kernels --tile=2048"}, [cholesky.library_calls]
