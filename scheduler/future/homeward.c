@@ -8,6 +8,8 @@
 
 /* A writer that comes after all waits for no more than this. */
 static const double LONGEST_BACKLOG = 0.5e-3;
+/* A device with this much work in flight is not waiting for uploads. */
+static const double WELL_FED = 1e-3;
 
 void homeward_forget(struct scheduler *scheduler, berth_data *data)
 {
@@ -36,13 +38,14 @@ void homeward_note_results(struct scheduler *scheduler, const berth_task *task)
     }
 }
 
-/* The two directions share much of their speed. But with memory short, room depends on downloads.
- */
+/* The two directions slow each other, though together they move more than one. With memory short,
+ * room depends on downloads. */
 static bool yields_to_uploads(const struct gpu *gpu)
 {
     const struct scheduler *scheduler = gpu->scheduler;
     const struct stream *uploads = &gpu->streams[LANE_UPLOAD];
-    return uploads->markers.first && !scheduler->agenda.crowded && !scheduler->hurry;
+    return uploads->markers.first && gpu->seconds_in_flight < WELL_FED &&
+           !scheduler->agenda.crowded && !scheduler->hurry;
 }
 
 /* Only tasks that the same wait is for may hold it up. */

@@ -118,6 +118,29 @@ TEST(inputs_are_fetched_while_their_task_waits_for_another, ON_H100X1 | ON_PCIEX
     EXPECT_EQ(rig_counters(rig).bytes_up, 2 * TILE_BYTES);
 }
 
+/* Returns the bytes that are home when a result has long been ready, and uploads still go on. */
+static uint64_t sent_among_uploads(struct rig *rig, double other_work)
+{
+    rig_reset(rig, 0);
+    RIG_START(rig, 0);
+    berth_data *result, *inputs[TILES];
+    wrap_tiles(rig, &result, 1, TILE_BYTES);
+    wrap_tiles(rig, inputs, TILES, 4 * TILE_BYTES);
+    IDLE(rig, .on = FIRST_GPU, BERTH_DEPS(berth_write(new_token(rig))), .cost.seconds = other_work);
+    IDLE(rig, .on = FIRST_GPU, BERTH_DEPS(berth_write(result)), .cost.seconds = COPY_SECONDS);
+    for (size_t i = 0; i < TILES; i++)
+        IDLE(rig, .on = FIRST_GPU, BERTH_DEPS(berth_read(inputs[i])), .cost.seconds = COPY_SECONDS);
+    while (rig_counters(rig).bytes_up < TILES * 3 * TILE_BYTES)
+        pass_time(rig, COPY_SECONDS);
+    return rig_counters(rig).bytes_down;
+}
+
+TEST(results_yield_to_uploads_only_while_the_device_lacks_work, ON_H100X1)
+{
+    EXPECT_EQ(sent_among_uploads(rig, COPY_SECONDS), 0);
+    EXPECT_EQ(sent_among_uploads(rig, SLOW), TILE_BYTES);
+}
+
 /* Each kernel lasts as long as three copies, and needs one up and one down. */
 static void expect_copies_to_be_hidden(struct rig *rig, uint64_t budget, bool in_turn)
 {
