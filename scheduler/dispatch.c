@@ -27,6 +27,7 @@ enum {
 
 static const double MOST_SECONDS_IN_FLIGHT = 2e-3;
 static const double SECONDS_PER_POLL = 500e-6;
+static const double LOCKSTEP_SECONDS = 50e-6;
 static const double HEAVIEST_IN_BATCH =
     100e-6; /* with more to do, the GPU is what takes the time */
 
@@ -109,6 +110,21 @@ static bool may_be_awaited_abroad(const berth_task *task)
     return task_member(task) && task->access_count && !is_one_bit(task_member(task)->grid->devices);
 }
 
+/* Members of coupled grid tasks launch by turns, and a poll between two would take the driver's
+ * locks from the device whose turn it is. So it is put off, unless a caller has begun to wait. */
+static void begin_lockstep(struct gpu *gpu)
+{
+    if (!gpu->scheduler->machine->stepped)
+        gpu->lockstep_until = clock_seconds() + LOCKSTEP_SECONDS;
+}
+
+static bool is_in_lockstep(struct gpu *gpu)
+{
+    if (gpu->lockstep_until > 0 && clock_seconds() >= gpu->lockstep_until)
+        gpu->lockstep_until = 0;
+    return gpu->lockstep_until > 0 && !gpu->scheduler->spinning_waiters;
+}
+
 static bool may_launch(const struct gpu *gpu)
 {
     return has_room(gpu) && !gpu->stalled;
@@ -154,7 +170,10 @@ static bool plan_batch(struct gpu *gpu)
             prepare_set_aside(gpu->scheduler, task, status);
             continue;
         }
-        gpu->launched_brief = pace_is_brief(&gpu->pace, task) && !may_be_awaited_abroad(task);
+        bool coupled = may_be_awaited_abroad(task);
+        if (coupled)
+            begin_lockstep(gpu);
+        gpu->launched_brief = pace_is_brief(&gpu->pace, task) && !coupled;
         dispatch_plan_launch(gpu, task, gpu->launched_brief);
         if (!batch_goes_on(gpu, task))
             break;
@@ -194,7 +213,8 @@ bool dispatch_step(struct gpu *gpu)
         progressed |= prefetch_step(gpu);
     if (homeward_has_work(gpu))
         progressed |= homeward_step(gpu);
-    bool poll = !planned || gpu->launched_since_poll >= LAUNCHES_PER_POLL ||
+    bool poll = (!planned && !is_in_lockstep(gpu)) ||
+                gpu->launched_since_poll >= LAUNCHES_PER_POLL ||
                 gpu->issued_at - gpu->polled_at > SECONDS_PER_POLL;
     if (poll)
         streams_mark_all(scheduler, gpu);

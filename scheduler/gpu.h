@@ -60,6 +60,7 @@ struct gpu {
     bool launched_brief;
     unsigned batches;
     double issued_at, polled_at;
+    double lockstep_until; /* by the host's clock; or zero */
     struct pace pace;
     struct stream streams[LANES];
     struct list spare_markers;
