@@ -14,6 +14,15 @@
 #include "scheduler/instances.h"
 #include "support/heap.h"
 
+/* A tile's discard counts as a write, so it must not reach a parent that has no value. Call it with
+ * the submission lock. */
+static bool concerns_value(const berth_data *data, enum job_type type)
+{
+    if (type == JOB_DISCARD && data->is_tile)
+        return family_of(data)->parent->defined;
+    return type != JOB_KEEP;
+}
+
 /* On success the caller holds the submission lock. */
 static berth_status begin_request(berth_data *data, enum job_type type, berth_mode mode,
                                   memory_id memory, berth_task **task)
@@ -23,7 +32,7 @@ static berth_status begin_request(berth_data *data, enum job_type type, berth_mo
     lock_take(&context->submission);
     bool in_window = type == JOB_PREFETCH || type == JOB_DISCARD;
     berth_status status = in_window ? post_make_room(context, true) : BERTH_OK;
-    if (status == BERTH_OK && type != JOB_KEEP)
+    if (status == BERTH_OK && concerns_value(data, type))
         status = upkeep_before_use(data, &(struct intent){.mode = mode, .memory = memory});
     if (status == BERTH_OK && !(*task = post_new_chore(data, type, mode, memory)))
         status = NO_HEAP("a task");
@@ -46,24 +55,13 @@ berth_status data_wait_here(berth_data *data)
     return post_and_wait(data->context, &task->job, NULL);
 }
 
-static bool is_tile_of_blank(const berth_data *data)
-{
-    lock_take(&data->context->submission);
-    bool is_blank = data->is_tile && !family_of(data)->parent->defined;
-    lock_drop(&data->context->submission);
-    return is_blank;
-}
-
 berth_status data_discard(berth_data *data, bool keeps_room)
 {
-    TRY(context_check_usable(data->context));
-    /* It would count as a write of the tile, and reads of the parent would then be accepted. */
-    if (is_tile_of_blank(data))
-        return BERTH_OK;
     berth_task *task;
     TRY(begin_request(data, JOB_DISCARD, BERTH_WRITE, NO_MEMORY, &task));
     task->job.keeps_room = keeps_room;
-    data_note_discard(data);
+    if (concerns_value(data, JOB_DISCARD))
+        data_note_discard(data);
     post_in_window(data->context, task);
     return BERTH_OK;
 }

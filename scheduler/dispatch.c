@@ -111,7 +111,7 @@ static bool may_be_awaited_abroad(const berth_task *task)
 }
 
 /* Members of coupled grid tasks launch by turns, and a poll between two would take the driver's
- * locks from the device whose turn it is. So it is put off, unless a caller has begun to wait. */
+ * locks from the device whose turn it is. So it is put off, unless a waiting caller spins. */
 static void begin_lockstep(struct gpu *gpu)
 {
     if (!gpu->scheduler->machine->stepped)

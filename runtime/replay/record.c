@@ -53,8 +53,10 @@ static void note_read(berth_recording *recording, berth_data *data)
 /* What becomes of tiles is too tangled to follow here, so a launch finds that out as it goes. */
 static void note_write(berth_recording *recording, berth_data *data, bool discards)
 {
-    bool certain = discards && data->bytes && !data->is_tile;
-    find_name(recording, parent_of(data))->fate = certain ? FATE_DISCARDED : FATE_WRITTEN;
+    if (discards && data->is_tile)
+        return;
+    find_name(recording, parent_of(data))->fate =
+        discards && data->bytes ? FATE_DISCARDED : FATE_WRITTEN;
 }
 
 static berth_status enter_names(berth_recording *recording, const struct line *line)

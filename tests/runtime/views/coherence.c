@@ -134,6 +134,36 @@ TEST(discarding_a_tile_gives_its_parent_no_value, ON_ALL)
     EXPECT_SHEET(&sheet);
 }
 
+TEST(discarding_a_tile_with_no_value_frees_its_instances, ON_GPUS)
+{
+    struct sheet sheet = sheet_new(rig, MEMORY_PINNED, 16, 16);
+    berth_data *tile = berth_tiling_tile(SPLIT(&sheet, .axis = {{.count = 2}}), 0);
+    berth_place place = berth_place_device(0);
+    void *address, *translated;
+    EXPECT_OK(berth_data_discard(sheet.data));
+    EXPECT_OK(berth_data_keep(tile, place, &address));
+    EXPECT_OK(berth_data_let_go(tile, place));
+    EXPECT_OK(berth_data_discard(tile));
+    EXPECT_OK(berth_context_wait(rig->context));
+    EXPECT_STATUS(berth_data_translate(tile, address, place, &translated), BERTH_ERROR_INVALID);
+}
+
+TEST(a_recorded_discard_of_a_tile_gives_its_parent_no_value, ON_ALL)
+{
+    struct sheet sheet = sheet_new(rig, MEMORY_PINNED, 16, 16);
+    berth_tiling *tiles = SPLIT(&sheet, .axis = {{.count = 2}});
+    berth_recording *recording;
+    EXPECT_OK(berth_data_discard(sheet.data));
+    EXPECT_OK(berth_recording_begin(rig->context, &recording));
+    ADD(rig, 1, BERTH_DEPS(berth_write(new_array(rig, "other"))));
+    EXPECT_OK(berth_data_discard(berth_tiling_tile(tiles, 0)));
+    ADD(rig, 1, BERTH_DEPS(berth_update(sheet.data)));
+    EXPECT_OK(berth_recording_end(recording));
+    EXPECT_STATUS(berth_recording_launch(recording), BERTH_ERROR_UNINITIALIZED);
+    EXPECT_EQ(rig_counters(rig).tasks_submitted, 0);
+    berth_recording_destroy(recording);
+}
+
 static void destroy_tiling(void *tiling)
 {
     berth_tiling_destroy(*(berth_tiling **)tiling);
