@@ -26,9 +26,12 @@ static void expect_context_report(struct program *program, berth_status status)
 }
 
 /* A value that failed to pass between a parent and a tile spoils only the receiver. */
-static bool may_differ_from_kin(struct program *program, struct datum *datum)
+static bool may_differ_from_kin(const struct program *program, struct datum *datum)
 {
-    return program->famine.strikes > 0 && draw_tiling(program, whole_of(datum));
+    for (unsigned i = 0; i < program->tiling_count; i++)
+        if (program->tilings[i].handle && program->tilings[i].parent == whole_of(datum))
+            return program->famine.strikes > 0;
+    return false;
 }
 
 /* A wait that succeeds settles every other doubt. */
